@@ -1,0 +1,3 @@
+from hipgauge.cli import entry_point
+
+entry_point()

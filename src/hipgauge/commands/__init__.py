@@ -1,0 +1,29 @@
+"""One module per command, imported only when it is asked for.
+
+Each has a docstring for `--help`, `EXAMPLE`, `add_arguments(parser)` and `execute(args, streams)`.
+"""
+
+from dataclasses import dataclass
+from typing import TextIO
+
+COMMANDS = {
+    "run": "measure",
+    "show": "print one run's figures",
+    "baseline": "learn a baseline from runs",
+    "check": "gate a run against a baseline",
+    "calibrate": "report the gate's false alarms and sensitivity on some runs",
+    "diff": "compare two runs",
+    "ab": "measure set-ups in alternation, then compare them",
+    "history": "store runs in a history",
+    "trend": "find steps and drift in a history",
+    "fleet": "find the odd machine among many, or judge an upgrade",
+    "doctor": "say whether this machine is fit to measure",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Streams:
+    """Results go to `out`; progress and warnings go to `err`."""
+
+    out: TextIO
+    err: TextIO

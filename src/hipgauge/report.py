@@ -1,0 +1,114 @@
+"""What a command has to say, in no particular format. Every string here is plain, untrusted text."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from hipgauge.errors import ExitCode
+
+
+class Tone(StrEnum):
+    PLAIN = "plain"
+    GOOD = "good"
+    BAD = "bad"
+    UNSURE = "unsure"
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """Text for people, and optionally the number behind it, for sorting."""
+
+    text: str
+    value: float | None = None
+    tone: Tone = Tone.PLAIN
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """Terminal and Markdown show the first `brief` rows (none: all of them); HTML shows every row."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    brief: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """A shell command to copy, so it is never wrapped in a way that breaks it."""
+
+    title: str
+    argv: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Series:
+    label: str
+    x: Sequence[float]
+    y: Sequence[float]
+
+
+@dataclass(frozen=True, slots=True)
+class LineChart:
+    """Curves on logarithmic axes. Only HTML draws it."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    label: str
+    change: float
+    low: float
+    high: float
+    tone: Tone = Tone.PLAIN
+
+
+@dataclass(frozen=True, slots=True)
+class IntervalChart:
+    """Changes, as fractions, each with its interval or band. Only HTML draws it."""
+
+    title: str
+    intervals: Sequence[Interval]
+
+
+Block = Table | Paragraph | Command | LineChart | IntervalChart
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    ERROR = "error"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One JUnit test case."""
+
+    name: str
+    outcome: Outcome
+    message: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    title: str
+    headline: str
+    """The verdict or the main finding, in one sentence. Every format puts it first."""
+    blocks: Sequence[Block] = ()
+    warnings: Sequence[str] = ()
+    data: Mapping[str, object] = field(default_factory=dict)
+    """The JSON document. The renderer adds `warnings`."""
+    records: Sequence[Mapping[str, object]] = ()
+    """The CSV rows: flat, with numbers as numbers."""
+    cases: Sequence[Case] = ()
+    exit_code: ExitCode = ExitCode.PASS

@@ -1,0 +1,37 @@
+"""Numbers as people read them."""
+
+import math
+
+from hipgauge.model import TIME_METRICS
+
+
+def _scaled(value: float, step: int, units: tuple[str, ...]) -> str:
+    rank = 0
+    while abs(value) >= step - 0.5 and rank < len(units) - 1:
+        value, rank = value / step, rank + 1
+    return f"{value:.0f} {units[rank]}" if abs(value) >= 999.5 else f"{value:.3g} {units[rank]}"
+
+
+def duration(nanoseconds: float) -> str:
+    return _scaled(nanoseconds, 1000, ("ns", "µs", "ms", "s"))
+
+
+def size(count: float) -> str:
+    return _scaled(count, 1024, ("B", "KiB", "MiB", "GiB", "TiB"))
+
+
+def bandwidth(bytes_per_second: float) -> str:
+    return _scaled(bytes_per_second, 1000, ("B/s", "kB/s", "MB/s", "GB/s", "TB/s"))
+
+
+def figure(value: float, metric: str) -> str:
+    if metric in TIME_METRICS:
+        return duration(value)
+    return bandwidth(value) if metric == "bytes_per_second" else f"{value:.4g}"
+
+
+def percent(fraction: float) -> str:
+    """A signed change: 0.31 is `+31%`."""
+    if not math.isfinite(fraction):
+        return "n/a"
+    return f"{fraction:+.1%}" if abs(fraction) < 0.0995 else f"{fraction:+.0%}"
