@@ -1,0 +1,1 @@
+"""Statistics: arrays in, values out. Nothing here knows a file or a benchmark's name."""
