@@ -1,0 +1,96 @@
+"""What a policy says, and what that comes to for one benchmark."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from fnmatch import fnmatchcase
+
+DEFAULT_FALSE_ALARM_RATE = 0.01
+
+
+def matches(pattern: str, name: str) -> bool:
+    """A shell pattern, whose `*` crosses slashes. A name with brackets in it still matches itself."""
+    return pattern == name or fnmatchcase(name, pattern)
+
+
+def is_rate(metric: str) -> bool:
+    return metric.endswith("_per_second")
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """How one benchmark is judged. None leaves the choice to the command."""
+
+    tolerance: float | None = None
+    absolute_tolerance: float | None = None
+    """In the metric's unit: nanoseconds for a time."""
+    metric: str | None = None
+    higher_is_better: bool = False
+
+    def overridden_by(self, later: "Settings") -> "Settings":
+        merged = self
+        if later.metric is not None:
+            merged = replace(merged, metric=later.metric, higher_is_better=later.higher_is_better)
+        if later.tolerance is not None:
+            merged = replace(merged, tolerance=later.tolerance)
+        if later.absolute_tolerance is not None:
+            merged = replace(merged, absolute_tolerance=later.absolute_tolerance)
+        return merged
+
+    def tolerated(self, reference: float, *, flag: float | None, default: float) -> float:
+        """The change from `reference`, as a fraction, that is too small to matter."""
+        relative = next(value for value in (flag, self.tolerance, default) if value is not None)
+        return max(relative, (self.absolute_tolerance or 0.0) / reference if reference > 0 else 0.0)
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    pattern: str
+    settings: Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    """Limits on the measured figure itself, whatever the baseline and the machine's state."""
+
+    pattern: str
+    metric: str | None = None
+    at_most: float | None = None
+    at_least: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Waiver:
+    pattern: str
+    reason: str
+    expires: date
+    """The last day on which it holds."""
+    arch: str | None = None
+    driver: str | None = None
+
+    def fits(self, context: Mapping[str, str]) -> bool:
+        arch = context.get("gpu_arch", "").partition(":")[0]
+        drivers = (context.get("driver_version", ""), context.get("kernel_driver_version", ""))
+        return (self.arch is None or matches(self.arch, arch)) and (
+            self.driver is None or any(matches(self.driver, driver) for driver in drivers)
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    defaults: Settings = Settings()
+    rules: tuple[Rule, ...] = ()
+    budgets: tuple[Budget, ...] = ()
+    waivers: tuple[Waiver, ...] = ()
+    false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE
+    """The share of unchanged runs that may go red."""
+    blind_share: float = 0.5
+    """The share of rows that may be too noisy to rule out a 50% slowdown."""
+
+    def settings(self, name: str) -> Settings:
+        """Of the rules that match, a later one overrides an earlier one, key by key."""
+        merged = self.defaults
+        for rule in self.rules:
+            if matches(rule.pattern, name):
+                merged = merged.overridden_by(rule.settings)
+        return merged
