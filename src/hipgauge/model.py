@@ -38,6 +38,7 @@ class Process:
     cut_short: bool = False
     left_out: frozenset[str] = frozenset()
     health_after: Mapping[str, str] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +91,8 @@ class Run:
         """Whether the run says that its suite or filter left this benchmark out."""
         if name in self.benchmarks:
             return False
-        if self.processes and all(name in process.left_out for process in self.processes):
+        whole = [process for process in self.processes if not process.cut_short]
+        if whole and all(name in process.left_out for process in whole):
             return True
         return self.plan is not None and not passes_filter(self.plan.filter, name)
 

@@ -1,0 +1,137 @@
+"""What a process's context says about the device and the software, and how two contexts differ."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+Context = Mapping[str, str]
+
+UNSET = "unset"
+"""Stands for an environment variable that one side does not have."""
+
+_PLACEMENT = frozenset({"host_name", "gpu_uuid", "numa_node", "cpu_affinity"})
+"""Where a process ran. These differ between machines that are set up alike."""
+_INCIDENTAL = frozenset(
+    {"date", "executable", "load_avg", "mhz_per_cpu", "caches", "json_schema_version", "library_build_type"}
+    | {"gpu_index", "gpu_count", "gpu_pci_address", "hipgauge_suite", "hipgauge_filter"}
+)
+_INCIDENTAL_PATTERN = re.compile(r"health\..*|env\.(?:\w+_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL)")
+_KERNEL = frozenset({"kernel_version", "kernel_driver_version"})
+_GPU_SOFTWARE = frozenset(
+    {"driver_version", "driver_build_id", "kernel_driver_version", "firmware_version"}
+    | {"runtime_version", "runtime_build_id", "hip_version"}
+)
+_NO_VALUE = ("", "unknown", "none", "n/a")
+_DEFAULT_MODES = ("", "SPX", "NPS1", "xnack-")
+_XNACK = dict.fromkeys(("xnack+", "+", "on", "1", "true", "enabled"), "xnack+") | dict.fromkeys(
+    ("xnack-", "-", "off", "0", "false", "disabled"), "xnack-"
+)
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Device:
+    """A kind of GPU, in the modes that change its figures. What was not recorded is empty."""
+
+    arch: str = ""
+    product: str = ""
+    compute_partition: str = ""
+    memory_partition: str = ""
+    xnack: str = ""
+
+    @property
+    def known(self) -> bool:
+        """False for results of other suites, which name no GPU."""
+        return bool(self.arch or self.product)
+
+    @property
+    def modes(self) -> tuple[str, str, str]:
+        return self.compute_partition, self.memory_partition, self.xnack
+
+    @property
+    def slug(self) -> str:
+        """A safe relative path, such as `sm_90/nvidia-h200`. Modes other than the default lengthen it."""
+        modes = (mode for mode in self.modes if mode not in _DEFAULT_MODES)
+        return f"{_slug(self.arch)}/{_slug(' '.join([self.product, *modes]))}"
+
+    def fits(self, other: "Device") -> bool:
+        """Whether figures of the two can meet. A mode counts only where both sides recorded it."""
+        clash = any(a and b and a != b for a, b in zip(self.modes, other.modes, strict=True))
+        return (self.arch, self.product) == (other.arch, other.product) and not clash
+
+    def __str__(self) -> str:
+        details = ", ".join(filter(None, (self.arch, *self.modes)))
+        return (self.product or "an unnamed device") + (f" ({details})" if details else "")
+
+
+def device_of(context: Context) -> Device:
+    def value(key: str) -> str:
+        text = context.get(key, "").strip()
+        return "" if text.lower() in _NO_VALUE else text
+
+    arch, *features = value("gpu_arch").split(":")  # as in gfx90a:sramecc+:xnack-
+    xnack = value("xnack").lower() or next((f for f in features if f.startswith("xnack")), "")
+    partitions = value("compute_partition").upper(), value("memory_partition").upper()
+    return Device(arch, value("gpu_name"), *partitions, _XNACK.get(xnack, ""))
+
+
+def stable_fields(context: Context, *, placement: bool = False) -> dict[str, str]:
+    """The fields that stay the same from run to run, and between machines that are set up alike.
+
+    `placement` adds those that tell such machines apart: host, GPU UUID, NUMA node and CPU affinity.
+    """
+    ignored = _INCIDENTAL if placement else _INCIDENTAL | _PLACEMENT
+    return {
+        key: value
+        for key, value in sorted(context.items())
+        if key not in ignored and not _INCIDENTAL_PATTERN.fullmatch(key)
+    }
+
+
+def differences(old: Context, new: Context, *, placement: bool = False) -> dict[str, tuple[str, str]]:
+    """The stable fields that differ. One that only one side recorded does not, unless it is a variable."""
+    before, after = stable_fields(old, placement=placement), stable_fields(new, placement=placement)
+    variables = {key for key in before.keys() | after.keys() if key.startswith("env.")}
+    return {
+        key: (before.get(key, UNSET), after.get(key, UNSET))
+        for key in sorted(before.keys() & after.keys() | variables)
+        if before.get(key) != after.get(key)
+    }
+
+
+def kernel_differs(old: Context, new: Context) -> bool:
+    """Whether the kernel or the kernel driver changed, which can move the host controls too."""
+    return not _KERNEL.isdisjoint(differences(old, new))
+
+
+def gpu_software_differs(old: Context, new: Context) -> bool:
+    """Whether driver, runtime or firmware changed, which can move the GPU controls too."""
+    return not _GPU_SOFTWARE.isdisjoint(differences(old, new))
+
+
+def notices(context: Context) -> list[str]:
+    """What every report on this context must say."""
+    if device_of(context).arch == "sim":
+        return ["These figures come from the simulated runtime (sim), not from a GPU."]
+    return []
+
+
+def library_warnings(old: Context, new: Context, names: Iterable[str]) -> list[str]:
+    """Warn of rows that Google Benchmark itself timed differently on the two sides."""
+    own_timer = "hipgauge_version" in old and "hipgauge_version" in new
+    threaded = [name for name in names if re.search(r"/threads:(?!1$)\d+$", name)]
+    if own_timer or not threaded or _divides_by_threads(old) == _divides_by_threads(new):
+        return []
+    return [
+        "Only one side used Google Benchmark 1.9.0 or later. Earlier versions divide real_time by the "
+        f"number of threads, so /threads:N rows such as {threaded[0]} are not comparable."
+    ]
+
+
+def _divides_by_threads(context: Context) -> bool:
+    # Versions before 1.8.4 do not record theirs.
+    version = re.search(r"(\d{1,9})\.(\d{1,9})", context.get("library_version", ""))
+    return version is None or (int(version[1]), int(version[2])) < (1, 9)
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9_]+", "-", text.lower()).strip("-") or "unknown"

@@ -1,0 +1,63 @@
+"""What a row's name says: which benchmark it belongs to, and whether it is an aggregate."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+Row = Mapping[str, Any]
+
+_RUN_SETTING = re.compile(
+    r"(?:iterations|repeats|min_time|min_warmup_time):[\d.]+[sx]?|(?:manual|real|process)_time"
+)
+_CENTRES = ("median", "mean")
+_STATISTICS = frozenset({*_CENTRES, "stddev", "cv"})
+_COMPLEXITY = frozenset({"BigO", "RMS"})
+
+
+def identity(name: str) -> str:
+    """The name without the run settings that Google Benchmark appends."""
+    parts = name.split("/")
+    threads = [parts.pop()] if len(parts) > 1 and parts[-1].startswith("threads:") else []
+    while len(parts) > 1 and _RUN_SETTING.fullmatch(parts[-1]):
+        parts.pop()
+    return "/".join(parts + threads)
+
+
+def classify(rows: Sequence[Row]) -> Iterator[tuple[str, str, Row]]:
+    """Each row's benchmark and statistic, which is empty for a repetition. Complexity fits are dropped."""
+    names = {row["name"] for row in rows}
+    summarised: tuple[str, object] | None = None
+    for row in rows:
+        kind = row.get("run_type")
+        if kind == "iteration":
+            yield row["name"], "", row
+            continue
+        if kind == "aggregate":
+            name, statistic = _marked(row)
+        else:
+            name, statistic = _unmarked(row, names, summarised)
+        summarised = (name, row.get("iterations")) if statistic else None
+        if statistic not in _COMPLEXITY:
+            yield name, statistic, row
+
+
+def _marked(row: Row) -> tuple[str, str]:
+    name, statistic = row["name"], row.get("aggregate_name")
+    if statistic and isinstance(statistic, str):
+        return name.removesuffix(f"_{statistic}"), statistic
+    stem, _, suffix = name.rpartition("_")
+    return (stem, suffix) if stem and suffix in _STATISTICS | _COMPLEXITY else (name, "")
+
+
+def _unmarked(row: Row, names: set[str], summarised: tuple[str, object] | None) -> tuple[str, str]:
+    """Old JSON, and CSV, mark an aggregate only by a suffix, which a benchmark's own name may have too."""
+    name = row["name"]
+    stem, _, suffix = name.rpartition("_")
+    if not stem or f"{name}_mean" in names:
+        return name, ""
+    among_aggregates = f"{stem}_mean" in names or f"{stem}_median" in names
+    known = (suffix in _STATISTICS and among_aggregates) or suffix == "BigO"
+    fit = suffix == "RMS" and (f"{stem}_BigO" in names or "rms" in row)
+    # A suite's own statistics follow the standard ones, with the same count of iterations.
+    custom = summarised == (stem, row.get("iterations")) and f"{stem}_stddev" in names
+    return (stem, suffix) if known or fit or custom else (name, "")

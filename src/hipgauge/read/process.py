@@ -1,0 +1,131 @@
+"""One result file as a process."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from hipgauge.errors import InputError
+from hipgauge.model import Process
+from hipgauge.read.names import Row, classify
+from hipgauge.read.rows import gather, has_figure_or_status, plain
+from hipgauge.read.table import parse_table
+from hipgauge.read.text import CutOffError, leading_values, parse_json, read_text
+
+FORMAT = 1
+
+_JSON_START = re.compile(r'\s*(?:\{|//|\[\s*[]["{]|$)')
+_ROWS_START = re.compile(r'"benchmarks"\s*:\s*\[')
+_CONSOLE_HEADER = re.compile(r"^(?:\x1b\[[\d;]*m)*Benchmark +Time(?:\(\w+\))? +CPU", re.MULTILINE)
+_HOW_TO_SAVE = "save results with --benchmark_out=FILE --benchmark_out_format=json"
+
+
+class NotResultsError(InputError):
+    """Sound JSON, but of another kind, such as a baseline or a report."""
+
+
+def load_process(path: Path) -> Process:
+    """Read Google Benchmark's JSON or CSV. A file that is cut off is read as far as it is whole."""
+    document, cut_short = _document(path)
+    rows = _rows(document, path)
+    if cut_short:
+        rows = _without_unfinished(rows)
+    elif not rows:
+        raise InputError(f"{path}: holds no benchmarks, as when a filter matches nothing")
+    elif not any(map(has_figure_or_status, rows)):
+        raise NotResultsError(f"{path}: no row has a time (real_time), so there is nothing to read")
+    measurements, warnings = gather(rows, path)
+    extra = _section(document, "hipgauge", path)
+    require_format(extra, FORMAT, path)
+    left_out = extra.get("left_out")
+    return Process(
+        path,
+        _strings(_section(document, "context", path)),
+        measurements,
+        cut_short=cut_short,
+        left_out=frozenset(map(str, left_out if isinstance(left_out, list) else ())),
+        health_after=_strings(_section(extra, "health_after", path)),
+        warnings=tuple(warnings),
+    )
+
+
+def require_format(document: Mapping[str, Any], newest: int, path: Path) -> None:
+    version = document.get("format", 1)
+    if version not in range(1, newest + 1):
+        raise InputError(
+            f"{path}: format {version!r} is unknown, and this hipgauge reads up to {newest}: "
+            "if a newer one wrote the file, upgrade"
+        )
+
+
+def _document(path: Path) -> tuple[Any, bool]:
+    """What the file holds, and whether it is cut off."""
+    try:
+        text = read_text(path)
+        if _JSON_START.match(text):
+            return parse_json(text, path), False
+    except CutOffError as error:
+        if not error.text.lstrip().startswith("{"):
+            raise
+        return _whole_part(error.text, path), True
+    if table := parse_table(text, path):
+        return table
+    raise InputError(f"{path}: {_what_else(text)}")
+
+
+def _whole_part(text: str, path: Path) -> Any:
+    opening = _ROWS_START.search(text)
+    if opening is None:
+        return {"benchmarks": []}
+    head = parse_json(text[: opening.end()] + "]}", path)
+    return head | {"benchmarks": leading_values(text, opening.end())}
+
+
+def _what_else(text: str) -> str:
+    def line(position: int) -> int:
+        return text.count("\n", 0, position) + 1
+
+    if header := _CONSOLE_HEADER.search(text):
+        return f"line {line(header.start())}: this is console output, which rounds its times: {_HOW_TO_SAVE}"
+    if "\0" in text:
+        return "this is a binary file, not Google Benchmark's JSON or CSV"
+    if opening := re.search(r"^\{", text, re.MULTILINE):
+        return f"line 1: other output precedes the JSON at line {line(opening.start())}: {_HOW_TO_SAVE}"
+    return f"line 1: this is neither JSON nor CSV from Google Benchmark: {_HOW_TO_SAVE}"
+
+
+def _rows(document: Any, path: Path) -> Sequence[Row]:
+    rows = document.get("benchmarks") if isinstance(document, dict) else None
+    if not isinstance(rows, list):
+        raise NotResultsError(f'{path}: not Google Benchmark\'s results: there is no "benchmarks" list')
+    for number, row in enumerate(rows, 1):
+        if type(row) is not dict or type(row.get("name")) is not str or not row["name"]:
+            raise InputError(f'{path}: entry {number} of "benchmarks" has no name')
+    return rows
+
+
+def _without_unfinished(rows: Sequence[Row]) -> Sequence[Row]:
+    """Drop the last benchmark if the cut took some of its repetitions."""
+    planned = rows[-1].get("repetitions") if rows else None
+    if isinstance(planned, int):
+        name = rows[-1]["name"]
+        found = sum(n == name and not statistic for n, statistic, _ in classify(rows))
+        if 0 < found < planned:
+            return [row for row in rows if row["name"] != name]
+    return rows
+
+
+def _section(document: Mapping[str, Any], key: str, path: Path) -> Mapping[str, Any]:
+    section = document.get(key) or {}
+    if not isinstance(section, dict):
+        raise InputError(f'{path}: "{key}" is not a JSON object')
+    return section
+
+
+def _strings(section: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        plain(key): plain(value) if isinstance(value, str) else json.dumps(value)
+        for key, value in section.items()
+        if value is not None
+    }

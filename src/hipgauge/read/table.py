@@ -1,0 +1,75 @@
+"""Google Benchmark's CSV, as it writes it and as spreadsheets save it."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from hipgauge.errors import InputError
+from hipgauge.read.names import Row
+
+_HEADER = re.compile(r'^"?name"? *([,;\t]) *"?iterations\b', re.MULTILINE | re.IGNORECASE)
+_CONTEXT_LINE = re.compile(r"^([a-z][\w.]*): (.*?)\r?$", re.MULTILINE)
+_DATE_LINE = re.compile(r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d:+Z-]*", re.MULTILINE)
+_COLUMNS = (
+    *("name", "iterations", "real_time", "cpu_time", "time_unit"),
+    *("bytes_per_second", "items_per_second", "label", "error_occurred", "error_message"),
+)
+
+
+def parse_table(text: str, path: Path) -> tuple[dict[str, Any], bool] | None:
+    """The document that the JSON would have held, and whether it is cut off. None if this is no such CSV."""
+    header = _HEADER.search(text)
+    if header is None:
+        return None
+    preamble, delimiter = text[: header.start()], header[1]
+    body = io.StringIO(text[header.start() :], newline="")
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
+    try:
+        lines = [(preamble.count("\n") + reader.line_num, [c.strip() for c in cells]) for cells in reader]
+    except csv.Error as error:
+        line = preamble.count("\n") + reader.line_num
+        raise InputError(f"{path}: line {line}: not valid CSV: {error}") from error
+    titles = lines[0][1]
+    columns = [title.lower() if title.lower() in _COLUMNS else title for title in titles]
+    cut_off = not text.endswith(("\n", "\r")) and len(lines[-1][1]) < len(columns)
+    rows = [
+        _row(columns, cells, delimiter, f"{path}: line {line}")
+        for line, cells in lines[1 : len(lines) - cut_off]
+        if any(cells) and cells != titles
+    ]
+    context = dict(_CONTEXT_LINE.findall(preamble))
+    if date := _DATE_LINE.search(preamble):
+        context["date"] = date[0]
+    return {"context": context, "benchmarks": rows}, cut_off
+
+
+def _row(columns: Sequence[str], cells: Sequence[str], delimiter: str, place: str) -> Row:
+    row: dict[str, Any] = {column: cell for column, cell in zip(columns, cells, strict=False) if cell}
+    if any(cells[len(columns) :]) or row.get("time_unit", "")[:1].isdigit():
+        raise InputError(
+            f"{place}: more cells than columns, as when a locale groups digits (measure with LC_ALL=C)"
+        )
+    if "name" not in row or (len(cells) < len(columns) and not row.keys() & {"time_unit", "error_message"}):
+        raise InputError(f"{place}: not a benchmark's row: {delimiter.join(cells)[:60]}")
+    for column in row.keys() - {
+        "name",
+        "iterations",
+        "time_unit",
+        "label",
+        "error_occurred",
+        "error_message",
+    }:
+        try:
+            # Spreadsheets separate cells by semicolons exactly where the comma is the decimal mark.
+            row[column] = float(row[column].replace(",", ".") if delimiter == ";" else row[column])
+        except ValueError as error:
+            if column in ("real_time", "cpu_time") or row[column][0].isdigit():
+                raise InputError(
+                    f"{place}: {column} is {row[column]!r}: write a plain number, without digit grouping"
+                ) from error
+    if row.get("error_occurred", "").lower() == "false" and "real_time" not in row:
+        row |= {"skipped": True, "skip_message": row.get("error_message")}
+    return row
