@@ -61,6 +61,9 @@ class LineChart:
     x_label: str
     y_label: str
     series: Sequence[Series]
+    x_unit: str = ""
+    y_unit: str = ""
+    """`bytes`, `ns` or `bytes/s` give ticks such as `4 KiB`, `10 µs` and `1 GB/s`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,3 +115,9 @@ class Report:
     """The CSV rows: flat, with numbers as numbers."""
     cases: Sequence[Case] = ()
     exit_code: ExitCode = ExitCode.PASS
+    notices: Sequence[str] = ()
+    """Warnings that belong to the result itself, such as "this is no GPU". They follow the headline."""
+
+    @property
+    def tone(self) -> Tone:
+        return {ExitCode.PASS: Tone.GOOD, ExitCode.REGRESSION: Tone.BAD}.get(self.exit_code, Tone.UNSURE)

@@ -1,0 +1,73 @@
+"""Writes a report in the format asked for. Each format is a module with `render(report) -> str`."""
+
+import argparse
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from hipgauge.commands import Streams
+from hipgauge.files import write_atomically
+from hipgauge.render import text
+from hipgauge.render.inert import encoding_of, inert
+from hipgauge.report import Report, Table
+
+FORMATS = ("text", "json", "markdown", "csv", "html", "junit")
+
+
+def add_format_arguments(parser: argparse.ArgumentParser, *, junit: bool) -> None:
+    formats = [name for name in FORMATS if junit or name != "junit"]
+    group = parser.add_argument_group("report")
+    group.add_argument("--format", choices=formats, default="text", help="default: text")
+    group.add_argument("--output", type=Path, metavar="FILE", help="write the report here, not to stdout")
+    group.add_argument("--all-rows", action="store_true", help="leave no row out of text and Markdown")
+
+
+def emit(report: Report, args: argparse.Namespace, streams: Streams) -> int:
+    """Write the report where `args` says, and its warnings to standard error. Returns its exit code."""
+    report = _tidy(report, all_rows=args.all_rows)
+    if args.output is None and args.format == "text":
+        streams.out.write(text.render(report, text.Terminal.of(streams.out)))
+    else:
+        deliver(render(report, args.format), args.output, streams)
+        if args.output is not None:
+            # A CI log should say why the job failed, wherever the report went.
+            streams.err.write(text.render(replace(report, blocks=()), text.Terminal.of(streams.err)))
+        elif args.format == "csv":
+            warn(streams, *report.notices)
+    warn(streams, *report.warnings)
+    return report.exit_code
+
+
+def render(report: Report, format_name: str) -> str:
+    document: str = import_module(f"hipgauge.render.{format_name}").render(report)
+    return document
+
+
+def deliver(document: str, output: Path | None, streams: Streams) -> None:
+    """Write a document as UTF-8, whatever the locale, to a file or else to standard output."""
+    if output is not None:
+        write_atomically(output, document)
+    elif hasattr(streams.out, "buffer"):
+        streams.out.flush()
+        streams.out.buffer.write(document.encode())
+    else:
+        streams.out.write(document)
+
+
+def warn(streams: Streams, *warnings: str) -> None:
+    streams.out.flush()
+    terminal = text.Terminal.of(streams.err)
+    streams.err.writelines(f"{line}\n" for warning in warnings for line in terminal.warning(warning))
+
+
+def complain(streams: Streams, message: str) -> None:
+    """Print an error. Its lines are not wrapped, so that paths and commands in it can be copied."""
+    lines = (inert(line, encoding_of(streams.err)) for line in message.split("\n"))
+    streams.err.write("hipgauge: " + "\n  ".join(lines) + "\n")
+
+
+def _tidy(report: Report, *, all_rows: bool) -> Report:
+    blocks = [replace(b, brief=None) if all_rows and isinstance(b, Table) else b for b in report.blocks]
+    notices = list(dict.fromkeys(report.notices))
+    warnings = [warning for warning in dict.fromkeys(report.warnings) if warning not in notices]
+    return replace(report, blocks=blocks, notices=notices, warnings=warnings)

@@ -1,0 +1,72 @@
+"""A report as Markdown, for a pull request comment."""
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+
+from hipgauge.render.inert import inert
+from hipgauge.render.layout import holds_figures
+from hipgauge.report import Cell, Command, Paragraph, Report, Table, Tone
+
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "|": "&#124;", "`": "&#96;"}
+_TOKEN = re.compile(r"(?P<word>[^ <>&|`\\\[\]]+)|[^ ]")
+_LINKED = re.compile(r"@|://|www\.|[#!]\d|\bGH-\d|(?<![^\W_]):[\w+-]+:", re.IGNORECASE)
+"""What forges turn into links, mentions and emoji even when it is escaped. Only code is left alone."""
+_MARKUP = re.compile(r"[*~$\\\[\]#{]|(?<![^\W_])_|_(?![^\W_])")
+_BLOCK_START = re.compile(r"^( *)(\d*)([-+=/]|(?<=\d)[.)](?= |$))")
+
+
+def render(report: Report) -> str:
+    sections = [f"### {escape(report.headline)}"]
+    sections += (f"> {_paragraph(notice)}" for notice in report.notices)
+    for block in report.blocks:
+        match block:
+            case Paragraph():
+                sections.append(_paragraph(block.text))
+            case Table() if block.rows:
+                sections += _table(block)
+            case Command():
+                sections += (_paragraph(block.title), _code(shlex.join(map(inert, block.argv))))
+    if report.warnings:
+        sections += ("#### Warnings", "\n".join(f"- {_paragraph(text)}" for text in report.warnings))
+    return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def escape(text: str) -> str:
+    return _TOKEN.sub(_escape_token, inert(text).strip())
+
+
+def _escape_token(token: re.Match[str]) -> str:
+    if token["word"] and _LINKED.search(token[0]):
+        return f"`{token[0]}`"
+    return _ENTITIES.get(token[0]) or _MARKUP.sub(r"\\\g<0>", token[0])
+
+
+def _paragraph(text: str) -> str:
+    return _BLOCK_START.sub(r"\1\2\\\3", escape(text))
+
+
+def _code(line: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", line))])
+    return f"{fence}sh\n{line}\n{fence}"
+
+
+def _table(table: Table) -> Iterator[str]:
+    shown = table.rows[: table.brief]
+    if table.title:
+        yield f"#### {escape(table.title)}"
+    if shown:
+        rule = ("--:" if holds_figures(column) else ":--" for column in zip(*shown, strict=True))
+        lines = [map(escape, table.columns), rule, *(map(_cell, row) for row in shown)]
+        yield "\n".join(map(_line, lines))
+    if hidden := len(table.rows) - len(shown):
+        yield f"{hidden} {'more' if shown else 'not shown'}: see `--all-rows`."
+
+
+def _line(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _cell(cell: Cell) -> str:
+    text = escape(cell.text)
+    return f"**{text}**" if text and cell.tone is Tone.BAD else text
