@@ -1,0 +1,174 @@
+"""A benchmark executable: asking what it offers, and measuring with it in one fresh process."""
+
+import json
+import re
+import tempfile
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from pathlib import Path
+
+from hipgauge.errors import CannotVouchError, HipgaugeError, InputError
+from hipgauge.measure.child import Exit, run_child
+from hipgauge.measure.locate import NAME
+from hipgauge.model import Process, Status, is_control
+from hipgauge.read import load_process
+from hipgauge.read.names import identity
+
+_QUERY_TIME_LIMIT = 60.0
+_HELP_TIME_LIMIT = 10.0
+
+
+class _Code(IntEnum):
+    """Exit codes of hipgauge-bench, and the one of the dynamic loader."""
+
+    FINE = 0
+    BENCHMARK_FAILED = 1
+    USAGE = 2
+    NO_GPU = 3
+    LIBRARY_MISSING = 127
+
+
+class ProcessError(CannotVouchError):
+    """One process left no whole result. The next one might."""
+
+    def __init__(self, cause: str, log: str) -> None:
+        super().__init__(cause)
+        self.log = log
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What to measure. None leaves the choice to the executable."""
+
+    suite: str | None = None
+    filter: str = ""
+    device: int | None = None
+    managed: bool = False
+    extra_flags: tuple[str, ...] = ()
+    time_limit: float = 600.0
+
+    @property
+    def own_flags(self) -> list[str]:
+        """Those that only hipgauge-bench knows."""
+        valued = {"--suite": self.suite, "--device": self.device}
+        flags = [f"{flag}={value}" for flag, value in valued.items() if value is not None]
+        return [*flags, "--managed"] if self.managed else flags
+
+    @property
+    def filter_flags(self) -> list[str]:
+        return [f"--benchmark_filter={self.filter}"] if self.filter else []
+
+
+@dataclass(frozen=True)
+class Bench:
+    """hipgauge-bench or any other Google Benchmark executable, with the variables to start it under."""
+
+    path: Path
+    request: Request = field(default_factory=Request)
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def is_ours(self) -> bool:
+        answer = self._start(["--help"], min(_HELP_TIME_LIMIT, self.request.time_limit))
+        if answer.status == _Code.LIBRARY_MISSING:
+            raise CannotVouchError(f"{self.path}: {answer}")
+        if "cannot be preloaded" in answer.err:  # the loader would go on without it
+            raise InputError(answer.err.strip().partition("\n")[0])
+        ours = answer.status == _Code.FINE and NAME in answer.out + answer.err
+        if not ours and self.request.own_flags:
+            flag = self.request.own_flags[0].partition("=")[0]
+            raise InputError(f"{self.path} is not {NAME}, so it takes no {flag}")
+        return ours
+
+    def context(self) -> dict[str, str]:
+        """The fingerprint that a process would have. Measures nothing."""
+        if not self.is_ours:
+            raise InputError(f"{self.path} is not {NAME}, so it cannot describe its GPU")
+        answer = self._ask("--info", *self.request.own_flags)
+        try:
+            return {key: str(value) for key, value in json.loads(answer)["context"].items()}
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise CannotVouchError(f"{self.path} --info: the answer holds no context") from error
+
+    def selected(self) -> list[str]:
+        """The identities that the request selects."""
+        return list(self._selection)
+
+    def controls(self) -> list[str]:
+        """The controls of the requested suite, whatever the filter says."""
+        return [name for name in self._list([]) if is_control(name)]
+
+    def measure(self, output: Path, only: Collection[str] | None = None) -> Process:
+        """Measure the selection, or exactly these identities, into `output`."""
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="hipgauge-only-") as listing:
+            if only is None:
+                selection = self.request.filter_flags
+            elif self.is_ours:
+                print(*only, sep="\n", file=listing, flush=True)
+                selection = [f"--only={listing.name}"]
+            else:
+                selection = [f"--benchmark_filter={self._exact_filter(only)}"]
+            destination = [f"--benchmark_out={output.absolute()}", "--benchmark_out_format=json"]
+            flags = [*self.request.own_flags, *self.request.extra_flags, *selection, *destination]
+            return self._collect(self._start(flags, self.request.time_limit), output)
+
+    @cached_property
+    def _selection(self) -> dict[str, str]:
+        if selection := self._list(self.request.filter_flags):
+            return selection
+        raise self._nothing_selected()
+
+    def _list(self, flags: Sequence[str]) -> dict[str, str]:
+        """The executable's own name for each identity."""
+        listed = self._ask(*self.request.own_flags, *flags, "--benchmark_list_tests=true")
+        return {identity(name): name for name in listed.splitlines() if name}
+
+    def _exact_filter(self, names: Collection[str]) -> str:
+        # Not re.escape: POSIX expressions refuse a backslash before an ordinary character.
+        escaped = (re.sub(r"[.[\\()*+?{|^$]", r"\\\g<0>", self._selection.get(n, n)) for n in names)
+        return f"^({'|'.join(escaped)})$"
+
+    def _start(self, flags: Sequence[str], time_limit: float) -> Exit:
+        return run_child([str(self.path), *flags], self.environment, time_limit)
+
+    def _ask(self, *flags: str) -> str:
+        answer = self._start(flags, _QUERY_TIME_LIMIT)
+        if answer.status != _Code.FINE:
+            raise self._refusal(answer) or CannotVouchError(f"{self.path}: {answer}")
+        return answer.out
+
+    def _refusal(self, ending: Exit) -> HipgaugeError | None:
+        """The error for an ending that no second try would change."""
+        if self.is_ours and ending.status == _Code.USAGE:
+            return InputError(ending.err.strip() or str(ending))
+        if self.is_ours and ending.status == _Code.NO_GPU:
+            return CannotVouchError(ending.err.strip() or str(ending))
+        if "unrecognized command-line flag" in ending.err:
+            return InputError(ending.last_words)
+        return None
+
+    def _nothing_selected(self) -> InputError:
+        cause = f"no benchmark matches {self.request.filter!r}" if self.request.filter else "no benchmark ran"
+        return InputError(f"{self.path}: {cause}")
+
+    def _collect(self, ending: Exit, output: Path) -> Process:
+        log = ending.out + ending.err
+        if ending.status not in (_Code.FINE, _Code.BENCHMARK_FAILED):
+            raise self._refusal(ending) or ProcessError(str(ending), log)
+        if not output.exists() or output.stat().st_size == 0:
+            # Google Benchmark exits 0 and writes nothing when its filter matches nothing.
+            if ending.status == _Code.FINE and re.search("Failed to match|Could not compile", ending.err):
+                raise self._nothing_selected()
+            raise self._refusal(ending) or ProcessError(f"no result was written ({ending})", log)
+        try:
+            process = load_process(output)
+        except InputError as error:
+            raise ProcessError(f"unreadable result: {error}", log) from error
+        if process.cut_short or not process.measurements:
+            raise ProcessError(f"the result is cut short ({ending})", log)
+        explained = any(m.status is Status.ERROR for m in process.measurements.values())
+        if ending.status != _Code.FINE and not explained:
+            raise ProcessError(str(ending), log)
+        return process

@@ -1,0 +1,82 @@
+"""Writing a run folder. At every moment it says what was planned, and holds only finished processes."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hipgauge import __version__
+from hipgauge.errors import InputError
+from hipgauge.files import write_atomically
+from hipgauge.measure.bench import Bench, ProcessError
+from hipgauge.read.run import MANIFEST, MANIFEST_FORMAT
+
+
+def require_free(path: Path) -> None:
+    with _writing(path):
+        if path.exists() and not path.is_dir():
+            raise InputError(f"{path}: not a folder")
+        # Any JSON file would be read as one of the new run's processes.
+        for pattern in (MANIFEST, "*.json", "*.json.gz"):
+            if found := next(path.glob(pattern), None):
+                raise InputError(f"{path} already holds a run ({found.name}): choose another folder with -o")
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot write: {error.strerror}") from error
+
+
+class RunFolder:
+    """A run being written."""
+
+    def __init__(self, path: Path, bench: Bench, processes: int, **notes: object) -> None:
+        require_free(path)
+        self.path = path
+        self.finished = 0
+        self.failures: list[str] = []
+        self._manifest = {
+            "format": MANIFEST_FORMAT,
+            "processes": processes,
+            "suite": bench.request.suite or ("default" if bench.is_ours else ""),
+            "filter": bench.request.filter,
+            "failures": self.failures,
+            "executable": str(bench.path),
+            "flags": [*bench.request.own_flags, *bench.request.extra_flags],
+            "hipgauge_version": __version__,
+            **notes,
+        }
+        with _writing(path):
+            path.mkdir(parents=True, exist_ok=True)
+            (path / MANIFEST).touch(exist_ok=False)  # of two runs that start at once, one loses here
+        self.amend()
+
+    def amend(self, **fields: object) -> None:
+        self._manifest.update(fields)
+        write_atomically(self.path / MANIFEST, json.dumps(self._manifest, indent=2) + "\n")
+
+    def draft(self, number: int) -> Path:
+        """Where a process writes. Readers pass it over until it is kept."""
+        return self.path / f"process-{number}.partial"
+
+    def keep(self, number: int) -> None:
+        with _writing(self.path):
+            self.draft(number).replace(self.path / f"process-{number}.json")
+        self.finished += 1
+
+    def fail(self, cause: str) -> None:
+        self.failures.append(cause)
+        self.amend()
+
+    def fail_process(self, number: int, error: ProcessError) -> None:
+        self.fail(f"process {number}: {error}")
+        if error.log:
+            write_atomically(self.path / f"process-{number}.log", error.log)
+
+    def withdraw(self) -> None:
+        """Free the folder again, for a run that could not begin."""
+        for leftover in (self.draft(1), self.path / MANIFEST):
+            leftover.unlink(missing_ok=True)
