@@ -1,10 +1,11 @@
 """Charts that several commands share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from statistics import median
 
 from hipgauge.model import Run
 from hipgauge.report import LineChart, Series
-from hipgauge.sweeps import size_sweeps
+from hipgauge.sweeps import Point, process_figures, size_sweeps
 
 MIN_SIZES = 3
 
@@ -19,9 +20,13 @@ def size_charts(runs: Mapping[str, Run]) -> list[LineChart]:
             continue
         times = [Series(label, [p.size for p in s], [p.time for p in s]) for label, s in sides.items()]
         charts.append(LineChart(stem, "size", "time", times, x_unit="bytes", y_unit="ns"))
-        if any(runs[label].repetitions(s[0].name, "bytes_per_second") for label, s in sides.items()):
-            rates = [
-                Series(t.label, t.x, [1e9 * x / y for x, y in zip(t.x, t.y, strict=True)]) for t in times
-            ]
+        rates = [_bandwidth(label, runs[label], points) for label, points in sides.items()]
+        if any(series.x for series in rates):
             charts.append(LineChart(stem, "size", "bandwidth", rates, x_unit="bytes", y_unit="bytes/s"))
     return charts
+
+
+def _bandwidth(label: str, run: Run, points: Sequence[Point]) -> Series:
+    """As the benchmark reports it: a copy in both directions moves twice its size."""
+    rates = [(p.size, median(f)) for p in points if (f := process_figures(run, p.name, "bytes_per_second"))]
+    return Series(label, [size for size, _ in rates], [rate for _, rate in rates])

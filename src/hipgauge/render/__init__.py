@@ -1,6 +1,8 @@
 """Writes a report in the format asked for. Each format is a module with `render(report) -> str`."""
 
 import argparse
+import contextlib
+import io
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -26,15 +28,17 @@ def emit(report: Report, args: argparse.Namespace, streams: Streams) -> int:
     """Write the report where `args` says, and its warnings to standard error. Returns its exit code."""
     report = _tidy(report, all_rows=args.all_rows)
     if args.output is None and args.format == "text":
-        streams.out.write(text.render(report, text.Terminal.of(streams.out)))
+        with _reader_may_leave():
+            streams.out.write(text.render(report, text.Terminal.of(streams.out)))
+            streams.out.flush()
     else:
         deliver(render(report, args.format), args.output, streams)
-        if args.output is not None:
-            # A CI log should say why the job failed, wherever the report went.
+    with _reader_may_leave():
+        if args.output is not None:  # a CI log should say why the job failed, wherever the report went
             streams.err.write(text.render(replace(report, blocks=()), text.Terminal.of(streams.err)))
         elif args.format == "csv":
             warn(streams, *report.notices)
-    warn(streams, *report.warnings)
+        warn(streams, *report.warnings)
     return report.exit_code
 
 
@@ -47,15 +51,15 @@ def deliver(document: str, output: Path | None, streams: Streams) -> None:
     """Write a document as UTF-8, whatever the locale, to a file or else to standard output."""
     if output is not None:
         write_atomically(output, document)
-    elif hasattr(streams.out, "buffer"):
-        streams.out.flush()
-        streams.out.buffer.write(document.encode())
-    else:
+        return
+    with _reader_may_leave():
+        if isinstance(streams.out, io.TextIOWrapper):
+            streams.out.reconfigure(encoding="utf-8")
         streams.out.write(document)
+        streams.out.flush()
 
 
 def warn(streams: Streams, *warnings: str) -> None:
-    streams.out.flush()
     terminal = text.Terminal.of(streams.err)
     streams.err.writelines(f"{line}\n" for warning in warnings for line in terminal.warning(warning))
 
@@ -64,6 +68,11 @@ def complain(streams: Streams, message: str) -> None:
     """Print an error. Its lines are not wrapped, so that paths and commands in it can be copied."""
     lines = (inert(line, encoding_of(streams.err)) for line in message.split("\n"))
     streams.err.write("hipgauge: " + "\n  ".join(lines) + "\n")
+
+
+def _reader_may_leave() -> contextlib.suppress:
+    """`hipgauge check RUN | head -1` still exits with the verdict."""
+    return contextlib.suppress(BrokenPipeError)
 
 
 def _tidy(report: Report, *, all_rows: bool) -> Report:

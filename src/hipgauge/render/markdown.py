@@ -23,7 +23,7 @@ def render(report: Report) -> str:
         match block:
             case Paragraph():
                 sections.append(_paragraph(block.text))
-            case Table() if block.rows:
+            case Table() if block.rows[: block.brief]:
                 sections += _table(block)
             case Command():
                 sections += (_paragraph(block.title), _code(shlex.join(map(inert, block.argv))))
@@ -55,12 +55,11 @@ def _table(table: Table) -> Iterator[str]:
     shown = table.rows[: table.brief]
     if table.title:
         yield f"#### {escape(table.title)}"
-    if shown:
-        rule = ("--:" if holds_figures(column) else ":--" for column in zip(*shown, strict=True))
-        lines = [map(escape, table.columns), rule, *(map(_cell, row) for row in shown)]
-        yield "\n".join(map(_line, lines))
+    rule = ("--:" if holds_figures(column) else ":--" for column in zip(*shown, strict=True))
+    lines = [map(escape, table.columns), rule, *(map(_cell, row) for row in shown)]
+    yield "\n".join(map(_line, lines))
     if hidden := len(table.rows) - len(shown):
-        yield f"{hidden} {'more' if shown else 'not shown'}: see `--all-rows`."
+        yield f"{hidden} more: see `--all-rows`."
 
 
 def _line(cells: Iterable[str]) -> str:

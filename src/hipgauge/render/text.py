@@ -54,7 +54,7 @@ def render(report: Report, terminal: Terminal | None = None) -> str:
         match block:
             case Paragraph():
                 sections.append(shown.prose(block.text))
-            case Table() if block.rows:
+            case Table() if block.rows[: block.brief]:
                 sections.append(list(_table(block, shown)))
             case Command():
                 argv = [inert(word, shown.encoding) for word in block.argv]
@@ -72,4 +72,4 @@ def _table(table: Table, terminal: Terminal) -> Iterator[str]:
     safe = [[Cell(inert(cell.text, terminal.encoding), tone=cell.tone) for cell in row] for row in rows]
     yield from layout.table(safe, terminal.width, terminal.paint)
     if hidden := len(table.rows) - len(shown):
-        yield f"({hidden} {'more' if shown else 'not shown'}: see --all-rows)"
+        yield f"({hidden} more: see --all-rows)"
