@@ -35,3 +35,10 @@ def percent(fraction: float) -> str:
     if not math.isfinite(fraction):
         return "n/a"
     return f"{fraction:+.1%}" if abs(fraction) < 0.0995 else f"{fraction:+.0%}"
+
+
+def count(number: int, noun: str) -> str:
+    """`1 process`, `6 processes`."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number} {noun}{'es' if noun.endswith('s') else 's'}"

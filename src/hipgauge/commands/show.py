@@ -1,0 +1,56 @@
+"""Print one run's figures, the sizes at which time jumps, and what may have distorted them.
+
+Exits 3 if a benchmark failed or the run is cut short.
+"""
+
+import argparse
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from hipgauge.commands import Streams
+from hipgauge.errors import InputError
+from hipgauge.model import Run, passes_filter
+from hipgauge.overview import overview
+from hipgauge.read import load_run
+from hipgauge.render import add_format_arguments, emit
+
+EXAMPLE = "hipgauge show runs/today --filter memcpy/h2d --format html --output copies.html"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", type=Path, metavar="RUN", help="a run's folder, or one result file")
+    parser.add_argument(
+        "--filter",
+        type=_pattern,
+        default="",
+        metavar="RE",
+        help="only benchmarks that match (-RE: that do not)",
+    )
+    add_format_arguments(parser, junit=False)
+
+
+def execute(args: argparse.Namespace, streams: Streams) -> int:
+    run = load_run(args.run)
+    if args.filter:
+        run = _narrowed(run, args.filter)
+    return emit(overview(run), args, streams)
+
+
+def _pattern(text: str) -> str:
+    try:
+        passes_filter(text, "")
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"not a regular expression: {error}") from error
+    return text
+
+
+def _narrowed(run: Run, pattern: str) -> Run:
+    names = {name for name in run.benchmarks if passes_filter(pattern, name)}
+    if not names:
+        raise InputError(f"{run.path}: --filter {pattern} matches none of {len(run.benchmarks)} benchmarks")
+    processes = (
+        replace(process, measurements={n: m for n, m in process.measurements.items() if n in names})
+        for process in run.processes
+    )
+    return replace(run, processes=tuple(processes))
