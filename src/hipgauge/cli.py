@@ -1,41 +1,159 @@
 """The command line: picks a command, runs it, and turns its failures into exit codes."""
 
 import argparse
+import contextlib
+import difflib
+import io
+import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 from hipgauge import __version__
 from hipgauge.commands import COMMANDS, Streams
-from hipgauge.errors import ExitCode, HipgaugeError
+from hipgauge.errors import ExitCode, HipgaugeError, InputError
+from hipgauge.render import complain
+from hipgauge.render.inert import inert
+
+_EPILOG = """\
+with no command:
+  hipgauge RUN        is check
+  hipgauge OLD NEW    is diff, or check if OLD is a baseline
+
+exit codes:
+  0 nothing regressed   1 something regressed   2 bad input   3 cannot vouch
+
+example:
+  hipgauge run -o runs/today && hipgauge check runs/today"""
 
 
-def _parser(chosen: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="hipgauge", description="Measure what the HIP runtime costs.")
-    parser.add_argument("--version", action="version", version=f"hipgauge {__version__}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(
-            name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter
-        )
-        if name == chosen:
-            module = import_module(f"hipgauge.commands.{name}")
-            command.description = module.__doc__
-            command.epilog = f"example:\n  {module.EXAMPLE}"
-            command.set_defaults(execute=module.execute)
-            module.add_arguments(command)
-    return parser
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(inert(message))
 
 
 def main(argv: Sequence[str], streams: Streams) -> int:
-    args = _parser(argv[0] if argv else None).parse_args(argv)
+    """Run one command line. Only a regression gives exit code 1."""
     try:
-        return ExitCode(args.execute(args, streams))
+        return _execute(argv, streams)
     except HipgaugeError as error:
-        print(f"hipgauge: {error}", file=streams.err)
-        return error.exit_code
+        code, message = error.exit_code, str(error)
+    except KeyboardInterrupt:
+        code, message = ExitCode.CANNOT_VOUCH, "interrupted"
+    except BrokenPipeError:
+        return ExitCode.CANNOT_VOUCH
+    except OSError as error:
+        code, message = (
+            ExitCode.BAD_INPUT,
+            f"{error.filename or 'input or output'}: {error.strerror or error}",
+        )
+    except ImportError as error:
+        code, message = ExitCode.CANNOT_VOUCH, f"{error}: reinstall hipgauge with its dependencies"
+    except Exception as error:
+        if os.environ.get("HIPGAUGE_DEBUG"):
+            raise
+        code = ExitCode.CANNOT_VOUCH
+        message = f"internal error: {type(error).__name__}: {error}\nHIPGAUGE_DEBUG=1 shows where it arose."
+    with contextlib.suppress(OSError):
+        complain(streams, message)
+    return code
 
 
 def entry_point() -> NoReturn:
-    sys.exit(main(sys.argv[1:], Streams(sys.stdout, sys.stderr)))
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # A scheduler's request to stop should clean up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    code = main(sys.argv[1:], Streams(sys.stdout or io.StringIO(), sys.stderr or io.StringIO()))
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # or Python would try again at exit, complain, and replace the exit code
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(code)
+
+
+def _execute(argv: Sequence[str], streams: Streams) -> int:
+    try:
+        with contextlib.redirect_stdout(streams.out), contextlib.redirect_stderr(streams.err):
+            args = _parse(argv)
+    except SystemExit as stop:
+        return ExitCode.BAD_INPUT if stop.code else ExitCode.PASS
+    return ExitCode(args.execute(args, streams))
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    if not argv:
+        _parser(None).print_help(sys.stderr)
+        raise SystemExit(ExitCode.BAD_INPUT)
+    if argv[0] not in (*COMMANDS, "-h", "--help", "--version"):
+        argv = _with_command(argv)
+    return _parser(argv[0]).parse_args(argv)
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="hipgauge",
+        description="Measure what the HIP runtime costs, and say whether that changed.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"hipgauge {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, formatter_class=parser.formatter_class)
+        if name == chosen:
+            _define(command, name)
+    return parser
+
+
+def _define(parser: argparse.ArgumentParser, command: str) -> None:
+    module = import_module(f"hipgauge.commands.{command}")
+    parser.description = module.__doc__
+    parser.epilog = f"example:\n  {module.EXAMPLE}"
+    parser.set_defaults(execute=module.execute)
+    module.add_arguments(parser)
+
+
+def _with_command(argv: Sequence[str]) -> list[str]:
+    """Spell out a command line that names only runs."""
+    from hipgauge.baseline import is_baseline_file
+
+    options, paths = _split(argv)
+    if paths and paths[0] in COMMANDS:
+        raise InputError(f"the command comes first: hipgauge {paths[0]} ...")
+    if paths and paths[0].isalpha() and not os.path.lexists(paths[0]):
+        close = difflib.get_close_matches(paths[0], COMMANDS, n=1)
+        hint = f"Did you mean {close[0]}?" if close else "See hipgauge --help."
+        raise InputError(f"{paths[0]}: no such command, file or folder. {hint}")
+    match paths:
+        case [_]:
+            return ["check", *argv]
+        case [old, new] if is_baseline_file(Path(old)):
+            return ["check", f"--baseline={old}", *options, "--", new]
+        case [_, _]:
+            return ["diff", *argv]
+    raise InputError("name a command, one run to check, or two to compare. See hipgauge --help.")
+
+
+def _split(argv: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Options with their values, and paths, as `check` and `diff` would tell them apart."""
+    valued: set[str] = set()
+    for command in ("check", "diff"):
+        _define(parser := _Parser(), command)
+        valued.update(flag for a in parser._actions if a.nargs != 0 for flag in a.option_strings)
+    options: list[str] = []
+    paths: list[str] = []
+    words = iter(argv)
+    for word in words:
+        if word == "--":
+            paths += words
+        elif word.startswith("-"):
+            options += [word, next(words, "")] if word in valued else [word]
+        else:
+            paths.append(word)
+    return options, paths
