@@ -1,0 +1,143 @@
+"""Keep runs in a history: one SQLite file, which `trend` reads and `baseline` can learn from.
+
+A stored run is named by its number in `history list`, or by its path.
+"""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+from hipgauge import fingerprint, units
+from hipgauge.commands import Streams
+from hipgauge.errors import ExitCode, InputError
+from hipgauge.history import open_history
+from hipgauge.history.listing import export, listing
+from hipgauge.history.parcel import pack
+from hipgauge.policy.rules import matches
+from hipgauge.read import load_run
+from hipgauge.render import add_format_arguments, complain, emit, warn
+from hipgauge.render.inert import inert
+
+EXAMPLE = "hipgauge history add runs/tonight --db history.db --tag commit=1a2b3c4 --verdict pass"
+
+_VERDICTS = {"0": "pass", "1": "regression", "3": "incomplete"}
+
+Action = Callable[[argparse.Namespace, Streams], int]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+
+    def define(name: str, action: Action) -> argparse.ArgumentParser:
+        child = actions.add_parser(name, help=action.__doc__, description=action.__doc__)
+        child.add_argument("--db", type=Path, required=True, metavar="FILE", help="the history")
+        child.set_defaults(action=action)
+        return child
+
+    add = define("add", _add)
+    add.add_argument("runs", type=Path, nargs="+", metavar="RUN")
+    add.add_argument("--tag", type=_tag, action="append", default=[], metavar="KEY=VALUE", help="repeatable")
+    add.add_argument(
+        "--verdict", choices=[*_VERDICTS.values(), *_VERDICTS], help="the gate's verdict, or its exit code"
+    )
+    add.add_argument("--date", help="when it ran (ISO 8601), in place of the run's own date")
+
+    listed, exported = define("list", _list), define("export", _export)
+    for child in (listed, exported):
+        child.add_argument("--device", help="only this one, such as sm_90/nvidia-h200")
+    add_format_arguments(listed, junit=False)
+    exported.add_argument("runs", nargs="*", metavar="RUN", help="default: all")
+    exported.add_argument("-o", dest="folder", type=Path, required=True, metavar="DIR", help="a new folder")
+
+    excluded, accepted = define("exclude", _exclude), define("accept", _accept)
+    for child in (excluded, accepted):
+        child.add_argument("runs", nargs="+", metavar="RUN")
+        why = child.add_mutually_exclusive_group(required=True)
+        why.add_argument("--reason", type=_reason, help="why, for those who come later")
+        why.add_argument("--undo", action="store_true", help="take it back")
+    accepted.add_argument(
+        "--only", action="append", metavar="PATTERN", help="just these benchmarks; repeatable (default: all)"
+    )
+
+
+def execute(args: argparse.Namespace, streams: Streams) -> int:
+    action: Action = args.action
+    return action(args, streams)
+
+
+def _add(args: argparse.Namespace, streams: Streams) -> int:
+    """store runs; one that is already stored stays as it is"""
+    if args.date and len(args.runs) > 1:
+        raise InputError("--date can date only one run at a time")
+    code = ExitCode.PASS
+    for path in args.runs:
+        try:
+            run = load_run(path)
+            parcel = pack(run, args.date)
+        except InputError as error:  # one bad run must not cost the others their place
+            complain(streams, str(error))
+            code = error.exit_code
+            continue
+        with open_history(args.db, create=True) as history:
+            number, new = history.add(parcel, dict(args.tag), _VERDICTS.get(args.verdict, args.verdict))
+        outcome = f"added as run {number}" if new else f"already stored as run {number}; nothing changed"
+        print(inert(f"{path}: {outcome}"), file=streams.out)
+        warn(streams, *fingerprint.notices(run.context), *run.warnings, *run.shortfalls)
+    return code
+
+
+def _list(args: argparse.Namespace, streams: Streams) -> int:
+    """list the stored runs"""
+    with open_history(args.db) as history:
+        entries = history.entries(args.device)
+    return emit(listing(args.db, entries), args, streams)
+
+
+def _export(args: argparse.Namespace, streams: Streams) -> int:
+    """write runs back out as folders, with all their figures as CSV"""
+    with open_history(args.db) as history:
+        chosen = set(map(history.find, args.runs))
+        entries = [entry for entry in history.entries(args.device) if not chosen or entry.id in chosen]
+        export(history, entries, args.folder)
+    print(inert(f"{args.folder}: exported {units.count(len(entries), 'run')}"), file=streams.out)
+    return ExitCode.PASS
+
+
+def _exclude(args: argparse.Namespace, streams: Streams) -> int:
+    """keep runs out of trends and baselines"""
+    with open_history(args.db) as history:
+        numbers = [history.find(run) for run in args.runs]
+        history.exclude(numbers, args.reason)
+    return _confirm(numbers, "no longer excluded" if args.undo else "excluded", streams)
+
+
+def _accept(args: argparse.Namespace, streams: Streams) -> int:
+    """accept the slowdowns up to a run, and let a baseline learn from it even if it was red"""
+    if args.undo and args.only:
+        raise InputError("--undo withdraws all that was accepted at a run, so it takes no --only")
+    with open_history(args.db) as history:
+        numbers = [history.find(run) for run in args.runs]
+        keys = history.grid([entry for entry in history.entries() if entry.id in numbers]).keys
+        for pattern in args.only or ():
+            if not any(matches(pattern, key.name) for key in keys):
+                raise InputError(f"--only {pattern} matches no benchmark of run {args.runs[0]}")
+        history.accept(numbers, args.only or ["*"], args.reason)
+    return _confirm(numbers, "no longer accepted" if args.undo else "accepted", streams)
+
+
+def _confirm(numbers: list[int], state: str, streams: Streams) -> int:
+    streams.out.writelines(f"run {number}: {state}\n" for number in numbers)
+    return ExitCode.PASS
+
+
+def _tag(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not (equals and key.strip()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+    return key.strip(), value
+
+
+def _reason(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("give a reason")
+    return text.encode(errors="replace").decode()

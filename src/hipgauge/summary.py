@@ -1,0 +1,68 @@
+"""A run reduced to one figure for each benchmark, for work on many runs at once."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from hipgauge.model import Run, Status
+from hipgauge.stats.estimate import undisturbed
+from hipgauge.stats.levels import Floats, tame
+
+
+class Key(NamedTuple):
+    name: str
+    metric: str
+
+    def __str__(self) -> str:
+        return f"{self.name} (p99)" if self.metric == "p99" else self.name
+
+
+class Figure(NamedTuple):
+    nanoseconds: float
+    error: float
+    """The standard error of its logarithm, from the processes' disagreement. 0 for a single process."""
+    revision: int
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """Figures with a row for each run and a column for each key. NaN stands where a run has none."""
+
+    keys: Sequence[Key]
+    logs: Floats
+    errors: Floats
+    revisions: Floats
+
+
+def summarise(run: Run) -> dict[Key, Figure]:
+    """The judged figure of each benchmark that worked, and the tail of those that are gated on it."""
+    return {key: _figure(run, key) for key in _keys(run)}
+
+
+def grid_of(summaries: Sequence[Mapping[Key, Figure]]) -> Grid:
+    keys = sorted(set().union(*summaries))
+    absent = (math.nan,) * 3
+    table = np.empty((len(summaries), len(keys), 3))
+    for row, summary in zip(table, summaries, strict=True):
+        row[:] = np.reshape([summary.get(key, absent) for key in keys], (-1, 3))
+    return Grid(keys, np.log(table[..., 0]), table[..., 1], table[..., 2])
+
+
+def _keys(run: Run) -> Iterator[Key]:
+    for name in run.benchmarks:
+        if (worst := run.worst(name)).status is Status.OK:
+            yield Key(name, run.judged_metric(name))
+            if worst.gate_p99 and run.repetitions(name, "p99"):
+                yield Key(name, "p99")
+
+
+def _figure(run: Run, key: Key) -> Figure:
+    # A mean of repetitions, unlike their median or best, holds still on a benchmark with two modes.
+    processes = [fmean(map(math.log, undisturbed(times))) for times in run.repetitions(*key)]
+    logs = tame(np.array([processes]))[0]
+    error = logs.std(ddof=1) / math.sqrt(len(logs)) if len(logs) > 1 else 0.0
+    return Figure(math.exp(logs.mean()), float(error), run.worst(key.name).revision)
