@@ -35,17 +35,22 @@ def find_cliffs(run: Run) -> list[Cliff]:
 def _excess(points: Sequence[Point], index: int) -> float:
     """A fixed cost plus a cost per byte never falls with size, and never grows faster than size.
 
-    The neighbouring steps and a much larger size bound the cost per byte more tightly. That exposes a
-    jump among small sizes, where the fixed cost is nearly all there is.
+    The slopes on both sides bound the cost per byte more tightly. That exposes a jump among small
+    sizes, where the fixed cost is nearly all there is. Each spans a doubling, or it would be noise.
     """
     before, after = points[index : index + 2]
+    left = next((point for point in reversed(points) if 2 * point.size <= before.size), None)
+    right = next((point for point in points if point.size >= 2 * after.size), None)
     per_byte = before.time / before.size
-    if far := next((point for point in points if point.size >= 4 * after.size), None):
-        neighbours = [*pairwise(points[max(0, index - 1) : index + 1]), (after, points[index + 2])]
-        slopes = [(b.time - a.time) / (b.size - a.size) for a, b in neighbours if b.size > a.size]
-        per_byte = min(per_byte, max([far.time / far.size, *slopes]))
+    if right:
+        left_slope = _slope(left, before) if left else right.time / right.size
+        per_byte = min(per_byte, max(0, left_slope, _slope(after, right)))
     ceiling = before.time + per_byte * (after.size - before.size)
     return after.time / min(max(after.time, before.time), ceiling)
+
+
+def _slope(smaller: Point, larger: Point) -> float:
+    return (larger.time - smaller.time) / (larger.size - smaller.size)
 
 
 def _is_clear(step: Cliff) -> bool:

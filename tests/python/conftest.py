@@ -5,6 +5,12 @@ import shutil
 import pytest
 
 
+@pytest.fixture(autouse=True)
+def _unexpected_exceptions_surface(monkeypatch):
+    """Otherwise a crash would pass for the exit code 3 that many tests expect."""
+    monkeypatch.setenv("HIPGAUGE_DEBUG", "1")
+
+
 def _installed(*names):
     return next(filter(None, map(shutil.which, names)), None)
 

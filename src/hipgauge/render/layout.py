@@ -53,11 +53,15 @@ def command(argv: Sequence[str], width: int) -> list[str]:
 
 
 def _quoted_pieces(word: str, width: int) -> list[str]:
+    def fits(text: str) -> bool:
+        return cell_len(shlex.quote(text)) <= width
+
     pieces = [""]
-    for part in re.findall(r"[^|/]{0,7}[|/]|.", word, re.DOTALL):
-        if pieces[-1] and cell_len(shlex.quote(pieces[-1] + part)) > width:
-            pieces.append("")
-        pieces[-1] += part
+    for part in re.split(r"(?<=[|/])", word):
+        for unit in [part] if fits(part) else part:
+            if pieces[-1] and not fits(pieces[-1] + unit):
+                pieces.append("")
+            pieces[-1] += unit
     return [shlex.quote(piece) for piece in pieces]
 
 

@@ -1,0 +1,86 @@
+"""The page, in a real browser."""
+
+import pytest
+from reports import LONG, sample, saying
+
+from hipgauge.render import render
+
+CSS = "css selector"
+
+
+@pytest.fixture
+def show(open_page, tmp_path):
+    def open_report(report):
+        path = tmp_path / "report.html"
+        path.write_text(render(report, "html"), encoding="utf-8")
+        return open_page(path)
+
+    return open_report
+
+
+def visible(page, selector):
+    return [element.text for element in page.find_elements(CSS, selector) if element.is_displayed()]
+
+
+def test_the_page_has_every_part_and_loads_nothing(show):
+    page = show(sample())
+    assert visible(page, "h1, .notice, .warnings li") == [
+        "Regression: 2 of 4 benchmarks are slower.",
+        "These figures are made up.",
+        "the GPU reached 91 °C",
+    ]
+    assert len(visible(page, "tbody tr")) == 4
+    assert visible(page, ".legend span") == ["old", "new"]
+    assert page.execute_script("return performance.getEntriesByType('resource').length") == 0
+
+
+def test_a_column_sorts_by_value_with_empty_cells_last(show):
+    page = show(sample())
+    for expected in (["-12%", "+9%", "+31%", ""], ["+31%", "+9%", "-12%", ""]):
+        page.find_elements(CSS, "th button")[1].click()
+        assert visible(page, "td:nth-child(2)") == expected
+    page.find_element(CSS, "th button").click()
+    assert visible(page, "td:first-child") == ["event/record", "launch/round_trip", LONG, "stream/destroy"]
+
+
+def test_the_filter_narrows_rows_intervals_and_charts(show):
+    page = show(sample())
+    box = page.find_element(CSS, "#filter")
+    box.send_keys("TRIP launch")
+    assert visible(page, "td:first-child, .bar span, figcaption") == ["launch/round_trip"] * 2
+    box.send_keys("\b" * 11)
+    assert len(visible(page, "td:first-child, .bar span, figcaption")) == 8
+
+
+def test_intervals_lie_on_the_right_side_of_zero(show):
+    def centres(selector):
+        return [mark.rect["x"] + mark.rect["width"] / 2 for mark in page.find_elements(CSS, selector)]
+
+    page = show(sample())
+    much_slower, slower, faster = centres(".bar circle")
+    assert faster < centres(".bar .zero")[0] < slower < much_slower
+
+
+def test_a_point_lies_where_the_axes_say(show):
+    page = show(sample())
+    ticks = {tick.text: tick.rect for tick in page.find_elements(CSS, ".plot text")}
+    point = page.find_elements(CSS, ".plot .series-1 circle")[-1].rect
+    across, up = ticks["1 MiB"], ticks["50 µs"]
+    assert point["x"] + point["width"] / 2 == pytest.approx(across["x"] + across["width"] / 2, abs=3)
+    assert point["y"] + point["height"] / 2 == pytest.approx(up["y"] + up["height"] / 2, abs=3)
+
+
+def test_markup_stays_text(show):
+    text = "\"'></title></script><img src=x onerror=\"document.title='run'\">{{ 7 * 7 }}"
+    page = show(saying(text))
+    assert page.title == text and page.find_elements(CSS, "img") == []
+    assert set(visible(page, "h1, h2, td, th, .bar span, .legend span")) == {text}
+
+
+def test_a_phone_needs_no_sideways_scrolling(show, browser):
+    size = browser.get_window_size()
+    browser.set_window_size(400, 800)
+    try:
+        assert show(sample()).execute_script("return document.documentElement.scrollWidth <= innerWidth")
+    finally:
+        browser.set_window_size(**size)

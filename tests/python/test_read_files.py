@@ -1,0 +1,207 @@
+"""One result file: what it means, however it was written or damaged."""
+
+import gzip
+import math
+
+import pytest
+from results import aggregate, failed, repeated, row, skipped, text, times, write
+
+from hipgauge.errors import InputError
+from hipgauge.model import Status
+from hipgauge.read import load_run
+from hipgauge.read import text as text_module
+from hipgauge.read.names import identity
+
+CLEAN = text([*repeated("a/größe:1", 10.5, 11.5), row("b", 2, "us")])
+CLEAN_TIMES = {"a/größe:1": [10.5, 11.5], "b": [2000]}
+HEADER = "name,iterations,real_time,cpu_time,time_unit,bytes_per_second,items_per_second,label,"
+HEADER += "error_occurred,error_message\n"
+CSV = HEADER + '"a/größe:1",9,10.5,10.5,ns,,,,,\n"a/größe:1",9,11.5,11.5,ns,,,,,\n"b",9,2,2,us,,,,,\n'
+
+
+@pytest.fixture
+def read(tmp_path):
+    def load(content):
+        content = text(content) if isinstance(content, list) else content
+        path = tmp_path / "result.json"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return load_run(path)
+
+    return load
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("copy/bytes:8/iterations:3/manual_time", "copy/bytes:8"),
+        ("BM/8/min_time:0.500/min_warmup_time:0.100/repeats:3/process_time/real_time", "BM/8"),
+        ("BM/iterations:5/real_time/threads:4", "BM/threads:4"),
+        ("BM/real_time/8", "BM/real_time/8"),
+        ("real_time", "real_time"),
+    ],
+)
+def test_identity_drops_only_appended_settings(name, expected):
+    assert identity(name) == expected
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        pytest.param(CLEAN.encode("utf-8-sig"), id="bom"),
+        pytest.param(CLEAN.replace("\n", "\r\n"), id="crlf"),
+        pytest.param(CLEAN.encode("utf-16"), id="utf-16"),
+        pytest.param(CLEAN.encode("utf-16-be"), id="utf-16 without bom"),
+        pytest.param(gzip.compress(CLEAN.encode("utf-16")), id="gzip"),
+        pytest.param(CLEAN.replace('"us"', '"µs",'), id="last comma and micro sign"),
+        pytest.param("// from Tuesday\n" + CLEAN.replace("10.5", '"10.5"'), id="comment and quoted number"),
+        pytest.param(CLEAN.replace("2026-01-05", r"C:\Users\new\bench.exe"), id="unescaped backslash"),
+        pytest.param(CLEAN.replace("2026-01-05", "two\nlines\x1b"), id="unescaped newline"),
+        pytest.param(CSV, id="csv"),
+        pytest.param(CSV.rstrip(), id="csv without last newline"),
+        pytest.param(("Running ./bench\n" + CSV + "\n,,,,\n").encode("utf-16"), id="csv with other lines"),
+        pytest.param(CSV.replace(",", ";").replace(".5", ",5"), id="csv from a German spreadsheet"),
+    ],
+)
+def test_the_way_a_file_was_saved_changes_nothing(read, content):
+    run = read(content)
+    assert times(run) == CLEAN_TIMES
+    assert (run.warnings, run.shortfalls) == ((), ())
+
+
+def test_quantiles_take_the_row_s_unit_and_counters_do_not(read):
+    run = read([row("a", 2, "ms", p50=1.5, p99=3, bytes_per_second=7, revision=2.0, gate_p99=1.0)])
+    measurement = run.worst("a")
+    assert measurement.metrics == {
+        "real_time": (2e6,),
+        "cpu_time": (2e6,),
+        "p50": (1.5e6,),
+        "p99": (3e6,),
+        "bytes_per_second": (7,),
+    }
+    assert (measurement.revision, measurement.gate_p99, run.judged_metric("a")) == (2, True, "p50")
+
+
+def test_a_quantile_may_be_absent_from_some_repetitions(read):
+    assert times(read([row("a", 1, p99=4), row("a", 2)]), "p99") == {"a": [4]}
+
+
+def test_failed_and_skipped_rows_have_a_status_and_no_time(read):
+    run = read([failed("a"), skipped("b"), row("c", 5), failed("c", "lost\n")])
+    assert [(m.status, m.message, m.metrics) for m in map(run.worst, "abc")] == [
+        (Status.ERROR, "out of memory", {}),
+        (Status.SKIPPED, "needs two devices", {}),
+        (Status.ERROR, "lost", {}),
+    ]
+
+
+def test_csv_tells_failed_from_skipped(read):
+    run = read(HEADER + '"a",,,,,,,,true,"no memory"\n"b",,,,,,,,false,"no peer"\n')
+    assert [(m.status, m.message) for m in map(run.worst, "ab")] == [
+        (Status.ERROR, "no memory"),
+        (Status.SKIPPED, "no peer"),
+    ]
+
+
+@pytest.mark.parametrize("spelling", ["NaN", "Infinity", "-Infinity", "nan", "-nan", "inf", "-nan(ind)"])
+def test_a_counter_that_is_not_finite_is_dropped_but_such_a_time_is_an_error(read, spelling):
+    rows = [row("nan, inf", 5, rate="X"), row("b", "X"), row("c", 5, p50="X")]
+    run = read(text(rows).replace('"X"', spelling))
+    assert (times(run), times(run, "rate")) == ({"nan, inf": [5]}, {})
+    assert [run.worst(name).status for name in "bc"] == [Status.ERROR] * 2
+
+
+@pytest.mark.parametrize("time", [0, -3, None, "fast", [1], 10**400, 1e300])
+def test_an_impossible_time_is_an_error(read, time):
+    assert read([row("a", time), row("a", 5)]).worst("a").status is Status.ERROR
+
+
+def test_a_cpu_time_of_zero_is_only_dropped(read):
+    run = read([row("a", 5, cpu_time=0)])
+    assert (times(run), times(run, "cpu_time")) == ({"a": [5]}, {})
+
+
+def test_aggregates_never_join_the_repetitions(read):
+    summary = [aggregate("a", statistic, 99) for statistic in ("mean", "median", "stddev", "max")]
+    run = read([*repeated("a", 1, 2), *summary])
+    assert (times(run), run.warnings) == ({"a": [1, 2]}, ())
+
+
+def test_unmarked_aggregates_are_told_from_names_with_underscores(read):
+    summary = [row(f"a_{statistic}", 99, iterations=2) for statistic in ("mean", "median", "stddev", "max")]
+    run = read([row("a", 1), row("a", 2), *summary, row("a_fast", 3), row("open_cv", 4)])
+    assert times(run) == {"a": [1, 2], "a_fast": [3], "open_cv": [4]}
+
+
+def test_a_marked_repetition_keeps_a_name_that_ends_like_an_aggregate(read):
+    assert times(read(repeated("rolling_mean", 3))) == {"rolling_mean": [3]}
+
+
+def test_guesses_are_announced(read):
+    run = read([{"name": "a", "real_time": 5}, row("a/real_time", 6)])
+    assert times(run) == {"a": [5, 6]}
+    assert "pooled" in run.warnings[0] and "nanoseconds" in run.warnings[1]
+
+
+def test_a_cut_off_file_keeps_its_whole_benchmarks(read):
+    whole = text([*repeated("a", 1, 2), *repeated("b", 3, 4), *repeated("c", 5, 6)], {"gpu_name": "X"})
+    for ending in ("", "\0" * 50):
+        run = read(whole[: whole.rindex('"time_unit"') + 5] + ending)
+        assert times(run) == {"a": [1, 2], "b": [3, 4]}
+        assert run.context["gpu_name"] == "X"
+        assert run.shortfalls[0].endswith("result.json is cut off: its last whole benchmark is b")
+
+
+def test_cut_off_gzip_and_csv_are_shortfalls_too(read):
+    many = text([row(f"a/{n}", math.sqrt(n + 1)) for n in range(200)])
+    zipped = gzip.compress(many.encode())
+    run = read(zipped[: len(zipped) // 2])
+    assert 0 < len(run.benchmarks) < 200 and "cut off" in run.shortfalls[0]
+    assert read(CSV[:-10]).shortfalls[0].endswith("its last whole benchmark is a/größe:1")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        (" \r\n", "is empty"),
+        ("[]", 'no "benchmarks" list'),
+        ('{"benchmarks": {"a": 1}}', 'no "benchmarks" list'),
+        ('{"benchmarks": []}', "holds no benchmarks"),
+        ('{"benchmarks": [{"name": "a"}]}', "no row has a time"),
+        ('{"benchmarks": [{"name": "a"}, 7]}', "entry 2 .* has no name"),
+        (text([row("a", 1, "min")]), "benchmark a: time_unit is 'min'"),
+        (text([row("a", 1)], hipgauge={"format": 2}), "format 2 .* upgrade"),
+        (CLEAN.replace("10.5", "1,050.5", 1), "line 9: .*digit grouping"),
+        (CLEAN.replace("10.5", "1.050,5", 1), "line 9: .*digit grouping"),
+        (CLEAN.replace("10.5", "10,5", 1), "line 9: .*decimal comma"),
+        (CLEAN.replace("10.5,", "10.5", 1), "line 10, column 7: not valid JSON"),
+        (CLEAN + CLEAN, "more follows the end"),
+        ("Running ./bench\n" + CLEAN, "precedes the JSON at line 2"),
+        ("-----\nBenchmark    Time     CPU  Iterations\n", "line 2: this is console output"),
+        (HEADER + '"a",1,000,5,5,ns,,,,,\n', "line 2: .*groups digits"),
+        (HEADER + '"a",9,"1,050",5,ns,,,,,\n', "line 2: real_time is '1,050'"),
+        (CSV + "Segmentation fault\n", "line 5: not a benchmark's row: Segmentation fault"),
+        (b"\x7fELF\x02\x01\0\0\x03", "binary file"),
+        (b"\x1f\x8b" + b"not gzip at all", "gzip data is damaged"),
+        ('{"a": ' + "[" * 64 + "]" * 64 + "}", "deeper than the limit of 64"),
+        ("[" * 100_000, "deeper than the limit of 64"),
+        ('{"a": ' + "9" * 5000 + "}", "too many digits"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_refusal_names_the_file_and_the_cause(read, content, cause):
+    with pytest.raises(InputError, match=rf"result\.json: .*{cause}"):
+        read(content)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_the_size_limit_holds_after_decompression_too(read, monkeypatch, pack):
+    monkeypatch.setattr(text_module, "MAX_BYTES", 1 << 20)
+    assert times(read(pack(CLEAN.encode().ljust(1 << 20)))) == CLEAN_TIMES
+    with pytest.raises(InputError, match="limit of 1 MiB"):
+        read(pack(CLEAN.encode().ljust((1 << 20) + 1)))
+
+
+def test_half_a_surrogate_pair_cannot_break_later_output(tmp_path):
+    run = load_run(write(tmp_path / "a.json", [failed("a\ud800", "b\ud800")], {"k": "c\ud800"}))
+    assert (run.worst("a?").message, run.context["k"]) == ("b?", "c?")
