@@ -1,8 +1,10 @@
 """A benchmark executable: asking what it offers, and measuring with it in one fresh process."""
 
 import json
+import math
 import re
 import tempfile
+import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -92,16 +94,16 @@ class Bench:
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise CannotVouchError(f"{self.path} --info: the answer holds no context") from error
 
-    def selected(self) -> list[str]:
-        """The identities that the request selects."""
-        return list(self._selection)
+    def measure(
+        self, output: Path, only: Collection[str] | None = None, *, time_left: float = math.inf
+    ) -> Process:
+        """Measure the request, or only these identities, into `output`.
 
-    def controls(self) -> list[str]:
-        """The controls of the requested suite, whatever the filter says."""
-        return [name for name in self._list([]) if is_control(name)]
-
-    def measure(self, output: Path, only: Collection[str] | None = None) -> Process:
-        """Measure the selection, or exactly these identities, into `output`."""
+        hipgauge-bench always measures its controls too: without them a run cannot be adjusted.
+        """
+        deadline = time.monotonic() + time_left
+        if self.is_ours and (only is not None or self.request.filter):
+            only = dict.fromkeys([*(self._selection if only is None else only), *self._controls])
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="hipgauge-only-") as listing:
             if only is None:
                 selection = self.request.filter_flags
@@ -112,7 +114,13 @@ class Bench:
                 selection = [f"--benchmark_filter={self._exact_filter(only)}"]
             destination = [f"--benchmark_out={output.absolute()}", "--benchmark_out_format=json"]
             flags = [*self.request.own_flags, *self.request.extra_flags, *selection, *destination]
-            return self._collect(self._start(flags, self.request.time_limit), output)
+            output.unlink(missing_ok=True)
+            ending = self._start(flags, min(self.request.time_limit, deadline - time.monotonic()))
+        return self._collect(ending, output)
+
+    @cached_property
+    def _controls(self) -> list[str]:
+        return [name for name in self._list([]) if is_control(name)]
 
     @cached_property
     def _selection(self) -> dict[str, str]:
@@ -155,6 +163,8 @@ class Bench:
 
     def _collect(self, ending: Exit, output: Path) -> Process:
         log = ending.out + ending.err
+        if ending.killed_after is not None:
+            raise ProcessError(str(ending), log)
         if ending.status not in (_Code.FINE, _Code.BENCHMARK_FAILED):
             raise self._refusal(ending) or ProcessError(str(ending), log)
         if not output.exists() or output.stat().st_size == 0:

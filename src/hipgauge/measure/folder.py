@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hipgauge import __version__
-from hipgauge.errors import InputError
+from hipgauge.errors import HipgaugeError, InputError
 from hipgauge.files import write_atomically
 from hipgauge.measure.bench import Bench, ProcessError
+from hipgauge.measure.child import termination_as_interrupt
 from hipgauge.read.run import MANIFEST, MANIFEST_FORMAT
 
 
@@ -33,7 +34,7 @@ def _writing(path: Path) -> Iterator[None]:
 class RunFolder:
     """A run being written."""
 
-    def __init__(self, path: Path, bench: Bench, processes: int, **notes: object) -> None:
+    def __init__(self, path: Path, bench: Bench, processes: int) -> None:
         require_free(path)
         self.path = path
         self.finished = 0
@@ -47,7 +48,6 @@ class RunFolder:
             "executable": str(bench.path),
             "flags": [*bench.request.own_flags, *bench.request.extra_flags],
             "hipgauge_version": __version__,
-            **notes,
         }
         with _writing(path):
             path.mkdir(parents=True, exist_ok=True)
@@ -71,8 +71,8 @@ class RunFolder:
         self.failures.append(cause)
         self.amend()
 
-    def fail_process(self, number: int, error: ProcessError) -> None:
-        self.fail(f"process {number}: {error}")
+    def fail_process(self, number: int, error: ProcessError, label: str) -> None:
+        self.fail(f"{label}: {error}")
         if error.log:
             write_atomically(self.path / f"process-{number}.log", error.log)
 
@@ -80,3 +80,19 @@ class RunFolder:
         """Free the folder again, for a run that could not begin."""
         for leftover in (self.draft(1), self.path / MANIFEST):
             leftover.unlink(missing_ok=True)
+
+
+@contextmanager
+def guarded(*folders: RunFolder) -> Iterator[None]:
+    """Record in the folders what ends their measurement early, or free them if it never began."""
+    try:
+        with termination_as_interrupt():
+            yield
+    except (KeyboardInterrupt, HipgaugeError) as error:
+        began = any(folder.finished or folder.failures for folder in folders)
+        for folder in folders:
+            if began:
+                folder.fail(str(error) or "the measurement was interrupted")
+            else:
+                folder.withdraw()
+        raise

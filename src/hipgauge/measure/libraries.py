@@ -1,14 +1,29 @@
 """Which GPU libraries a process really loaded."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
 from hipgauge.errors import CannotVouchError
 
+_PARTS = ("runtime", "driver")
+
 
 def loaded_libraries(context: Mapping[str, str]) -> list[Path]:
-    paths = (context.get(key, "unknown") for key in ("runtime_library", "driver_library"))
-    return [Path(path) for path in dict.fromkeys(paths) if path != "unknown"]
+    return list(dict.fromkeys(Path(path) for part in _PARTS if (path := _field(context, f"{part}_library"))))
+
+
+def library_identities(context: Mapping[str, str]) -> list[str]:
+    """Build ids where known, since a copy of a library in another folder is the same library."""
+    return [
+        _field(context, f"{part}_build_id") or os.path.realpath(path)
+        for part in _PARTS
+        if (path := _field(context, f"{part}_library"))
+    ]
+
+
+def _field(context: Mapping[str, str], key: str) -> str:
+    return "" if (value := context.get(key, "")) in ("unknown", "none") else value
 
 
 def require_loaded(expected: Path, context: Mapping[str, str]) -> None:

@@ -4,10 +4,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import TextIO
 
-from hipgauge.errors import CannotVouchError, HipgaugeError
+from hipgauge.errors import CannotVouchError
 from hipgauge.measure.bench import Bench, ProcessError
-from hipgauge.measure.child import termination_as_interrupt
-from hipgauge.measure.folder import RunFolder
+from hipgauge.measure.folder import RunFolder, guarded
 from hipgauge.measure.libraries import require_loaded
 from hipgauge.measure.progress import progress
 from hipgauge.model import Run
@@ -26,27 +25,10 @@ def record_run(
     only: Collection[str] | None = None,
     expected_runtime: Path | None = None,
 ) -> Run:
-    """Measure the request, or only these benchmarks, into a new folder.
-
-    The controls are always measured too: without them a run cannot be adjusted.
-    """
-    if only is None and bench.is_ours and bench.request.filter:
-        only = bench.selected()
-    if only is not None:
-        only = dict.fromkeys([*only, *bench.controls()])
+    """Measure the request, or only these benchmarks, into a new folder."""
     folder = RunFolder(path, bench, processes)
-    try:
-        with termination_as_interrupt():
-            _fill(folder, bench, processes, log, only, expected_runtime)
-    except KeyboardInterrupt:
-        folder.fail(f"interrupted after {folder.finished} of {processes} processes")
-        raise
-    except HipgaugeError as error:
-        if folder.finished or folder.failures:
-            folder.fail(str(error))
-        else:
-            folder.withdraw()
-        raise
+    with guarded(folder):
+        _fill(folder, bench, processes, log, only, expected_runtime)
     if not folder.finished:
         raise CannotVouchError(f"{path}: no process finished: {'; '.join(folder.failures)}")
     return load_run(path)
@@ -67,7 +49,7 @@ def _fill(
             try:
                 process = bench.measure(folder.draft(number), only)
             except ProcessError as error:
-                folder.fail_process(number, error)
+                folder.fail_process(number, error, label=f"process {number}")
                 failed_in_a_row += 1
                 if failed_in_a_row == FAILURES_IN_A_ROW:
                     return

@@ -1,0 +1,1 @@
+"""Comparing runs with each other: `diff` for stored ones, `ab` for set-ups measured in turns."""

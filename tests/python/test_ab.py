@@ -1,0 +1,174 @@
+import itertools
+import json
+import random
+import shutil
+import time
+from collections import Counter
+
+import pytest
+from fakes import FakeBench, hipgauge_process
+from support import hipgauge, sim_bench
+
+from hipgauge.compare.turns import balanced_rounds
+from hipgauge.read import load_run
+from hipgauge.stats.stopping import FEWEST_PAIRS
+
+OLD = ("--setup", "old")
+SLOW = ("--setup", "new", "FAKE_SLOW=1.05")
+STEADY = ("--filter", "event|launch")
+
+
+@pytest.fixture
+def fake(tmp_path, monkeypatch):
+    return FakeBench(tmp_path, monkeypatch)
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "ab"
+
+
+def reported(*argv):
+    result = hipgauge(argv[0], "--format", "json", *argv[1:])
+    assert result.out, result.err
+    return result.code, json.loads(result.out)
+
+
+def ab(fake, out, *flags):
+    return reported("ab", "-o", out, "--bench", fake.path, "--seed", 1, *flags)
+
+
+def verdicts(document):
+    return {row["name"]: row["verdict"] for row in document["benchmarks"]}
+
+
+@pytest.mark.parametrize("sides", [2, 3, 5])
+def test_in_each_round_every_set_up_takes_every_place_once(sides):
+    names = list("abcde"[:sides])
+    rounds = list(itertools.islice(balanced_rounds(names, random.Random(0)), 40))
+    for turns in rounds:
+        assert all(sorted(line) == names for line in (*turns, *zip(*turns, strict=True)))
+    assert Counter(turns[0][0] for turns in rounds).keys() == set(names)
+
+
+@pytest.mark.parametrize("foreign", [False, True])
+def test_a_slowdown_is_found_later_turns_narrow_and_diff_agrees(fake, out, monkeypatch, foreign):
+    if foreign:
+        monkeypatch.setenv("FAKE_FOREIGN", "1")
+    code, document = ab(fake, out, *OLD, *SLOW, "--precision", "4.5%")
+    assert code == 1
+    assert [name for name, verdict in verdicts(document).items() if verdict == "regressed"] == [
+        "launch/enqueue"
+    ]
+    assert document["benchmarks"][0]["change"] == pytest.approx(0.05)
+    pairs = {row["name"]: row["processes"] for row in document["benchmarks"]}
+    assert pairs["event/record"] == FEWEST_PAIRS < pairs["stream/create(x)"] == document["turns"]
+    assert document["undecided"] == []
+
+    again_code, again = reported("diff", "--paired", out / "old", out / "new")
+    assert (again_code, again["benchmarks"]) == (code, document["benchmarks"])
+
+
+def test_the_time_budget_ends_it(fake, out):
+    began = time.monotonic()
+    hipgauge("ab", "-o", out, "--bench", fake.path, *OLD, *SLOW, "--precision", 0, "--time", 3)
+    assert time.monotonic() - began < 30
+    old, new = load_run(out / "old"), load_run(out / "new")
+    assert len(old.processes) == len(new.processes) > 0
+
+
+def test_a_hang_is_not_mistaken_for_the_end_of_the_budget(fake, out, monkeypatch):
+    monkeypatch.setenv("FAKE_PLAN", "ok ok hang")
+    code, document = ab(fake, out, *OLD, "--setup", "new", "FAKE_SLOW=1", "--time", 6)
+    assert code == 3
+    assert "turn 2: killed after" in document["doubts"][0]
+
+
+def test_a_budget_too_short_for_one_turn_cannot_vouch(fake, out):
+    result = hipgauge("ab", "-o", out, "--bench", fake.path, *OLD, *SLOW, "--time", 0.001)
+    assert result.code == 3
+    assert "--time ended within the first turn" in result.err
+
+
+def test_a_crash_drops_its_turn_on_both_sides(fake, out, monkeypatch):
+    monkeypatch.setenv("FAKE_PLAN", "ok ok ok crash")
+    code, document = ab(fake, out, *OLD, "--setup", "new", "FAKE_SLOW=1", *STEADY)
+    assert code == 3
+    assert "turn 2: ended by signal 9" in document["doubts"][0]
+    assert set(verdicts(document).values()) == {"ok"}
+    assert len(load_run(out / "old").processes) == len(load_run(out / "new").processes) == document["turns"]
+
+
+def test_an_interrupt_keeps_and_reports_the_finished_turns(fake, out, monkeypatch):
+    monkeypatch.setenv("FAKE_PLAN", "ok " * 7 + "interrupt")
+    result = hipgauge_process("ab", "-o", out, "--bench", fake.path, *OLD, "--setup", "new", "X=1", *STEADY)
+    assert result.returncode == 3
+    assert result.stdout.startswith("Cannot vouch: the measurement was interrupted")
+    assert [len(load_run(out / side).processes) for side in ("old", "new")] == [3, 3]
+    assert hipgauge("diff", "--paired", out / "old", out / "new").code == 3
+
+
+def test_a_failed_benchmark_is_an_error(fake, out, monkeypatch):
+    monkeypatch.setenv("FAKE_PLAN", "fail")
+    code, document = ab(fake, out, *OLD, "--setup", "new", "X=1", *STEADY)
+    assert (code, verdicts(document)) == (3, {"event/record": "error", "launch/enqueue": "ok"})
+
+
+def test_a_search_path_that_changed_no_library_is_the_same_set_up(fake, out, tmp_path):
+    code, document = ab(fake, out, *OLD, "--setup", "new", f"LD_LIBRARY_PATH={tmp_path}")
+    assert code == 3
+    assert "old and new are the same" in document["doubts"][0]
+    assert len(fake.starts()) == 2
+    assert hipgauge("diff", "--paired", out / "old", out / "new").code == 3
+
+
+def test_allow_same_finds_no_change(fake, out):
+    code, document = ab(fake, out, *OLD, "--setup", "again", "--allow-same", *STEADY)
+    assert (code, set(verdicts(document).values())) == (0, {"ok"})
+
+
+def test_three_set_ups_give_a_matrix_and_show_what_each_loaded(fake, out, tmp_path):
+    (tmp_path / "libfake.so").touch()
+    other = shutil.copy(fake.path, tmp_path / "other")
+    setups = [*OLD, "--setup", "rocm", f"LD_LIBRARY_PATH={tmp_path}", "--setup", "built", other]
+    code, document = ab(fake, out, *setups, *STEADY)
+    assert code == 0
+    assert [side["libraries"] for side in document["setups"]][:2] == [
+        ["/usr/lib/libfake.so"],
+        [str(tmp_path / "libfake.so")],
+    ]
+    assert Counter(row["side"] for row in document["benchmarks"]) == {"rocm": 2, "built": 2}
+
+
+def test_a_secret_stays_out_of_the_report_and_the_runs(fake, out):
+    result = hipgauge(
+        "ab", "-o", out, "--bench", fake.path, *OLD, "--setup", "new", "MY_TOKEN=hunter2", *STEADY
+    )
+    assert "MY_TOKEN" in result.out
+    assert "hunter2" not in result.out + "".join(path.read_text() for path in out.glob("*/*"))
+
+
+@pytest.mark.parametrize(
+    ("setups", "cause"),
+    [
+        (OLD, "two or more"),
+        ((*OLD, *OLD), "two set-ups are named old"),
+        ((*OLD, "--setup", "../up"), "begin with a name"),
+        ((*OLD, "--setup", "X=1"), "begin with a name"),
+        ((*OLD, "--setup", "new", "absent"), "absent: no such executable"),
+    ],
+)
+def test_bad_set_ups_are_refused_before_anything_is_written(fake, out, setups, cause):
+    result = hipgauge("ab", "-o", out, "--bench", fake.path, *setups)
+    assert result.code == 2
+    assert cause in result.err
+    assert not out.exists()
+
+
+def test_a_delay_in_the_simulated_runtime_is_attributed_to_its_call(out, monkeypatch):
+    monkeypatch.setenv("HIPGAUGE_SIM_CLOCK", "virtual")
+    delayed = ("--setup", "new", "HIPGAUGE_SIM_DELAY=hipEventRecord:5000")
+    rows = ("--filter", "^event/record$|^launch/round_trip$", "--", "--benchmark_repetitions=1")
+    code, document = reported("ab", "-o", out, "--bench", sim_bench(), *OLD, *delayed, *rows)
+    assert (code, verdicts(document)) == (1, {"event/record": "regressed", "launch/round_trip": "ok"})
+    assert "env.HIPGAUGE_SIM_DELAY" in document["comparisons"][0]["context_changes"]
