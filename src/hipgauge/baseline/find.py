@@ -1,0 +1,57 @@
+"""Finding the baseline that fits a device. Another product's never stands in unasked."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from hipgauge.baseline.load import is_baseline_file, load_baseline
+from hipgauge.baseline.model import Baseline
+from hipgauge.errors import CannotVouchError
+from hipgauge.fingerprint import Context, Device, device_of
+
+FOLDER = Path("baselines")
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_SEARCHED = (FOLDER, _PACKAGE.parents[1] / FOLDER, _PACKAGE / "committed_baselines")
+
+
+class NoBaselineError(CannotVouchError):
+    pass
+
+
+def conventional_path(device: Device, folder: Path = FOLDER) -> Path:
+    return folder / f"{device.slug}.json"
+
+
+def find_baseline(context: Context, where: Path | None = None, *, any_device: bool = False) -> Baseline:
+    """The baseline in a file or folder, or else in ./baselines, the checkout or the installed package."""
+    device = device_of(context)
+    if where is not None and not where.is_dir():
+        return _if_it_fits(load_baseline(where), device, any_device)
+    if not device.known:
+        raise NoBaselineError(
+            "the run names no GPU, so no baseline can be chosen for it: give --baseline FILE"
+        )
+    for folder in (where,) if where else _SEARCHED:
+        for baseline in _candidates(folder, device):
+            if baseline.device.fits(device):
+                return baseline
+    raise NoBaselineError(f"no baseline fits {device}" + (f" in {where}" if where else ""))
+
+
+def _candidates(folder: Path, device: Device) -> Iterator[Baseline]:
+    conventional = conventional_path(device, folder)
+    if conventional.is_file():
+        yield load_baseline(conventional)
+    for path in sorted([*folder.glob("*.json"), *folder.glob("*/*.json")]):
+        if path != conventional and is_baseline_file(path):
+            yield load_baseline(path)
+
+
+def _if_it_fits(baseline: Baseline, device: Device, any_device: bool) -> Baseline:
+    other = baseline.device
+    mismatch = f"{baseline.path} is for {other}, but the run is from {device}"
+    if (device.arch == "sim") != (other.arch == "sim"):
+        raise NoBaselineError(f"{mismatch}: simulated figures never meet a GPU's")
+    if device.known and other.known and not other.fits(device) and not any_device:
+        raise NoBaselineError(f"{mismatch} (--any-device compares them anyway)")
+    return baseline

@@ -1,0 +1,111 @@
+"""A baseline's figures as arrays for the statistics, and what the fit says about each benchmark."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hipgauge.baseline.model import Baseline, is_host_control
+from hipgauge.model import is_control
+from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE, is_rate
+from hipgauge.stats.bands import Sample, fit
+from hipgauge.stats.levels import Floats
+from hipgauge.stats.variances import sigmas
+
+DEFAULT_TOLERANCE = 0.05
+POOLED_SHARE = 0.2
+"""The share of the false-alarm rate that pools may spend. Single rows have the rest."""
+
+_HOST_SLOPE = 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class Expectation:
+    """One benchmark's metric on a typical machine. `noise` and `slopes` are in logarithms."""
+
+    centre: float
+    band: float
+    noise: float
+    dof: float
+    slopes: Mapping[str, float]
+
+
+def controls_of(baseline: Baseline) -> list[str]:
+    return sorted(name for name in baseline.entries if is_control(name) and baseline.current(name))
+
+
+def rate_per_row(baseline: Baseline, false_alarm_rate: float) -> float:
+    """The whole baseline shares the rate, so a row has the same band in a filtered run."""
+    tests = sum(1 + entry.gate_p99 for name, entry in baseline.entries.items() if not is_host_control(name))
+    return false_alarm_rate * (1 - POOLED_SHARE) / tests
+
+
+def sample_of(
+    baseline: Baseline, metric: str, controls: Sequence[str], *, higher_is_better: bool = False
+) -> tuple[list[str], Sample]:
+    """The benchmarks that have this metric, and their levels, signed so that more is worse."""
+    names = [
+        name
+        for name in sorted(baseline.entries)
+        if not is_host_control(name) and name not in controls and baseline.current(name, metric)
+    ]
+    shape = len(names), len(baseline.sources)
+    values, errors, eras = np.full(shape, np.nan), np.full(shape, np.nan), np.zeros(shape, dtype=np.int64)
+    for row, name in enumerate(names):
+        for run, figure in baseline.figures(name, metric).items():
+            values[row, run], eras[row, run] = figure.value, baseline.entries[name].era(run)
+            errors[row, run] = math.nan if figure.error is None else figure.error
+    readings = np.array([_control_levels(baseline, name) for name in controls]).reshape(-1, shape[1])
+    prior_slopes = np.array([_HOST_SLOPE * is_host_control(name) for name in controls])
+    return names, Sample(
+        np.log(values) * (-1 if higher_is_better else 1), errors, eras, readings.T, prior_slopes
+    )
+
+
+def _control_levels(baseline: Baseline, name: str) -> Floats:
+    """A run without this control, or a wild one, counts as an average one."""
+    levels = np.full(len(baseline.sources), np.nan)
+    for run, figure in baseline.current(name).items():
+        levels[run] = math.log(figure.value)
+    return np.where(np.isnan(levels), np.nanmean(levels), levels)
+
+
+def expectations(baseline: Baseline, metric: str, controls: Sequence[str]) -> dict[str, Expectation]:
+    """Under the default policy, and adjusted for these controls."""
+    names, sample = sample_of(baseline, metric, controls, higher_is_better=is_rate(metric))
+    if not names:
+        return {}
+    fitted = fit(sample)
+    centres = np.exp(fitted.reference * (-1 if is_rate(metric) else 1))
+    widths = fitted.noise * sigmas(fitted.dof, rate_per_row(baseline, DEFAULT_FALSE_ALARM_RATE))
+    return {
+        name: Expectation(
+            centre,
+            max(fraction(width), DEFAULT_TOLERANCE),
+            noise,
+            dof,
+            dict(zip(controls, slopes, strict=True)),
+        )
+        for name, centre, width, noise, dof, slopes in zip(
+            names,
+            centres.tolist(),
+            widths.tolist(),
+            np.sqrt(fitted.variance).tolist(),
+            fitted.dof.tolist(),
+            fitted.slopes.tolist(),
+            strict=True,
+        )
+    }
+
+
+def judged_expectations(baseline: Baseline) -> dict[str, Expectation]:
+    """Each benchmark's, for the metric by which it is judged without a policy."""
+    judged = {name: baseline.entries[name].judged_metric for name in baseline.benchmarks}
+    found = {metric: expectations(baseline, metric, controls_of(baseline)) for metric in set(judged.values())}
+    return {name: found[metric][name] for name, metric in judged.items() if name in found[metric]}
+
+
+def fraction(logarithm: float) -> float:
+    """A difference of logarithms as a change, which stays finite."""
+    return math.expm1(min(logarithm, 100.0))

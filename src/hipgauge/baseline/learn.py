@@ -1,0 +1,174 @@
+"""Learning a baseline: from runs, by adding runs to one, or by accepting a change into one."""
+
+import hashlib
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+
+from hipgauge.baseline.figures import figures_of, is_measured
+from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, controls_of, rate_per_row, sample_of
+from hipgauge.baseline.model import Baseline, Entry, Figure, Source, is_host_control
+from hipgauge.errors import CannotVouchError, InputError
+from hipgauge.fingerprint import device_of, stable_fields
+from hipgauge.model import Run, Status, is_control
+from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE, matches
+from hipgauge.stats.wild import find_wild
+
+Warn = Callable[[str], object]
+
+
+def learn(runs: Sequence[Run], warn: Warn, start: Baseline | None = None) -> Baseline:
+    """A baseline of these runs, on top of those in `start`. Their order does not matter."""
+    baseline = start or Baseline()
+    for run in sorted(runs, key=lambda run: (run.context.get("date", ""), str(run.path))):
+        if _admits(baseline, run, warn):
+            baseline = _with_run(baseline, run, run.benchmarks, stepped=())
+    return _mark_wild(baseline)
+
+
+def accept(baseline: Baseline, runs: Sequence[Run], patterns: Sequence[str], warn: Warn) -> Baseline:
+    """Let these runs set a new level for the benchmarks that match. Older runs still show their noise."""
+    known = set(baseline.entries).union(*(run.benchmarks for run in runs))
+    for pattern in patterns:
+        if not any(matches(pattern, name) for name in known):
+            raise InputError(f"--accept {pattern} matches no benchmark (quote it, and use * for any text)")
+    chosen = {name for name in known if any(matches(pattern, name) for pattern in patterns)}
+    pending = {name for name in chosen if not is_host_control(name)}
+    for run in sorted(runs, key=lambda run: run.context.get("date", "")):
+        if failed := sorted(n for n in chosen if n in run.benchmarks and run.worst(n).status is Status.ERROR):
+            raise CannotVouchError(f"{run.path}: {failed[0]} failed, so it has no figure to accept")
+        # A run may be added first and accepted later, or accepted for more benchmarks later.
+        baseline = _without_figures(baseline, run, chosen)
+        _check(baseline, run)
+        baseline = _with_run(baseline, run, chosen | set(filter(is_control, run.benchmarks)), pending)
+        pending -= {name for name in pending if is_measured(run, name)}
+    gone = {name for name in chosen if all(_vanished(run, name) for run in runs)}
+    if untouched := sorted(pending - gone):
+        warn(f"{len(untouched)} benchmarks, such as {untouched[0]}, were not measured and stay as they were")
+    entries = {name: entry for name, entry in baseline.entries.items() if name not in gone}
+    return _mark_wild(replace(baseline, entries=entries))
+
+
+def without_run(baseline: Baseline, index: int) -> Baseline:
+    """What the other runs alone would have taught. For a baseline with no accepted changes."""
+    entries = {}
+    for name, entry in baseline.entries.items():
+        metrics = {
+            metric: kept
+            for metric, figures in entry.metrics.items()
+            if (kept := {run - (run > index): figure for run, figure in figures.items() if run != index})
+        }
+        if metrics:
+            entries[name] = Entry(metrics, entry.revision, entry.gate_p99)
+    return _mark_wild(Baseline(baseline.sources[:index] + baseline.sources[index + 1 :], entries))
+
+
+def _vanished(run: Run, name: str) -> bool:
+    return not is_measured(run, name) and not run.left_out(name)
+
+
+def _digest(run: Run) -> str:
+    content = [(p.context.get("date"), sorted(p.measurements.items())) for p in run.processes]
+    return hashlib.sha256(repr(content).encode(errors="replace")).hexdigest()[:12]
+
+
+def _check(baseline: Baseline, run: Run) -> None:
+    if run.shortfalls:
+        raise CannotVouchError(f"{run.path}: cannot learn from a run that is not whole: {run.shortfalls[0]}")
+    device = device_of(run.context)
+    for source in baseline.sources:
+        if not device.fits(other := device_of(source.context)):
+            raise InputError(
+                f"{run.path} is from {device}, but {source.name} is from {other}: "
+                "a baseline is for one kind of device"
+            )
+
+
+def _admits(baseline: Baseline, run: Run, warn: Warn) -> bool:
+    _check(baseline, run)
+    digest = _digest(run)
+    if twin := next((source for source in baseline.sources if source.digest == digest), None):
+        warn(f"{run.path} is in the baseline already, as {twin.name}, and counts once")
+        return False
+    if failed := sorted(name for name in run.benchmarks if run.worst(name).status is Status.ERROR):
+        warn(f"{run.path}: {len(failed)} benchmarks failed, such as {failed[0]}, and give no figure")
+    return True
+
+
+def _without_figures(baseline: Baseline, run: Run, names: Collection[str]) -> Baseline:
+    """Forget what these benchmarks learned from this same run, so that it does not count twice."""
+    digest = _digest(run)
+    twins = {index for index, source in enumerate(baseline.sources) if source.digest == digest}
+    entries = dict(baseline.entries)
+    for name in (name for name in names if name in entries and not is_control(name)):
+        metrics = {
+            metric: {index: figure for index, figure in figures.items() if index not in twins}
+            for metric, figures in entries[name].metrics.items()
+        }
+        entries[name] = replace(entries[name], metrics=metrics)
+    return replace(baseline, entries=entries)
+
+
+def _with_run(baseline: Baseline, run: Run, names: Collection[str], stepped: Collection[str]) -> Baseline:
+    index, entries = len(baseline.sources), dict(baseline.entries)
+    for name, figures in _all_figures(run, names).items():
+        measurement = run.worst(name)
+        entry = entries.get(name, Entry({}, measurement.revision))
+        if entry.revision != measurement.revision and name not in stepped:
+            if not stepped or not is_control(name):
+                raise InputError(
+                    f"{run.path}: {name} has method revision {measurement.revision}, but earlier runs have "
+                    f"{entry.revision}: leave those out, or take this run in with --accept"
+                )
+            entry = Entry({})
+        metrics: dict[str, Mapping[int, Figure]] = {
+            m: {**entry.metrics.get(m, {}), index: figure} for m, figure in figures.items()
+        }
+        step = (index,) if name in stepped and name in entries else ()
+        entries[name] = Entry(
+            metrics if step else {**entry.metrics, **metrics},
+            measurement.revision,
+            measurement.gate_p99,
+            entry.steps + step,
+            entry.wild,
+        )
+    context = stable_fields(run.context, placement=True)
+    source = Source(str(run.path), _digest(run), run.context.get("date", ""), len(run.processes), context)
+    return replace(baseline, sources=(*baseline.sources, source), entries=entries)
+
+
+def _all_figures(run: Run, names: Collection[str]) -> Mapping[str, Mapping[str, Figure]]:
+    """Rounded as the file holds them, so that a baseline judges alike before and after it is saved."""
+    by_metric: dict[str, set[str]] = {}
+    for name in names:
+        for measurement in run.benchmarks.get(name, ()):
+            for metric in measurement.metrics:
+                by_metric.setdefault(metric, set()).add(name)
+    found: dict[str, dict[str, Figure]] = {}
+    for metric, holders in by_metric.items():
+        for name, figure in figures_of(run, holders, metric).items():
+            error = None if figure.error is None else round(figure.error, 4)
+            found.setdefault(name, {})[metric] = Figure(float(f"{figure.value:.5g}"), error)
+    return found
+
+
+def _mark_wild(baseline: Baseline) -> Baseline:
+    """Decide afresh what is wild: a second run like a wild one shows that neither is."""
+    if not baseline.benchmarks:
+        raise CannotVouchError("no benchmark has a figure to learn from")
+    sources = [replace(source, wild=False) for source in baseline.sources]
+    entries = {
+        name: replace(entry, wild=tuple(run for run in entry.wild if entry.era(run) > 0))
+        for name, entry in baseline.entries.items()
+    }
+    plain = replace(baseline, sources=tuple(sources), entries=dict(entries))
+    metric = "p50" if all("p50" in entries[name].metrics for name in plain.benchmarks) else "real_time"
+    names, sample = sample_of(plain, metric, controls_of(plain))
+    run, levels = find_wild(
+        sample, rate_per_row(plain, DEFAULT_FALSE_ALARM_RATE), math.log1p(DEFAULT_TOLERANCE)
+    )
+    if run is not None:
+        sources[run] = replace(sources[run], wild=True)
+    for row, column in zip(*levels.nonzero(), strict=True):
+        entries[names[row]] = replace(entries[names[row]], wild=(*entries[names[row]].wild, int(column)))
+    return replace(baseline, sources=tuple(sources), entries=entries)

@@ -1,0 +1,115 @@
+"""A baseline keeps one figure per run, benchmark and metric. Bands are fitted from these when needed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from hipgauge.fingerprint import Context, Device, device_of
+from hipgauge.model import is_control, is_gpu_control
+
+KIND = "hipgauge-baseline"
+FORMAT = 1
+SMALLEST, LARGEST = 1e-9, 1e24
+"""Figures are held within these, so that zero has a logarithm and every ratio is finite."""
+SETTLED_RUNS = 5
+"""With fewer runs, the bands rest mostly on assumptions."""
+
+
+def is_host_control(name: str) -> bool:
+    return is_control(name) and not is_gpu_control(name)
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """One run that the baseline learned from."""
+
+    name: str
+    digest: str
+    date: str
+    processes: int
+    context: Context
+    wild: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """One metric of one benchmark in one run."""
+
+    value: float
+    error: float | None
+    """Its standard error, as a fraction, where the run can tell."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One benchmark. Runs are known by their index among the baseline's sources."""
+
+    metrics: Mapping[str, Mapping[int, Figure]]
+    revision: int = 1
+    gate_p99: bool = False
+    steps: tuple[int, ...] = ()
+    """The runs at which an accepted change set a new level."""
+    wild: tuple[int, ...] = ()
+
+    @property
+    def judged_metric(self) -> str:
+        return "p50" if "p50" in self.metrics else "real_time"
+
+    def era(self, run: int) -> int:
+        return sum(step > run for step in self.steps)
+
+
+@dataclass(frozen=True)
+class Baseline:
+    sources: tuple[Source, ...] = ()
+    entries: Mapping[str, Entry] = field(default_factory=dict)
+    path: Path | None = None
+
+    @property
+    def device(self) -> Device:
+        return device_of(self.sources[-1].context)
+
+    @cached_property
+    def benchmarks(self) -> list[str]:
+        return sorted(name for name in self.entries if not is_control(name))
+
+    def figures(self, name: str, metric: str) -> dict[int, Figure]:
+        """The figures to learn from: all but the wild ones."""
+        entry = self.entries[name]
+        figures = entry.metrics.get(metric, {}).items()
+        return {run: f for run, f in figures if not self.sources[run].wild and run not in entry.wild}
+
+    def current(self, name: str, metric: str | None = None) -> dict[int, Figure]:
+        """Those since the last accepted change."""
+        entry = self.entries[name]
+        figures = self.figures(name, metric or entry.judged_metric)
+        return {run: figure for run, figure in figures.items() if entry.era(run) == 0}
+
+    @cached_property
+    def main_sources(self) -> list[Source]:
+        """The runs that set the level of most benchmarks, and so say which set-up the baseline is for."""
+        votes = [0] * len(self.sources)
+        for name in self.benchmarks:
+            for run in self.current(name):
+                votes[run] += 1
+        return [source for source, count in zip(self.sources, votes, strict=True) if 2 * count > max(votes)]
+
+    @cached_property
+    def runs(self) -> int:
+        """How many runs the typical benchmark's noise is learned from."""
+        counts = sorted(len(self.figures(name, self.entries[name].judged_metric)) for name in self.benchmarks)
+        return counts[len(counts) // 2]
+
+    @property
+    def provisional(self) -> str:
+        """Why the baseline is provisional and what would help, or nothing."""
+        advice = []
+        if (more := SETTLED_RUNS - self.runs) > 0:
+            advice.append(
+                f"it rests on {self.runs} run{'s' * (self.runs > 1)}, so its bands are mostly assumed: add "
+                f"{more} more run{'s' * (more > 1)}, best from other machines or days (baseline --add)"
+            )
+        if not any(map(is_host_control, self.entries)):
+            advice.append("it has no controls, so it cannot tell a slow machine from slow code")
+        return "the baseline is provisional: " + "; and ".join(advice) if advice else ""

@@ -1,0 +1,99 @@
+"""Learn what to expect of each benchmark on one kind of device, from one or more runs.
+
+Five or more runs from different machines or days give the best bands. The file keeps each run's figures,
+so --add and --accept need none of the old runs.
+"""
+
+import argparse
+from pathlib import Path
+
+from hipgauge import health, render
+from hipgauge.baseline import Baseline, conventional_path, is_baseline_file, load_baseline
+from hipgauge.baseline.learn import Warn, accept, learn
+from hipgauge.baseline.load import NewerFormatError
+from hipgauge.baseline.report import baseline_report
+from hipgauge.baseline.save import save_baseline
+from hipgauge.commands import Streams
+from hipgauge.errors import InputError
+from hipgauge.fingerprint import device_of
+from hipgauge.model import Run
+from hipgauge.read import load_run
+
+EXAMPLE = "hipgauge baseline runs/night-* -o baselines/sm_90/nvidia-h200.json"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("runs", nargs="*", type=Path, metavar="RUN", help="a folder or a file of results")
+    parser.add_argument(
+        "-o", dest="file", type=Path, help="the baseline to write (default: baselines/<arch>/<device>.json)"
+    )
+    update = parser.add_mutually_exclusive_group()
+    update.add_argument("--add", action="store_true", help="add the runs to the baseline, and keep its own")
+    update.add_argument(
+        "--accept",
+        action="append",
+        metavar="PATTERN",
+        help="take the runs as the new level of the benchmarks that match, such as 'stream/create/*'",
+    )
+    history = parser.add_argument_group("runs from a history")
+    history.add_argument("--db", type=Path, metavar="FILE", help="skips red runs, unless they were accepted")
+    history.add_argument("--last", type=int, metavar="N", help="how many of its latest runs (default: 10)")
+    history.add_argument("--device", metavar="SLUG", help="which of its devices, such as sm_90/nvidia-h200")
+    render.add_format_arguments(parser, junit=False)
+
+
+def execute(args: argparse.Namespace, streams: Streams) -> int:
+    runs = _runs(args)
+    path = _destination(args.file, runs[0])
+    warnings = [f"{run.path}: {warning}" for run in runs for warning in health.warnings(run)]
+    warnings += [warning for run in runs for warning in run.warnings]
+    if args.accept:
+        old: Baseline | None = (start := load_baseline(path))
+        new = accept(start, runs, args.accept, warnings.append)
+    elif args.add and path.exists():
+        new = learn(runs, warnings.append, old := load_baseline(path))
+    else:
+        old, new = _replaced(path, warnings.append), learn(runs, warnings.append)
+    if old and not old.device.fits(new.device):
+        raise InputError(f"{path} is the baseline for {old.device}, not {new.device}: choose another with -o")
+    report = baseline_report(new, old, path, warnings)
+    save_baseline(new, path)
+    return render.emit(report, args, streams)
+
+
+def _runs(args: argparse.Namespace) -> list[Run]:
+    runs = [load_run(path) for path in args.runs]
+    if args.db is not None:
+        from hipgauge.history import recent_runs
+
+        if args.last is not None and args.last < 1:
+            raise InputError("--last must be 1 or more")
+        runs += recent_runs(args.db, args.last or 10, args.device)
+    elif args.last is not None or args.device is not None:
+        raise InputError("--last and --device choose runs from a history: give --db FILE")
+    if not runs:
+        raise InputError("give one or more runs, or --db FILE")
+    return runs
+
+
+def _destination(chosen: Path | None, run: Run) -> Path:
+    if chosen is not None and not chosen.is_dir():
+        return chosen
+    if not (device := device_of(run.context)).known:
+        raise InputError(f"{run.path} names no GPU, so its baseline has no usual place: give -o FILE")
+    return conventional_path(device, chosen) if chosen else conventional_path(device)
+
+
+def _replaced(path: Path, warn: Warn) -> Baseline | None:
+    """The baseline that is about to be overwritten. Any other file is not ours to overwrite."""
+    if not path.is_file() or not path.stat().st_size:
+        return None
+    if not is_baseline_file(path):
+        raise InputError(f"{path} exists and is not a baseline: remove it, or choose another file with -o")
+    try:
+        return load_baseline(path)
+    except NewerFormatError:
+        raise
+    except InputError as error:
+        warn(f"{error}: replaced")
+        return None

@@ -1,0 +1,119 @@
+"""How the gate does on a set of runs: each is judged by a baseline of all the others."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hipgauge import fingerprint, units
+from hipgauge.baseline.fitting import fraction
+from hipgauge.baseline.learn import Warn, learn, without_run
+from hipgauge.baseline.model import Baseline
+from hipgauge.errors import CannotVouchError, InputError
+from hipgauge.gate.machine import inspect
+from hipgauge.gate.options import Options
+from hipgauge.gate.rows import hold_trials
+from hipgauge.gate.trial import Trial
+from hipgauge.model import Run
+from hipgauge.report import Cell, Paragraph, Report, Table, Tone
+
+SLOWDOWNS = (0.05, 0.1, 0.2, 0.3, 0.5)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """One unchanged run against a baseline that has not seen it."""
+
+    run: str
+    alarms: Sequence[str]
+    band: float
+    """The median band."""
+    alone: Mapping[float, float]
+    """For each slowdown, the share of benchmarks that go red when each slows by itself."""
+    together: Mapping[float, float]
+    """The same when all slow at once."""
+
+
+def try_run(run: Run, baseline: Baseline, options: Options, warn: Warn) -> Outcome:
+    """Budgets and waivers play no part: this measures the bands."""
+    trials, _ = hold_trials(run, baseline, inspect(run, baseline, adjust=options.controls), options, warn)
+    if not (names := {name for trial in trials for name in trial.names}):
+        raise CannotVouchError(f"{run.path} has no benchmark in common with the other runs")
+
+    def share(slowdown: float, *, pooled: bool) -> float:
+        return len(_red([trial.slowed(slowdown) for trial in trials], pooled=pooled)) / len(names)
+
+    return Outcome(
+        run=str(run.path),
+        alarms=sorted(_red(trials, pooled=True)),
+        band=fraction(float(np.median(np.concatenate([trial.own_widths for trial in trials])))),
+        alone={slowdown: share(slowdown, pooled=False) for slowdown in SLOWDOWNS},
+        together={slowdown: share(slowdown, pooled=True) for slowdown in SLOWDOWNS},
+    )
+
+
+def _red(trials: Sequence[Trial], *, pooled: bool) -> set[str]:
+    return {
+        trial.names[row]
+        for trial in trials
+        for row in np.flatnonzero(trial.beyond(trial.widths() if pooled else trial.own_widths)).tolist()
+    }
+
+
+def leave_one_out(runs: Sequence[Run], options: Options, warn: Warn) -> list[Outcome]:
+    whole = learn(runs, warn)
+    if len(whole.sources) < 2:
+        raise InputError("calibrate needs two different runs or more: each is judged by the others")
+    by_name = {str(run.path): run for run in runs}
+    return [
+        try_run(by_name[source.name], without_run(whole, index), options, warn)
+        for index, source in enumerate(whole.sources)
+    ]
+
+
+def caught(outcomes: Sequence[Outcome], slowdown: float) -> tuple[float, float]:
+    """The share caught alone, and the share caught together."""
+    shares = [(outcome.alone[slowdown], outcome.together[slowdown]) for outcome in outcomes]
+    alone, together = np.mean(shares, axis=0)
+    return float(alone), float(together)
+
+
+def calibration_report(outcomes: Sequence[Outcome], runs: Sequence[Run], warnings: Sequence[str]) -> Report:
+    red = sum(bool(outcome.alarms) for outcome in outcomes)
+    shares = {slowdown: caught(outcomes, slowdown) for slowdown in SLOWDOWNS}
+    records = [
+        {"slowdown": s, "caught": alone, "caught_together": together}
+        for s, (alone, together) in shares.items()
+    ]
+    detection = [[Cell(f"+{s:.0%}", s), *(Cell(f"{x:.0%}", x) for x in pair)] for s, pair in shares.items()]
+    each = [
+        [
+            Cell(outcome.run),
+            Cell(units.percent(outcome.band), outcome.band),
+            Cell(_listed(outcome.alarms), len(outcome.alarms), Tone.BAD if outcome.alarms else Tone.PLAIN),
+        ]
+        for outcome in outcomes
+    ]
+    return Report(
+        title="hipgauge calibrate",
+        headline=f"False alarms: {red} of {len(outcomes)} runs go red when judged by the others.",
+        blocks=[
+            Table("Share of slowdowns caught", ("Slowdown", "One benchmark", "All at once"), detection),
+            Table("Each run, left out", ("Run", "Median band", "False alarms"), each),
+            Paragraph("This takes the runs to be of unchanged code. Slowdowns are their figures, scaled up."),
+        ],
+        warnings=[*warnings, *(warning for run in runs for warning in run.warnings)],
+        notices=fingerprint.notices(runs[0].context),
+        data={
+            "false_alarms": red,
+            "detection": records,
+            "runs": [{"run": o.run, "median_band": o.band, "false_alarms": list(o.alarms)} for o in outcomes],
+        },
+        records=records,
+    )
+
+
+def _listed(names: Sequence[str]) -> str:
+    if not names:
+        return "none"
+    return names[0] + (f" and {len(names) - 1} more" if len(names) > 1 else "")

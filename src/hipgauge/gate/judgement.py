@@ -1,0 +1,116 @@
+"""The whole verdict on a run, with a second measurement of its suspects where one can be had."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from hipgauge import fingerprint, health, units
+from hipgauge.baseline.model import Baseline
+from hipgauge.errors import HipgaugeError
+from hipgauge.gate.machine import Machine, inspect
+from hipgauge.gate.options import Options
+from hipgauge.gate.rows import GateRow, Warn, judge_rows
+from hipgauge.model import Run, is_control
+from hipgauge.policy import enforce
+from hipgauge.verdict import Conclusion, Verdict, conclude
+
+Remeasure = Callable[[Sequence[str]], Run]
+"""Measures exactly these benchmarks, in fresh processes."""
+
+_CONFIRMING_SHARE = 2 / 3
+"""Of its band. A second look at a few rows needs less proof than a search among hundreds."""
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    run: Run
+    baseline: Baseline
+    machine: Machine
+    rows: Sequence[GateRow]
+    conclusion: Conclusion
+    warnings: Sequence[str]
+
+
+def judge(run: Run, baseline: Baseline, options: Options, remeasure: Remeasure | None = None) -> Judgement:
+    machine = inspect(run, baseline, adjust=options.controls)
+    warnings = [*run.warnings, *health.warnings(run), *_about_the_baseline(run, baseline, machine)]
+    rows = judge_rows(run, baseline, machine, options, warnings.append)
+    rows, policy_warnings = enforce(options.policy, rows, run, options.today)
+    if remeasure and any(row.verdict is Verdict.REGRESSED for row in rows):
+        rows = _second_look(rows, run, baseline, options, remeasure, warnings.append)
+
+    doubts = list(run.shortfalls)
+    if hidden := sum(row.hidden and row.verdict is Verdict.INCONCLUSIVE for row in rows):
+        doubts.append(
+            f"{hidden} benchmarks are slower unless adjusted by controls that the new kernel or kernel "
+            "driver may have moved"
+        )
+    judged = [row for row in rows if not row.control]
+    conclusion = conclude(judged, doubts, strict=options.strict, blind_share=options.policy.blind_share)
+    return Judgement(run, baseline, machine, rows, conclusion, warnings + policy_warnings)
+
+
+def _about_the_baseline(run: Run, baseline: Baseline, machine: Machine) -> list[str]:
+    found = [baseline.provisional] if baseline.provisional else []
+    if machine.differences:
+        listed = "; ".join(f"{key} is {new}, was {old}" for key, (old, new) in machine.differences.items())
+        found.append(f"the set-up differs from the baseline's: {listed}")
+    if unseen := [reading for reading in machine.readings.values() if reading.unseen]:
+        listed = ", ".join(f"{reading.name} {units.percent(reading.change)}" for reading in unseen)
+        widened = ", so the bands are wider" if machine.adjusting else ""
+        found.append(f"the machine differs from those that the baseline has seen ({listed}){widened}")
+    return found + fingerprint.library_warnings(baseline.sources[-1].context, run.context, run.benchmarks)
+
+
+def _second_look(
+    rows: Sequence[GateRow], run: Run, baseline: Baseline, options: Options, remeasure: Remeasure, warn: Warn
+) -> list[GateRow]:
+    """Only a whole second measurement can clear a suspect. Without one, the first stands."""
+    suspects = {row.name for row in rows if row.verdict is Verdict.REGRESSED}
+    try:
+        again = remeasure(sorted(suspects.union(filter(is_control, run.benchmarks))))
+    except HipgaugeError as error:
+        warn(f"the suspects could not be measured again: {error}")
+        return list(rows)
+    if again.shortfalls:
+        warn(f"the second measurement is not whole, so the first stands: {again.shortfalls[0]}")
+        return list(rows)
+    machine = inspect(again, baseline, adjust=options.controls)
+    repeated = [row for row in judge_rows(again, baseline, machine, options, _ignore) if row.name in suspects]
+    second = {row.name: row for row in enforce(options.policy, repeated, again, options.today)[0]}
+    settled = [_settle(row, second[row.name]) if row.name in second else row for row in rows]
+    if cleared := [
+        row.name for row in settled if row.name in suspects and row.verdict is not Verdict.REGRESSED
+    ]:
+        warn(
+            f"{len(cleared)} of {len(suspects)} suspects, such as {cleared[0]}, were not slower when "
+            "measured again; if that recurs, they may be slow only after other benchmarks have run"
+        )
+    return settled
+
+
+def _ignore(_warning: str) -> None:
+    """The first look has said it already."""
+
+
+def _settle(first: GateRow, second: GateRow) -> GateRow:
+    if second.verdict is Verdict.NEW:  # it was over a budget, and no longer is
+        return second
+    if second.change is None:
+        return _noted(first, "confirmed" if second.verdict is Verdict.REGRESSED else "no second figure")
+    if second.verdict is Verdict.REGRESSED or _nearly_as_slow(first, second):
+        return _noted(first, f"again {units.percent(second.change)}")
+    return _noted(second, f"{units.percent(first.change or 0)} at first")
+
+
+def _nearly_as_slow(first: GateRow, second: GateRow) -> bool:
+    """Held to the first look's band, which no pool or noise of the second look can widen."""
+    if first.bands_out <= 1:
+        return False
+    if first.metric != second.metric:
+        return False
+    beyond_tolerance = min(second.change or 0, second.raw_change or 0) > (second.tolerance or 0)
+    return beyond_tolerance and replace(second, band=first.band).bands_out > _CONFIRMING_SHARE
+
+
+def _noted(row: GateRow, remark: str) -> GateRow:
+    return replace(row, note="; ".join(filter(None, (row.note, remark))))

@@ -1,0 +1,89 @@
+"""How the machine of a run differs from the baseline's: its fingerprint, and its controls."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from hipgauge import fingerprint
+from hipgauge.baseline.figures import figures_of
+from hipgauge.baseline.fitting import controls_of
+from hipgauge.baseline.model import Baseline, is_host_control
+from hipgauge.model import Run
+
+_UNREMARKABLE = 1.05
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A control's figure in the run, and its figures in the baseline."""
+
+    name: str
+    value: float
+    seen: Sequence[float]
+
+    @property
+    def change(self) -> float:
+        return self.value / median(self.seen) - 1
+
+    @property
+    def unseen(self) -> bool:
+        return not min(self.seen) / _UNREMARKABLE <= self.value <= max(self.seen) * _UNREMARKABLE
+
+
+@dataclass(frozen=True, slots=True)
+class Machine:
+    differences: Mapping[str, tuple[str, str]]
+    new_kernel: bool
+    new_gpu_software: bool
+    readings: Mapping[str, Reading]
+    """The controls that describe the machine. GPU controls do so only under the baseline's software."""
+    adjusting: Sequence[Reading]
+
+    def is_judged(self, name: str) -> bool:
+        return name not in self.readings and not is_host_control(name)
+
+
+def inspect(run: Run, baseline: Baseline, *, adjust: bool) -> Machine:
+    contexts = [source.context for source in baseline.main_sources]
+    differences = _differences(contexts, run.context)
+    new_gpu_software = all(fingerprint.gpu_software_differs(context, run.context) for context in contexts)
+    readings = {
+        name: reading
+        for name in controls_of(baseline)
+        if (is_host_control(name) or not new_gpu_software) and (reading := _reading(run, baseline, name))
+    }
+    # A runtime variable can move a GPU control, which would then excuse what the variable did to the rest.
+    new_variables = any(field.startswith("env.") for field in differences)
+    return Machine(
+        differences=differences,
+        new_kernel=all(fingerprint.kernel_differs(context, run.context) for context in contexts),
+        new_gpu_software=new_gpu_software,
+        readings=readings,
+        adjusting=[r for r in readings.values() if adjust and (is_host_control(r.name) or not new_variables)],
+    )
+
+
+def _differences(
+    contexts: Sequence[fingerprint.Context], new: fingerprint.Context
+) -> dict[str, tuple[str, str]]:
+    """The fields whose value none of the baseline's runs had."""
+    each = [fingerprint.differences(context, new) for context in contexts]
+    found = {}
+    for field in sorted(set().union(*each)):
+        # A run that did not record a field has no say on it. An absent variable is recorded: it was unset.
+        voters = [
+            d
+            for d, context in zip(each, contexts, strict=True)
+            if field in context or field.startswith("env.")
+        ]
+        if all(field in voter for voter in voters):
+            found[field] = ", ".join(sorted({voter[field][0] for voter in voters})), voters[0][field][1]
+    return found
+
+
+def _reading(run: Run, baseline: Baseline, name: str) -> Reading | None:
+    entry = baseline.entries[name]
+    figure = figures_of(run, [name], entry.judged_metric).get(name)
+    if figure is None or run.worst(name).revision != entry.revision:
+        return None
+    return Reading(name, figure.value, [seen.value for seen in baseline.current(name).values()])

@@ -1,0 +1,182 @@
+"""Prediction bands for many series at once, from a few runs and the controls measured with them.
+
+Each series is a Bayesian linear regression on the controls, in logarithms, so a slope is an elasticity.
+docs/gate-statistics.md gives the reasons for the constants.
+"""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hipgauge.stats.levels import Floats
+from hipgauge.stats.variances import TINY, moderate
+
+Indices = NDArray[np.intp]
+
+ASSUMED_NOISE = 0.03
+"""Between runs, until there are enough of them to tell."""
+
+_SLOPE_SPREAD = 0.25
+_SLOPE_SIGMAS = 3.0
+_UNSEEN_SLOPE = 0.7
+_ERROR_WEIGHT = 1.5
+_MISFIT_SHARE = 0.02
+_ERROR_TRUST = 0.7
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """What was seen. Matrices have a row per series and a column per run, with NaN for a gap."""
+
+    levels: Floats
+    errors: Floats
+    """Each level's standard error, from its run's own processes."""
+    eras: NDArray[np.int64]
+    """How many accepted steps came after each level. Era 0 sets the centre; all eras show the noise."""
+    controls: Floats
+    """A row per run and a column per control, with no gaps."""
+    prior_slopes: Floats
+
+    def take(self, rows: Indices) -> "Sample":
+        return Sample(self.levels[rows], self.errors[rows], self.eras[rows], self.controls, self.prior_slopes)
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    reference: Floats
+    """The median level, against which a raw change is stated."""
+    centre: Floats
+    """The level to expect when the controls stand at `origin`."""
+    origin: Floats
+    slopes: Floats
+    slope_covariance: Floats
+    variance: Floats
+    """Between runs, after the adjustment."""
+    centre_share: Floats
+    """The centre's own variance, as a share of `variance`."""
+    sampling: Floats
+    """The part of `variance` that a run's own processes show."""
+    prior_dof: float
+    own_dof: Floats
+    residuals: Floats
+    seen: tuple[Floats, Floats]
+    """The lowest and highest level of each control."""
+
+    def take(self, rows: Indices) -> "Fit":
+        shared = ("prior_dof", "seen")
+        return replace(
+            self, **{f.name: getattr(self, f.name)[rows] for f in fields(self) if f.name not in shared}
+        )
+
+    @property
+    def dof(self) -> Floats:
+        return self.prior_dof + self.own_dof
+
+    @property
+    def noise(self) -> Floats:
+        """The standard deviation of a new run about the centre, on a typical machine."""
+        return np.sqrt(self.variance * (1 + self.centre_share))
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """A new run set against a fit. All are differences of logarithms, and positive is slower."""
+
+    raw: Floats
+    adjusted: Floats
+    noise: Floats
+    doubt: Floats
+    """How far the slopes' own error may move the adjustment."""
+    extrapolated: Floats
+    """The size of the part of the adjustment that rests on controls beyond those seen."""
+
+    def take(self, rows: Indices) -> "Evidence":
+        return Evidence(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def width(self, sigmas: Floats) -> Floats:
+        """The band's half-width. An extrapolation is added whole, so it can never make a change."""
+        return np.hypot(sigmas * self.noise, self.doubt) + self.extrapolated
+
+
+def fit(sample: Sample) -> Fit:
+    """Every series needs a level in era 0."""
+    seen = np.isfinite(sample.levels)
+    current = seen & (sample.eras == 0)
+    counts = current.sum(axis=1)
+    timed = seen & np.isfinite(sample.errors)
+    typical_error = np.where(timed, sample.errors**2, 0).sum(axis=1) / np.maximum(timed.sum(axis=1), 1)
+    errors = np.where(timed, sample.errors**2, typical_error[:, None])
+    y, _, free = _centred(sample, seen * 1.0)
+    own = _ERROR_WEIGHT * typical_error + _MISFIT_SHARE * (y**2).sum(axis=1) / np.maximum(free, 1)
+    simulated_clock = timed.any() and np.median(typical_error[timed.any(axis=1)]) < TINY
+    assumed = TINY if simulated_clock else ASSUMED_NOISE**2
+
+    # Weights, slopes and variance depend on one another; a few rounds settle them.
+    variance = ASSUMED_NOISE**2 + own
+    precision = np.eye(len(sample.prior_slopes)) / _SLOPE_SPREAD**2
+    for _ in range(6):
+        run_variance = variance[:, None] + _ERROR_TRUST * (errors - typical_error[:, None])
+        weights = seen / np.maximum(run_variance, variance[:, None] * (1 - _ERROR_TRUST))
+        weights *= seen.sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
+        y, x, _ = _centred(sample, weights)
+        gram = x.transpose(0, 2, 1) @ x / variance[:, None, None]
+        covariance = np.linalg.inv(precision + gram)
+        pull = precision @ sample.prior_slopes + np.einsum("mni,mn->mi", x, y) / variance[:, None]
+        slopes = np.einsum("mij,mj->mi", covariance, pull)
+        residuals = y - np.einsum("mni,mi->mn", x, slopes)
+        dof = np.maximum(free - np.einsum("mij,mji->m", covariance, gram), 0)
+        sampling = (weights * errors).sum(axis=1) / weights.sum(axis=1)
+        variance, prior_dof = moderate((residuals**2).sum(axis=1), dof, own, assumed)
+        variance = np.maximum(variance, sampling)
+
+    shares = weights * current / (weights * current).sum(axis=1, keepdims=True)
+    reference = np.nanmedian(np.where(current, sample.levels, np.nan), axis=1)
+    adjusts = len(sample.prior_slopes) > 0
+    return Fit(
+        reference=reference,
+        centre=np.nansum(shares * sample.levels, axis=1) if adjusts else reference,
+        origin=shares @ sample.controls,
+        slopes=slopes,
+        slope_covariance=covariance,
+        variance=variance,
+        centre_share=np.where(adjusts | (counts < 3), 1, np.pi / 2) / counts,
+        sampling=sampling,
+        prior_dof=prior_dof,
+        own_dof=dof,
+        residuals=np.where(seen, residuals, np.nan),
+        seen=(sample.controls.min(axis=0), sample.controls.max(axis=0)),
+    )
+
+
+def _centred(sample: Sample, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """Weighted levels and controls about each era's mean, and the degrees of freedom left."""
+    levels = np.nan_to_num(sample.levels)
+    y, x = np.zeros(levels.shape), np.zeros((*levels.shape, sample.controls.shape[1]))
+    free = np.zeros(len(levels))
+    for era in np.unique(sample.eras):
+        inside = weights * (sample.eras == era)
+        shares = inside / np.maximum(inside.sum(axis=1, keepdims=True), TINY)
+        y += np.sqrt(inside) * (levels - (shares * levels).sum(axis=1, keepdims=True))
+        x += np.sqrt(inside)[:, :, None] * (sample.controls - (shares @ sample.controls)[:, None, :])
+        free += np.maximum((inside > 0).sum(axis=1) - 1, 0)
+    return y, x, free
+
+
+def weigh(fitted: Fit, levels: Floats, errors: Floats, controls: Floats) -> Evidence:
+    """Set a new run against the fit.
+
+    Its bands are wider where its own processes disagree more than usual, and where the controls say that
+    the machine is slow: what slows a machine down also makes it erratic.
+    """
+    offset, beyond = controls - fitted.origin, controls - np.clip(controls, *fitted.seen)
+    shift, extrapolated = (offset * fitted.slopes).sum(axis=1), fitted.slopes @ beyond
+    slope_error = np.sqrt(np.einsum("mi,mij,mj->m", offset, fitted.slope_covariance, offset))
+    disagreement = np.fmax(errors**2 - fitted.sampling, 0)
+    return Evidence(
+        raw=levels - fitted.reference,
+        adjusted=levels - fitted.centre - shift,
+        noise=np.hypot(fitted.noise * np.exp(shift - extrapolated), np.sqrt(disagreement)),
+        doubt=np.maximum(_SLOPE_SIGMAS * slope_error, _UNSEEN_SLOPE * np.abs(beyond).max(initial=0)),
+        extrapolated=np.abs(extrapolated),
+    )

@@ -1,0 +1,72 @@
+"""Levels so far from the other runs' that learning from them would blow up the bands."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hipgauge.stats.bands import Sample, fit, weigh
+from hipgauge.stats.levels import Floats
+from hipgauge.stats.variances import sigmas
+
+FEWEST_RUNS = 3
+
+_WILD_SHARE = 0.25
+_GROSS_BANDS = 2.0
+_GROSS_SHIFT = math.log(1.4)
+_GROSS_SPREADS = 4.0
+
+
+def find_wild(sample: Sample, rate: float, floor: float) -> tuple[int | None, NDArray[np.bool_]]:
+    """The one run that is wild as a whole, if any, and the wild levels in the other runs.
+
+    A level that is merely outside its band stays: it is what teaches a series its heavy tail.
+    """
+    excess = _bands_out(sample, rate, floor)
+    shares = (excess > 1).sum(axis=0) / np.maximum(np.isfinite(sample.levels).sum(axis=0), 1)
+    run = int(shares.argmax()) if shares.max() > _WILD_SHARE else _shifted_run(sample)
+    if run is not None:
+        excess = np.insert(_bands_out(_without(sample, run), rate, floor), run, 0, axis=1)
+    return run, (excess > _GROSS_BANDS) & (excess == excess.max(axis=1, keepdims=True))
+
+
+def _current(sample: Sample) -> Floats:
+    """The levels since the last step, of the series that have enough of them to single one out."""
+    current = np.isfinite(sample.levels) & (sample.eras == 0)
+    return np.where(current & (current.sum(axis=1, keepdims=True) >= FEWEST_RUNS), sample.levels, np.nan)
+
+
+def _without(sample: Sample, run: int) -> Sample:
+    return replace(
+        sample,
+        levels=np.delete(sample.levels, run, axis=1),
+        errors=np.delete(sample.errors, run, axis=1),
+        eras=np.delete(sample.eras, run, axis=1),
+        controls=np.delete(sample.controls, run, axis=0),
+    )
+
+
+def _bands_out(sample: Sample, rate: float, floor: float) -> Floats:
+    """How far each level lies from what the other runs predict, in bands."""
+    levels = _current(sample)
+    excess = np.zeros(levels.shape)
+    for run in range(levels.shape[1]):
+        if (rows := np.flatnonzero(np.isfinite(levels[:, run]))).size:
+            fitted = fit(_without(sample.take(rows), run))
+            evidence = weigh(fitted, levels[rows, run], sample.errors[rows, run], sample.controls[run])
+            width = np.maximum(evidence.width(sigmas(fitted.dof, rate)), floor)
+            excess[rows, run] = np.minimum(np.abs(evidence.adjusted), np.abs(evidence.raw)) / width
+    return excess
+
+
+def _shifted_run(sample: Sample) -> int | None:
+    """A run far off as a whole. Its controls may be too, and then no band would single it out."""
+    levels = _current(sample)
+    levels = levels[np.isfinite(levels).any(axis=1)]
+    if not levels.size:
+        return None
+    shifts = np.abs(np.median(np.nan_to_num(levels - np.nanmedian(levels, axis=1, keepdims=True)), axis=0))
+    run = int(shifts.argmax())
+    others = np.sqrt(np.mean(np.delete(shifts, run) ** 2))
+    return run if shifts[run] > max(_GROSS_SHIFT, _GROSS_SPREADS * others) else None
