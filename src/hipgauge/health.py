@@ -27,14 +27,27 @@ _DISTORTING = {
 
 def warnings(run: Run) -> list[str]:
     """What may have distorted a run, from the readings before and after each process."""
-    before = [process.context for process in run.processes]
     after = [process.health_after for process in run.processes]
-    return [*_build_and_variables(run.context), *_gpu_state([*before, *after]), *_clocks(after)]
+    return [*_build_and_variables(run.context), *_gpu_state(_readings(run)), *_clocks(after)]
+
+
+def throttle_reasons(run: Run) -> list[str]:
+    """Why the GPU was held back, before or after any process. Being idle is no such reason."""
+    return _throttles(_readings(run))
 
 
 def context_warnings(context: Context) -> list[str]:
     """What would distort a run on a machine in this state."""
     return [*_build_and_variables(context), *_governor(context), *_gpu_state([context])]
+
+
+def _readings(run: Run) -> list[Context]:
+    return [reading for process in run.processes for reading in (process.context, process.health_after)]
+
+
+def _throttles(readings: Sequence[Context]) -> list[str]:
+    reasons = {r.strip() for state in readings for r in state.get("health.throttle_reasons", "").split(",")}
+    return sorted(reasons - _HARMLESS_THROTTLES)
 
 
 def _build_and_variables(context: Context) -> Iterator[str]:
@@ -52,8 +65,7 @@ def _governor(context: Context) -> Iterator[str]:
 
 
 def _gpu_state(readings: Sequence[Context]) -> Iterator[str]:
-    reasons = {r.strip() for state in readings for r in state.get("health.throttle_reasons", "").split(",")}
-    if throttles := sorted(reasons - _HARMLESS_THROTTLES):
+    if throttles := _throttles(readings):
         yield f"the GPU was throttled ({', '.join(throttles)}): check its cooling and power limit"
     if (hottest := max(_numbers(readings, "health.temperature_c"), default=0)) >= HOT_CELSIUS:
         yield f"the GPU reached {hottest:g} °C, near where it throttles: check its cooling"

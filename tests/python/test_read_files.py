@@ -57,6 +57,10 @@ def test_identity_drops_only_appended_settings(name, expected):
         pytest.param(CLEAN.replace("2026-01-05", r"C:\Users\new\bench.exe"), id="unescaped backslash"),
         pytest.param(CLEAN.replace("2026-01-05", "two\nlines\x1b"), id="unescaped newline"),
         pytest.param(CSV, id="csv"),
+        pytest.param(
+            "time_unit\treal_time\tname\nns\t10.5\ta/größe:1\nns\t11.5\ta/größe:1\nus\t2\tb\n",
+            id="csv with tabs and columns in another order",
+        ),
         pytest.param(CSV.rstrip(), id="csv without last newline"),
         pytest.param(("Running ./bench\n" + CSV + "\n,,,,\n").encode("utf-16"), id="csv with other lines"),
         pytest.param(CSV.replace(",", ";").replace(".5", ",5"), id="csv from a German spreadsheet"),

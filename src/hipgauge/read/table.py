@@ -10,13 +10,14 @@ from typing import Any
 from hipgauge.errors import InputError
 from hipgauge.read.names import Row
 
-_HEADER = re.compile(r'^"?name"? *([,;\t]) *"?iterations\b', re.MULTILINE | re.IGNORECASE)
+_HEADER = re.compile(
+    r"""^(?=(?:.*[,;\t])?[" ]*+name[" ]*+(?:[,;\t]|\r?$))(?=.*\breal_time\b)[^,;\t\n]*+([,;\t])""",
+    re.MULTILINE | re.IGNORECASE,
+)
 _CONTEXT_LINE = re.compile(r"^([a-z][\w.]*): (.*?)\r?$", re.MULTILINE)
 _DATE_LINE = re.compile(r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d:+Z-]*", re.MULTILINE)
-_COLUMNS = (
-    *("name", "iterations", "real_time", "cpu_time", "time_unit"),
-    *("bytes_per_second", "items_per_second", "label", "error_occurred", "error_message"),
-)
+_NOT_FIGURES = frozenset({"name", "iterations", "time_unit", "label", "error_occurred", "error_message"})
+_COLUMNS = _NOT_FIGURES | {"real_time", "cpu_time", "bytes_per_second", "items_per_second"}
 
 
 def parse_table(text: str, path: Path) -> tuple[dict[str, Any], bool] | None:
@@ -48,20 +49,13 @@ def parse_table(text: str, path: Path) -> tuple[dict[str, Any], bool] | None:
 
 def _row(columns: Sequence[str], cells: Sequence[str], delimiter: str, place: str) -> Row:
     row: dict[str, Any] = {column: cell for column, cell in zip(columns, cells, strict=False) if cell}
-    if any(cells[len(columns) :]) or row.get("time_unit", "")[:1].isdigit():
+    if len(cells) > len(columns) or row.get("time_unit", "")[:1].isdigit():
         raise InputError(
             f"{place}: more cells than columns, as when a locale groups digits (measure with LC_ALL=C)"
         )
     if "name" not in row or (len(cells) < len(columns) and not row.keys() & {"time_unit", "error_message"}):
         raise InputError(f"{place}: not a benchmark's row: {delimiter.join(cells)[:60]}")
-    for column in row.keys() - {
-        "name",
-        "iterations",
-        "time_unit",
-        "label",
-        "error_occurred",
-        "error_message",
-    }:
+    for column in [column for column in row if column not in _NOT_FIGURES]:
         try:
             # Spreadsheets separate cells by semicolons exactly where the comma is the decimal mark.
             row[column] = float(row[column].replace(",", ".") if delimiter == ";" else row[column])
