@@ -1,0 +1,49 @@
+"""What is too small to matter, and what is waived, for the commands that judge many runs."""
+
+import argparse
+import math
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+from hipgauge.compare.arguments import fraction
+from hipgauge.fingerprint import Context
+from hipgauge.policy import Policy, Waiver, load_policy
+from hipgauge.policy.rules import matches
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    default: float
+    flag: float | None = None
+    policy: Policy = field(default_factory=Policy)
+    today: date = field(default_factory=date.today)
+
+    def tolerance(self, name: str, log_level: float) -> float:
+        """As a difference of logarithms."""
+        settings = self.policy.settings(name)
+        reference = 0.0 if settings.higher_is_better else math.exp(log_level)  # a rate's amount is no time
+        return math.log1p(settings.tolerated(reference, flag=self.flag, default=self.default))
+
+    def waiver(self, name: str, context: Context) -> Waiver | None:
+        in_force = (one for one in self.policy.waivers if self.today <= one.expires and one.fits(context))
+        return next((one for one in in_force if matches(one.pattern, name)), None)
+
+    @property
+    def warnings(self) -> list[str]:
+        expired = (one for one in self.policy.waivers if one.expires < self.today)
+        return [f"the waiver for {one.pattern} expired on {one.expires} ({one.reason})" for one in expired]
+
+
+def add_limit_arguments(parser: argparse.ArgumentParser, default: float) -> None:
+    parser.add_argument("--policy", type=Path, metavar="FILE", help="tolerances, waivers, false-alarm rate")
+    parser.add_argument(
+        "--tolerance",
+        type=fraction,
+        metavar="N%",
+        help=f"the smallest change that matters (default: the policy's, else {default:.0%}%)",
+    )
+
+
+def limits_from(args: argparse.Namespace, default: float) -> Limits:
+    return Limits(default, args.tolerance, load_policy(args.policy))

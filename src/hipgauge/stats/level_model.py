@@ -1,0 +1,164 @@
+"""One series as a level, its changes and the controls, all fitted at once.
+
+Values are logarithms, one per run. Adjusting for the controls first would let them swallow part of a step.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from hipgauge.stats.estimate import Estimate
+from hipgauge.stats.levels import Floats
+
+MIN_RUNS = 3
+"""A level must hold for this many runs. Anything shorter is a wild run or two."""
+NOISE_FLOOR = 0.001
+"""Figures that never vary, as from a coarse clock, are still not known better than this."""
+ELASTICITY = 0.5
+"""The prior's standard deviation for a control's coefficient. At 1, a figure follows the control in full."""
+WILD = 3.0
+"""A run this many standard deviations from its neighbours begins to lose its weight."""
+
+
+class Change(NamedTuple):
+    """The level moves evenly over the runs `first` to `last`. In a step they are the same run."""
+
+    first: int
+    last: int
+
+    @property
+    def is_step(self) -> bool:
+        return self.first == self.last
+
+    def shape(self, runs: int) -> Floats:
+        return np.clip((np.arange(1.0, runs + 1) - self.first) / (self.last - self.first + 1), 0, 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Series:
+    values: Floats
+    """NaN where a run has no figure."""
+    controls: Floats
+    """Runs by controls, centred, with no gaps."""
+    breaks: tuple[int, ...] = ()
+    """Runs at which the level may jump for a known reason, which is no finding."""
+    prior_variance: float = 0.0
+    prior_dof: float = 0.0
+
+
+class Fit:
+    """Weighted least squares, with a ridge on the controls alone."""
+
+    def __init__(self, series: Series, changes: Sequence[Change], weights: Floats, noise: float) -> None:
+        self.series, self.changes, self.weights, self.noise = series, tuple(changes), weights, noise
+        runs, controls = series.controls.shape
+        shapes = [*changes, *(Change(run, run) for run in (0, *series.breaks))]
+        self._design = np.column_stack([*(shape.shape(runs) for shape in shapes), series.controls])
+        self._levels = len(shapes)
+        ridge = np.r_[np.full(len(shapes), 1e-9), np.full(controls, (noise / ELASTICITY) ** 2)]
+        self._weighted = self._design * weights[:, None]
+        self.covariance = np.linalg.inv(self._weighted.T @ self._design + np.diag(ridge))
+        values = np.where(weights > 0, series.values, 0.0)
+        self.coefficients = self.covariance @ (self._weighted.T @ values)
+        self.residuals = values - self._design @ self.coefficients
+        self.squares = float(weights @ self.residuals**2 + ridge @ self.coefficients**2)
+        self.dof = float(weights.sum() - len(ridge) + ridge @ np.diag(self.covariance))
+
+    def with_changes(self, changes: Sequence[Change]) -> "Fit":
+        return Fit(self.series, sorted(changes), self.weights, self.noise)
+
+    def without(self, change: Change) -> "Fit":
+        return self.with_changes([other for other in self.changes if other != change])
+
+    @property
+    def steps(self) -> list[int]:
+        return [change.first for change in self.changes if change.is_step]
+
+    @property
+    def sizes(self) -> Floats:
+        return self.coefficients[: len(self.changes)]
+
+    @property
+    def level(self) -> Floats:
+        """What each run would have measured, but for its noise, on a machine in its usual state."""
+        return self._design[:, : self._levels] @ self.coefficients[: self._levels]
+
+    @property
+    def adjusted(self) -> Floats:
+        """The values less what the controls explain."""
+        return self.series.values - self.series.controls @ self.coefficients[self._levels :]
+
+    def variance(self, gain: Floats | float = 0.0, spent: int = 0) -> tuple[Floats, float]:
+        """The noise's variance and its degrees of freedom, had `spent` more terms explained `gain` more."""
+        dof = max(self.dof - spent + self.series.prior_dof, 0.6)
+        squares = self.squares - gain + self.series.prior_dof * self.series.prior_variance
+        return np.maximum(squares / dof, NOISE_FLOOR**2), dof
+
+    @cached_property
+    def persistence(self) -> float:
+        """How much runs that resemble their neighbours inflate the variance of a mean."""
+        scaled = (self.residuals * np.sqrt(self.weights))[self.weights > 0]
+        correlation = scaled[1:] @ scaled[:-1] / (scaled @ scaled + len(scaled) * NOISE_FLOOR**2)
+        beyond_chance = np.clip(correlation - 2 / np.sqrt(len(scaled)), 0, 0.8)
+        return float((1 + beyond_chance) / (1 - beyond_chance))
+
+    def estimate(self, changes: Sequence[Change]) -> Estimate:
+        """The joint size of some of the changes."""
+        chosen = [self.changes.index(change) for change in changes]
+        variance, dof = self.variance()
+        error = np.sqrt(variance * self.persistence * self.covariance[np.ix_(chosen, chosen)].sum())
+        return Estimate(float(self.coefficients[chosen].sum()), float(error), dof)
+
+    @cached_property
+    def tail_sums(self) -> Floats:
+        """For each run, and one past the end: the sums from there on of weight, residual and each term."""
+        columns = np.column_stack([self.weights, self.weights * self.residuals, self._weighted])
+        return sums_to_end(columns)
+
+    def reweighted(self) -> "Fit":
+        """Refit, with less weight on runs that stand apart from both their neighbours.
+
+        A running median follows a step, found or not, so the runs beside a step keep their weight.
+        """
+        seen = np.isfinite(self.series.values)
+        adjusted = self.adjusted[seen]
+        leverage = ((self._design @ self.covariance) * self._weighted).sum(axis=1)[seen]
+        shrinkage = np.sqrt(np.clip(1 - leverage, 0.1, 1))
+        own = _spread(adjusted) / float(shrinkage.mean())
+        noise = max(own, self.series.prior_variance**0.5, NOISE_FLOOR)
+        distance = np.abs(adjusted - _running_median(adjusted)) / (shrinkage * noise * WILD)
+        weights = np.zeros(len(seen))
+        weights[seen] = np.maximum(distance, 1.0) ** -4
+        return Fit(self.series, self.changes, weights, noise)
+
+
+def flat_fit(series: Series) -> Fit:
+    """The fit with no change in it. The series needs a value or more."""
+    seen = np.isfinite(series.values)
+    noise = max(_spread(series.values[seen]), NOISE_FLOOR)
+    return Fit(series, (), seen.astype(float), noise).reweighted().reweighted()
+
+
+def sums_to_end(columns: Floats) -> Floats:
+    sums = np.zeros((len(columns) + 1, columns.shape[1]))
+    np.cumsum(columns[::-1], axis=0, out=sums[-2::-1])
+    return sums
+
+
+def _spread(values: Floats) -> float:
+    """A standard deviation from successive differences, which neither a step nor a wild run upsets."""
+    gaps = np.sort(np.abs(np.diff(values)))
+    smaller = gaps[: max(len(gaps) * 3 // 4, 1)]
+    return float(smaller.mean() / 0.727) if len(smaller) else 0.0  # 0.727: that mean, for unit normal noise
+
+
+def _running_median(values: Floats) -> Floats:
+    reach = MIN_RUNS - 1
+    if len(values) <= 2 * reach:
+        return np.full(len(values), np.median(values))
+    middle = np.sort(sliding_window_view(values, 2 * reach + 1))[:, reach]
+    return np.concatenate([[middle[0]] * reach, middle, [middle[-1]] * reach])

@@ -1,0 +1,169 @@
+"""Steps and drift in a whole suite, with false alarms limited across it.
+
+1. Each series, and the mean of each group of related ones, is searched alone. They share the false-alarm
+   rate, and half of it goes to the runs at which something is known to have changed.
+2. Steps that may be at one run vote on which run that is. Those runs are the events.
+3. Each group, then each series, is tested at the events alone. That takes less evidence than a search, and
+   cannot raise an alarm in a history that has no event.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import digamma, ndtr, polygamma
+
+from hipgauge.stats.change_search import Hurdles, has_room, hurdle, prune, ramps, search, step_scores
+from hipgauge.stats.discoveries import discoveries
+from hipgauge.stats.level_model import MIN_RUNS, NOISE_FLOOR, Change, Fit, Series, flat_fit
+from hipgauge.stats.levels import Floats
+
+PLAUSIBLE = 10.0
+"""A step may be at any run whose score is within this of the best."""
+CONFIRMATION_RATE = 0.05
+"""The chance of wrongly adding a series to the events, and the share of groups wrongly added to each."""
+_SOME_SIGN = 0.1
+"""The p-value asked of a series at a run where it, or its group, is already known to have stepped."""
+_RAMP_SHARE = 0.2
+_RECENT = 30
+_MOST_PRIOR_DOF = 10.0
+
+
+@dataclass(frozen=True, slots=True)
+class Suite:
+    series: Sequence[Series]
+    """All of one length, each with a value or more."""
+    errors: Sequence[float]
+    """For each series, the usual standard error within a run, or 0."""
+    smallest: Sequence[float]
+    """For each series, the smallest change worth a term."""
+    groups: Sequence[Sequence[int]]
+    hints: Floats
+    """For each run, how much is known to have changed since the one before, on any scale."""
+
+
+def fit_suite(suite: Suite, false_alarm_rate: float) -> list[Fit]:
+    """For each series, a fit whose changes are all significant."""
+    rows, groups = len(suite.series), suite.groups
+    series = [*suite.series, *(_pooled([suite.series[i] for i in group]) for group in groups)]
+    errors = [*suite.errors, *(float(np.median([suite.errors[i] for i in group])) for group in groups)]
+    smallest = [*suite.smallest, *(min(suite.smallest[i] for i in group) for group in groups)]
+    halves = bool(rows) + bool(groups)
+    shares = [1 / (halves * count) for count in (rows, len(groups)) for _ in range(count)]
+
+    by_share = {share: _hurdles(suite.hints, false_alarm_rate * share) for share in set(shares)}
+    searching = [
+        replace(by_share[share], smallest=least) for share, least in zip(shares, smallest, strict=True)
+    ]
+    fits = [search(flat_fit(one), searching[i]) for i, one in enumerate(_with_priors(series, errors))]
+    stepped = _vote([_plausible_runs(fit, searching[i]) for i, fit in enumerate(fits)])
+    events = sorted(set().union(*stepped))
+
+    chances = np.array([_chances(fit, events) for fit in fits]).reshape(len(fits), len(events))
+    for event, chance in zip(events, chances.T, strict=True):
+        for group, moved in zip(groups, discoveries(chance[rows:].tolist(), CONFIRMATION_RATE), strict=True):
+            # One member's step moves the group's mean too, so most members must show some sign of it.
+            if moved and np.median(chance[list(group)]) < _SOME_SIGN:
+                for member in group:
+                    stepped[member].add(event)
+
+    at_events = np.full(len(suite.hints), np.inf)
+    at_events[events] = hurdle(CONFIRMATION_RATE / max(rows * len(events), 1))
+    return [_confirm(fits[i], stepped[i], replace(searching[i], steps=at_events)) for i in range(rows)]
+
+
+def _hurdles(hints: Floats, rate: float) -> Hurdles:
+    runs = len(hints)
+    shares = np.full(runs, 1 / max(runs - 2 * MIN_RUNS + 1, 1))
+    if hints.any():
+        shares = (shares + hints / hints.sum()) / 2
+    ramp = hurdle(rate * _RAMP_SHARE / max(len(ramps(runs)), 1))
+    return Hurdles(hurdle(rate * (1 - _RAMP_SHARE) * shares), float(ramp), 0.0)
+
+
+def _pooled(members: Sequence[Series]) -> Series:
+    values = np.array([member.values for member in members])
+    centred = np.ma.masked_invalid(values - np.nanmedian(values, axis=1, keepdims=True))
+    breaks = sorted({run for member in members for run in member.breaks})
+    return Series(centred.mean(axis=0).filled(np.nan), members[0].controls, tuple(breaks))
+
+
+def _with_priors(series: Sequence[Series], errors: Sequence[float]) -> list[Series]:
+    """Lend each series what the suite knows about noise, as far as the suite agrees (Smyth, 2004).
+
+    A few runs say little about one series' noise, but it goes with the disagreement within its runs.
+    """
+    scales = np.square(errors) + np.median(errors or [0.0]) ** 2 + NOISE_FLOOR**2
+    measured = [(fit.variance(), scales[i]) for i, fit in enumerate(map(_recent, series)) if fit]
+    usable = np.array([(variance / scale, dof / 2) for (variance, dof), scale in measured if dof >= 2])
+    if len(usable) < 8:
+        return list(series)
+    ratios, half_dof = usable.T
+    logs = np.log(ratios) - digamma(half_dof) + np.log(half_dof)
+    excess = max(logs.var(ddof=1) - polygamma(1, half_dof).mean(), 1e-3)
+    dof = min(2 / excess, _MOST_PRIOR_DOF)
+    ratio = np.exp(logs.mean())
+    return [
+        replace(one, prior_variance=float(ratio * scale), prior_dof=float(dof))
+        for one, scale in zip(series, scales, strict=True)
+    ]
+
+
+def _recent(series: Series) -> Fit | None:
+    """A quick fit to the last runs, with any clear step taken out."""
+    start = max(len(series.values) - _RECENT, 0)
+    breaks = tuple(run - start for run in series.breaks if run > start)
+    recent = Series(series.values[start:], series.controls[start:], breaks)
+    if np.isfinite(recent.values).sum() < 2 * MIN_RUNS:
+        return None
+    return search(flat_fit(recent), _hurdles(np.zeros(len(recent.values)), CONFIRMATION_RATE))
+
+
+def _plausible_runs(fit: Fit, hurdles: Hurdles) -> list[dict[int, float]]:
+    """For each step, the runs at which it may be, each with a vote that is larger for a better fit."""
+    ballots = []
+    for step in (change for change in fit.changes if change.is_step):
+        scores = step_scores(fit.without(step), hurdles)
+        if np.isfinite(scores.max()):
+            votes = scores - scores.max() + PLAUSIBLE
+            ballots.append({int(run): float(votes[run]) for run in np.flatnonzero(votes > 0)})
+    return ballots
+
+
+def _vote(ballots: Sequence[Sequence[dict[int, float]]]) -> list[set[int]]:
+    """For each series, the runs at which its steps are placed, so that few runs serve them all."""
+    placed: list[set[int]] = [set() for _ in ballots]
+    waiting = [(index, ballot) for index, own in enumerate(ballots) for ballot in own]
+    while waiting:
+        totals: dict[int, float] = {}
+        for _, ballot in waiting:
+            for run, vote in ballot.items():
+                totals[run] = totals.get(run, 0.0) + vote
+        winner = max(totals, key=totals.__getitem__)
+        for index, ballot in waiting:
+            if winner in ballot:
+                placed[index].add(winner)
+        waiting = [(index, ballot) for index, ballot in waiting if winner not in ballot]
+    return placed
+
+
+def _chances(fit: Fit, events: Sequence[int]) -> list[float]:
+    """The p-value of a step at each event, in place of any change that the series has there."""
+    free = Hurdles(np.zeros(len(fit.weights)), np.inf, 0.0)
+    elsewhere = step_scores(fit, free)
+    chances = []
+    for run in events:
+        rest = [c for c in fit.changes if not c.first - MIN_RUNS < run < c.last + MIN_RUNS]
+        scores = step_scores(fit.with_changes(rest), free) if len(rest) < len(fit.changes) else elsewhere
+        chances.append(float(2 * ndtr(-np.sqrt(max(scores[run], 0.0)))))
+    return chances
+
+
+def _confirm(fit: Fit, suspected: set[int], at_events: Hurdles) -> Fit:
+    hurdles = replace(at_events, steps=at_events.steps.copy())
+    hurdles.steps[list(suspected)] = hurdle(_SOME_SIGN)
+    fit = fit.with_changes([change for change in fit.changes if not change.is_step])
+    for run in sorted(suspected):
+        if has_room(fit)[run]:
+            fit = fit.with_changes([*fit.changes, Change(run, run)])
+    return search(prune(fit.reweighted(), hurdles), hurdles)

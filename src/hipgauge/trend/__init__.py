@@ -1,0 +1,1 @@
+"""Steps and drift in a history: timeline -> fits -> findings -> report and dashboard."""

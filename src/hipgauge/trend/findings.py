@@ -1,0 +1,176 @@
+"""What the fits mean: which changes matter, which came together, and which still need an answer."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from hipgauge.history import Entry
+from hipgauge.limits import Limits
+from hipgauge.stats.change_search import has_room
+from hipgauge.stats.estimate import Estimate
+from hipgauge.stats.level_model import Change, Fit
+from hipgauge.summary import Key
+from hipgauge.trend.timeline import Timeline, Track, fit_tracks
+
+_SUSPECT_RUNS = 10
+"""For this many runs after a change of GPU software, signs of a step are shown before they are proof."""
+_SUSPECT_CHANCE = 0.01
+
+
+class Status(StrEnum):
+    """In the order in which reports list findings."""
+
+    OPEN = "open"
+    ACCEPTED = "accepted"
+    WAIVED = "waived"
+    RECOVERED = "recovered"
+    IMPROVED = "improved"
+    MACHINE = "machine"
+    UNCONFIRMED = "unconfirmed"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A step or a drift. Runs are indices into the timeline."""
+
+    key: Key
+    previous: int
+    """The last run before it that measured this benchmark."""
+    first: int
+    last: int
+    size: Estimate
+    """A difference of logarithms."""
+    before: float
+    """The level from which it started, in nanoseconds."""
+    status: Status
+    reason: str = ""
+
+    @property
+    def change(self) -> float:
+        return math.expm1(self.size.value)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return math.expm1(self.size.value - self.size.margin), math.expm1(self.size.value + self.size.margin)
+
+    @property
+    def after(self) -> float:
+        return self.before * math.exp(self.size.value)
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """Steps that came with one run."""
+
+    previous: Entry
+    first: Entry
+    steps: Sequence[Finding]
+
+
+@dataclass(frozen=True, slots=True)
+class Trend:
+    timeline: Timeline
+    tracks: Sequence[Track]
+    steps: Sequence[Finding]
+    drifts: Sequence[Finding]
+    suspects: Sequence[Finding]
+
+    @property
+    def latest(self) -> Entry:
+        return self.timeline.entries[-1]
+
+    @property
+    def events(self) -> list[Event]:
+        """Newest first."""
+        by_run = defaultdict(list)
+        for step in self.steps:
+            by_run[step.first].append(step)
+        entries = self.timeline.entries
+        return [
+            Event(entries[min(step.previous for step in steps)], entries[run], steps)
+            for run, steps in sorted(by_run.items(), reverse=True)
+        ]
+
+
+def analyse(timeline: Timeline, limits: Limits) -> Trend:
+    tracks = fit_tracks(timeline, limits)
+    judge = _Judge(timeline.entries, limits)
+    steps = [finding for track in tracks for finding in judge.steps(track)]
+    drifts = [finding for track in tracks if (finding := judge.drift(track))]
+    recent = [run for run in timeline.gpu_software_changes if run >= len(timeline.entries) - _SUSPECT_RUNS]
+    suspects = [found for track in tracks for run in recent[-1:] if (found := _suspect(track, run))]
+    return Trend(timeline, tracks, _ranked(steps), _ranked(drifts), _ranked(suspects))
+
+
+class _Judge:
+    def __init__(self, entries: Sequence[Entry], limits: Limits) -> None:
+        self._context, self._limits = entries[-1].context, limits
+        self._accepted = [(run, entry) for run, entry in enumerate(entries) if entry.acceptances]
+
+    def steps(self, track: Track) -> Iterator[Finding]:
+        for change, size in zip(track.fit.changes, track.fit.sizes, strict=True):
+            if change.is_step and abs(size) >= track.tolerance:
+                yield _finding(track.key, track.fit, [change], *self._status(track, [change]))
+
+    def drift(self, track: Track) -> Finding | None:
+        """The sum of the ramps, and of the steps that were each too small to matter."""
+        sized = zip(track.fit.changes, track.fit.sizes, strict=True)
+        slow = [change for change, size in sized if not change.is_step or abs(size) < track.tolerance]
+        total = track.fit.estimate(slow)
+        if not slow or abs(total.value) < max(track.tolerance, total.margin):
+            return None
+        return _finding(track.key, track.fit, slow, *self._status(track, slow))
+
+    def _status(self, track: Track, changes: Sequence[Change]) -> tuple[Status, str]:
+        fit, name = track.fit, track.key.name
+        if track.describes_machine:
+            return Status.MACHINE, ""
+        if fit.estimate(changes).value < 0:
+            return Status.IMPROVED, ""
+        if _undone(track, changes):
+            return Status.RECOVERED, ""
+        for run, entry in self._accepted:
+            since = sum(fit.estimate([c]).value * (1 - c.shape(run + 1)[run]) for c in changes)
+            if (acceptance := entry.acceptance_of(name)) and since < max(track.tolerance, 1e-9):
+                return Status.ACCEPTED, acceptance.reason
+        if waiver := self._limits.waiver(name, self._context):
+            return Status.WAIVED, waiver.reason
+        return Status.OPEN, ""
+
+
+def _undone(track: Track, changes: Sequence[Change]) -> bool:
+    """Whether later speed-ups brought the level back to where it was."""
+    later = [change for change in track.fit.changes if change.first > changes[-1].first]
+    size = track.fit.estimate(changes).value
+    nets = (track.fit.estimate([*changes, *later[: count + 1]]) for count in range(len(later)))
+    return any(net.value < min(size / 2, max(track.tolerance, net.margin)) for net in nets)
+
+
+def _suspect(track: Track, run: int) -> Finding | None:
+    settled = any(change.last >= run for change in track.fit.changes)
+    if track.describes_machine or settled or not has_room(track.fit)[run]:
+        return None
+    step = Change(run, run)
+    fit = track.fit.with_changes([*track.fit.changes, step]).reweighted()
+    size = fit.estimate([step])
+    if abs(size.value) < track.tolerance or size.p_value() > _SUSPECT_CHANCE:
+        return None
+    return _finding(track.key, fit, [step], Status.UNCONFIRMED)
+
+
+def _finding(key: Key, fit: Fit, changes: Sequence[Change], status: Status, reason: str = "") -> Finding:
+    seen = np.flatnonzero(np.isfinite(fit.series.values))
+    place = np.searchsorted(seen, changes[0].first).clip(1, len(seen) - 1)
+    previous, first = seen[place - 1 : place + 1].tolist()
+    last = max(first, *(change.last for change in changes))
+    before = math.exp(fit.level[previous])
+    return Finding(key, previous, first, last, fit.estimate(changes), before, status, reason)
+
+
+def _ranked(findings: Sequence[Finding]) -> list[Finding]:
+    order = list(Status)
+    return sorted(findings, key=lambda one: (order.index(one.status), -abs(one.size.value), one.key))
