@@ -39,7 +39,7 @@ def ab(fake, out, *flags):
 
 
 def verdicts(document):
-    return {row["name"]: row["verdict"] for row in document["benchmarks"]}
+    return {row["name"]: row["verdict"] for row in document["benchmarks"] if not row["control"]}
 
 
 @pytest.mark.parametrize("sides", [2, 3, 5])
@@ -103,7 +103,7 @@ def test_an_interrupt_keeps_and_reports_the_finished_turns(fake, out, monkeypatc
     monkeypatch.setenv("FAKE_PLAN", "ok " * 7 + "interrupt")
     result = hipgauge_process("ab", "-o", out, "--bench", fake.path, *OLD, "--setup", "new", "X=1", *STEADY)
     assert result.returncode == 3
-    assert result.stdout.startswith("Cannot vouch: the measurement was interrupted")
+    assert result.stdout.startswith("INCOMPLETE: the measurement was interrupted")
     assert [len(load_run(out / side).processes) for side in ("old", "new")] == [3, 3]
     assert hipgauge("diff", "--paired", out / "old", out / "new").code == 3
 
@@ -137,7 +137,7 @@ def test_three_set_ups_give_a_matrix_and_show_what_each_loaded(fake, out, tmp_pa
         ["/usr/lib/libfake.so"],
         [str(tmp_path / "libfake.so")],
     ]
-    assert Counter(row["side"] for row in document["benchmarks"]) == {"rocm": 2, "built": 2}
+    assert Counter(row["side"] for row in document["benchmarks"]) == {"rocm": 3, "built": 3}
 
 
 def test_a_secret_stays_out_of_the_report_and_the_runs(fake, out):

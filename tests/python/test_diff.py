@@ -18,7 +18,7 @@ class Diff:
         result = hipgauge("diff", *argv, "--format", "json")
         self.code, self.err = result.code, result.err
         self.document = json.loads(result.out) if result.out else {}
-        self.rows = {row["name"]: row for row in self.document.get("benchmarks", ())}
+        self.rows = {row["name"]: row for row in self.document.get("benchmarks", ()) if not row["control"]}
 
     def named(self, verdict):
         return sorted(name for name, row in self.rows.items() if row["verdict"] == verdict)
@@ -133,6 +133,24 @@ def test_the_stated_noise_between_runs_can_be_changed(stored):
     assert Diff(*runs, "--run-noise", "0.5%").named("regressed") == [ROW]
 
 
+def test_a_baseline_supplies_the_noise_between_runs(stored, tmp_path):
+    nights = stored(*(quiet(seed, run_noise=0.003, host=1 + seed / 50) for seed in range(10)))
+    assert hipgauge("baseline", *nights, "-o", tmp_path / "baseline.json").code == 0
+    old, slower, slow_host = stored(quiet(11), quiet(12, scale={ROW: 1.08}), quiet(13, host=1.15))
+    flags = ("--baseline", tmp_path / "baseline.json")
+    assert Diff(old, slower).code == 0
+    assert Diff(old, slower, *flags).named("regressed") == [ROW]
+    assert Diff(old, slow_host, *flags).rows[ROW]["change"] == pytest.approx(0, abs=0.02)
+    assert Diff(old, slower, "--baseline", tmp_path / "absent.json").code == 2
+
+
+def test_a_metric_that_the_policy_wants_and_no_side_has_is_a_warning(files, tmp_path):
+    (tmp_path / "policy.toml").write_text('metric = "p99"')
+    diff = Diff(*files([row(1)], [row(2)]), "--policy", tmp_path / "policy.toml")
+    assert diff.code == 1
+    assert any("lack the policy's metric" in warning for warning in diff.document["warnings"])
+
+
 def test_another_gpu_takes_a_flag_and_sim_never_meets_one(stored):
     old, other, sim, moved = stored(
         quiet(1),
@@ -207,7 +225,7 @@ def test_three_runs_give_a_matrix_against_the_first(stored):
 def test_the_text_gives_the_verdict_then_what_differs_then_rows_and_families(stored):
     new = quiet(2, scale={"stream/create/*": 1.5}, context={"driver_version": "200"})
     text = hipgauge("diff", *stored(quiet(1), new)).out
-    places = [text.index(part) for part in ("Regression", "driver_version", "stream/create/", "By family")]
+    places = [text.index(part) for part in ("REGRESSION", "driver_version", "stream/create/", "By family")]
     assert places == sorted(places)
     assert max(map(len, text.splitlines())) <= 80
 

@@ -1,3 +1,4 @@
+import json
 import os
 import time
 from pathlib import Path
@@ -172,6 +173,23 @@ def test_a_preload_that_does_not_load_is_refused(fake, out, monkeypatch, tmp_pat
     result = run(fake, out)
     assert result.code == 2
     assert "absent.so" in result.err
+
+
+def test_check_measures_suspects_again_with_the_controls(fake, tmp_path, out, monkeypatch):
+    baseline = tmp_path / "baseline.json"
+    run(fake, tmp_path / "before", "--filter", "event|launch")
+    hipgauge("baseline", tmp_path / "before", "-o", baseline)
+    monkeypatch.setenv("FAKE_SLOW", "2")
+    result = run(fake, out, "--check", "--baseline", baseline, "--format", "json")
+    assert (result.code, json.loads(result.out)["verdict"]) == (1, "regression")
+    assert set(load_run(out / "recheck").benchmarks) == {"launch/enqueue", "control/cpu_chain"}
+    assert len(load_run(out).processes) == 3
+
+
+@pytest.mark.parametrize("flags", [("--strict",), ("--check", "--policy", "absent.toml")])
+def test_a_mistake_in_the_gates_flags_costs_no_measurement(fake, out, flags):
+    assert run(fake, out, *flags).code == 2
+    assert not fake.starts()
 
 
 def built(folder):

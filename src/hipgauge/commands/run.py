@@ -4,11 +4,12 @@ Exits 3 if a benchmark failed, a process did not finish or there is no GPU.
 """
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hipgauge import fingerprint, health
-from hipgauge.commands import Streams
+from hipgauge import fingerprint, health, units
+from hipgauge.commands import Streams, check
 from hipgauge.errors import CannotVouchError, ExitCode, InputError
 from hipgauge.measure import options
 from hipgauge.measure.bench import Bench
@@ -34,14 +35,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="exit 3 unless the runtime or driver library that loads is this file, or in this folder",
     )
+    parser.add_argument(
+        "--check", action="store_true", help="then gate the run, and measure suspects again in DIR/recheck"
+    )
+    check.add_gate_arguments(parser)
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
-    if args.expect_runtime and not args.expect_runtime.exists():
-        raise InputError(f"--expect-runtime: {args.expect_runtime}: no such file or folder")
+    _refuse_bad_usage(args)
     require_free(args.folder)
     bench = Bench(find_executable(args.bench), options.request_from(args))
     try:
+        if args.check:
+            return _record_and_check(bench, args, streams)
         if args.all_devices:
             return _all_devices(bench, args, streams)
         return _summarise(_record(bench, args.folder, args, streams), streams)
@@ -49,13 +55,38 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
         raise CannotVouchError(f"interrupted: any finished processes are in {args.folder}") from None
 
 
-def _record(bench: Bench, folder: Path, args: argparse.Namespace, streams: Streams) -> Run:
-    return record_run(bench, folder, args.processes, streams.err, expected_runtime=args.expect_runtime)
+def _refuse_bad_usage(args: argparse.Namespace) -> None:
+    if args.expect_runtime and not args.expect_runtime.exists():
+        raise InputError(f"--expect-runtime: {args.expect_runtime}: no such file or folder")
+    if args.all_devices and args.device is not None:
+        raise InputError("--all-devices and --device exclude each other")
+    if args.all_devices and args.check:
+        raise InputError("--check gates one run: after --all-devices, use check on each DIR/gpu-N, or fleet")
+    # Ignoring one of these would let a job pass that believes it is gated.
+    check.add_gate_arguments(gate := argparse.ArgumentParser())
+    given = [key for key, default in vars(gate.parse_args([])).items() if getattr(args, key) != default]
+    if given and not args.check:
+        raise InputError(f"--{given[0].replace('_', '-')} takes effect only with --check")
+
+
+def _record(
+    bench: Bench, folder: Path, args: argparse.Namespace, streams: Streams, only: Sequence[str] | None = None
+) -> Run:
+    return record_run(
+        bench, folder, args.processes, streams.err, only=only, expected_runtime=args.expect_runtime
+    )
+
+
+def _record_and_check(bench: Bench, args: argparse.Namespace, streams: Streams) -> int:
+    gate, recheck = check.prepare(args), args.folder / "recheck"
+    require_free(recheck)
+    run = _record(bench, args.folder, args, streams)
+    return check.gate_run(
+        gate, run, args, streams, lambda names: _record(bench, recheck, args, streams, names)
+    )
 
 
 def _all_devices(bench: Bench, args: argparse.Namespace, streams: Streams) -> int:
-    if args.device is not None:
-        raise InputError("--all-devices and --device exclude each other")
     found = bench.context().get("gpu_count", "")
     if not found.isdecimal() or int(found) == 0:
         raise CannotVouchError(f"{bench.path} cannot count the GPUs")
@@ -80,9 +111,6 @@ def _summarise(run: Run, streams: Streams) -> ExitCode:
     warn(streams, *fingerprint.notices(run.context), *run.warnings, *health.warnings(run))
     for problem in (*failed, *run.shortfalls):
         complain(streams, problem)
-    print(
-        f"{run.path}: {len(run.processes)} processes, {len(worst)} benchmarks "
-        f"({len(failed)} failed, {skipped} skipped)",
-        file=streams.out,
-    )
+    counts = f"{units.count(len(run.processes), 'process')}, {units.count(len(worst), 'benchmark')}"
+    print(f"{run.path}: {counts} ({len(failed)} failed, {skipped} skipped)", file=streams.out)
     return ExitCode.CANNOT_VOUCH if failed or run.shortfalls else ExitCode.PASS

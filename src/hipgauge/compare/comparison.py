@@ -31,7 +31,8 @@ class Options:
         """The figure to judge: the flag's, else the policy's, else the best that every run has."""
         if self.metric is not None:
             return Subject(name, self.metric, is_rate(self.metric))
-        if (settings := self.policy.settings(name)).metric is not None:
+        settings = self.policy.settings(name)
+        if settings.metric is not None and any(run.repetitions(name, settings.metric) for run in runs):
             return Subject(name, settings.metric, settings.higher_is_better)
         return usual_subject(name, *runs)
 

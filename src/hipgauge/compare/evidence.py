@@ -20,6 +20,7 @@ PROCESS_NOISE = 0.04
 # fully. Not knowing which this one is, take the middle, and a spread that covers both ends.
 _SENSITIVITY = 0.5
 _SENSITIVITY_ERROR = 1 / 3
+_LEARNED_SLOPE_ERROR = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +106,8 @@ class Unpaired:
 
     def _host_effect(self, subject: Subject) -> Estimate:
         if learned := self.learned.get(subject):
-            return Estimate(sum(slope * self.shifts[name] for name, slope in learned.slopes.items()))
+            effect = sum(slope * self.shifts[name] for name, slope in learned.slopes.items())
+            return Estimate(effect, _LEARNED_SLOPE_ERROR * max(map(abs, self.shifts.values())))
         shift = fmean(self.shifts.values())
         return Estimate(_SENSITIVITY * shift, _SENSITIVITY_ERROR * abs(shift))
 

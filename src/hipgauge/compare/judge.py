@@ -7,7 +7,6 @@ from dataclasses import replace
 from hipgauge import fingerprint, health, units
 from hipgauge.compare.comparison import Comparison, DiffRow, Options, usual_subject
 from hipgauge.compare.evidence import PROCESS_NOISE, RUN_NOISE, Paired, Unpaired
-from hipgauge.compare.learned import learned_noise
 from hipgauge.compare.rows import judge_rows
 from hipgauge.compare.subject import as_change
 from hipgauge.errors import CannotVouchError, InputError
@@ -44,7 +43,7 @@ def compare(old: Run, new: Run, options: Options) -> Comparison:
         {name: as_change(shift) for name, shift in shifts.items()},
         " ".join(evidence.describe()),
         conclude(rows, doubts, strict=options.strict, blind_share=options.policy.blind_share),
-        [*_caveats(old, new, names, options), *warnings],
+        [*_caveats(old, new, names, options), *_lacking_metric(rows, options), *warnings],
     )
 
 
@@ -85,6 +84,11 @@ def _unpaired(
     }
     if options.run_noise is not None:
         return Unpaired(old, new, adjusting, options.run_noise)
+    if options.baseline is None and not fingerprint.device_of(old.context).known:
+        return Unpaired(old, new, adjusting)
+
+    from hipgauge.compare.learned import learned_noise  # needs NumPy, which two plain files do not
+
     subjects = [options.subject(name, old, new) for name in names]
     return Unpaired(old, new, adjusting, RUN_NOISE, learned_noise(old, subjects, adjusting, options.baseline))
 
@@ -117,3 +121,9 @@ def _caveats(old: Run, new: Run, names: Sequence[str], options: Options) -> Iter
             "weak evidence: a single process cannot show the noise between processes, so the spread of its "
             f"repetitions stands in, or {PROCESS_NOISE:.0%} where it has none. See hipgauge run --bench"
         )
+
+
+def _lacking_metric(rows: Sequence[DiffRow], options: Options) -> Iterator[str]:
+    wanted = {row.name: options.metric or options.policy.settings(row.name).metric for row in rows}
+    if lacking := [row.name for row in rows if row.metric and wanted[row.name] not in (None, row.metric)]:
+        yield f"{len(lacking)} benchmarks lack the policy's metric, and are judged as usual: {lacking[0]}"

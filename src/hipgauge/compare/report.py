@@ -27,10 +27,10 @@ def build_report(labels: Sequence[str], comparisons: Sequence[Comparison], *, ch
         min((side.conclusion.exit_code for side in comparisons), key=_WORST_FIRST.index),
         tuple(dict.fromkeys(doubt for side in comparisons for doubt in side.conclusion.doubts)),
     )
-    records = [_record(label, row) for label, side in sides.items() for row in side.rows]
+    records = [record for label, side in sides.items() for record in _records(label, side)]
     blocks = [
         tables.fingerprint_table(runs),
-        *(Paragraph(f"Cannot vouch: {doubt}.") for doubt in _doubts_beyond_headline(conclusion)),
+        *(Paragraph(f"Also, {doubt}.") for doubt in _doubts_beyond_headline(conclusion)),
         *_body(reference, sides),
         Table("Runs", ("name", "path"), [[Cell(label), Cell(str(run.path))] for label, run in runs.items()]),
         *(_charts(reference, sides) if charts else ()),
@@ -63,13 +63,14 @@ def build_report(labels: Sequence[str], comparisons: Sequence[Comparison], *, ch
 
 
 def _headline(reference: str, sides: Mapping[str, Comparison], conclusion: Conclusion) -> str:
-    opening = {ExitCode.PASS: "Pass", ExitCode.REGRESSION: "Regression"}.get(conclusion.exit_code)
-    tallies = (f"{label} against {reference}: {_tally(side)}." for label, side in sides.items())
-    return " ".join([f"{opening or 'Cannot vouch: ' + conclusion.doubts[0]}.", *tallies])
+    sentences = [f"{label} against {reference}: {_tally(side)}." for label, side in sides.items()]
+    if conclusion.exit_code is ExitCode.CANNOT_VOUCH:
+        sentences.insert(0, f"{conclusion.doubts[0]}.")
+    return " ".join([f"{conclusion.word.upper()}:", *sentences])
 
 
 def _doubts_beyond_headline(conclusion: Conclusion) -> Sequence[str]:
-    return conclusion.doubts[conclusion.exit_code is ExitCode.CANNOT_VOUCH :]
+    return conclusion.doubts[1:] if conclusion.exit_code is ExitCode.CANNOT_VOUCH else conclusion.doubts
 
 
 def _tally(comparison: Comparison) -> str:
@@ -118,14 +119,18 @@ def _summary(label: str, comparison: Comparison) -> dict[str, object]:
         "context_changes": fingerprint.differences(
             comparison.old.context, comparison.new.context, placement=True
         ),
-        "controls": comparison.controls,
         "families": tables.families(comparison),
     }
 
 
-def _record(label: str, row: DiffRow) -> dict[str, object]:
-    fields = {key: value for key, value in asdict(row).items() if key not in ("expected", "blind")}
-    return {**fields, "side": label}
+def _records(label: str, comparison: Comparison) -> Iterator[dict[str, object]]:
+    controls = [
+        DiffRow(name=name, verdict=Verdict.OK, change=change, raw_change=change)
+        for name, change in comparison.controls.items()
+    ]
+    for row in (*comparison.rows, *controls):
+        fields = {key: value for key, value in asdict(row).items() if key not in ("expected", "blind")}
+        yield {**fields, "control": row.name in comparison.controls, "side": label}
 
 
 def _case(row: DiffRow, name: str) -> Case:
