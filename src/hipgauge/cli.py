@@ -5,8 +5,8 @@ import contextlib
 import difflib
 import io
 import os
-import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -66,9 +66,11 @@ def entry_point() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # A scheduler's request to stop should clean up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    code = main(sys.argv[1:], Streams(sys.stdout or io.StringIO(), sys.stderr or io.StringIO()))
+    try:
+        code = main(sys.argv[1:], Streams(sys.stdout or io.StringIO(), sys.stderr or io.StringIO()))
+    except Exception:  # only under HIPGAUGE_DEBUG
+        traceback.print_exc()
+        code = ExitCode.CANNOT_VOUCH
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()

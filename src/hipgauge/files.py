@@ -1,6 +1,7 @@
 """Writing a file so that a failure leaves the old one whole."""
 
 import os
+import shutil
 from pathlib import Path
 
 from hipgauge.errors import InputError
@@ -8,12 +9,18 @@ from hipgauge.errors import InputError
 
 def write_atomically(path: Path, text: str) -> None:
     try:
-        if path.exists() and not path.is_file():  # /dev/stdout or a pipe cannot be replaced
-            path.write_text(text, encoding="utf-8")
+        if _is_stream(path):
+            with path.open("a", encoding="utf-8") as stream:
+                stream.write(text)
         else:
             _replace(path.resolve(), text)
     except OSError as error:
         raise InputError(f"{path}: cannot write: {error.strerror}") from error
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe cannot be replaced, and a log behind /dev/stdout must not be."""
+    return path.parent in (Path("/dev"), Path("/dev/fd")) or (path.exists() and not path.is_file())
 
 
 def _replace(path: Path, text: str) -> None:
@@ -24,6 +31,8 @@ def _replace(path: Path, text: str) -> None:
             stream.write(text)
             stream.flush()
             os.fsync(stream.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

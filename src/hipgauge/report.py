@@ -32,6 +32,12 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     brief: int | None = None
 
+    def first(self, count: int | None) -> "Table":
+        """The first rows (none: all of them), without the columns in which they have nothing."""
+        rows = self.rows[:count]
+        used = [index for index in range(len(self.columns)) if any(row[index].text for row in rows)]
+        return Table(self.title, [self.columns[i] for i in used], [[row[i] for i in used] for row in rows])
+
 
 @dataclass(frozen=True, slots=True)
 class Paragraph:

@@ -91,6 +91,34 @@ def test_error_messages_are_inert(tmp_path):
         assert "\x1b" not in result.err and r"\x1b[2J" in result.err
 
 
+@pytest.mark.parametrize(
+    ("before", "name", "after", "start_of_report"),
+    [
+        ([], "r.html", [], "<!DOCTYPE html>"),
+        ([], "r.xml", [], "1 benchmark"),
+        (["--format=text"], "r.html", [], "1 benchmark"),
+        ([], "r.html", ["--format=csv"], "name,"),
+    ],
+)
+def test_the_output_s_suffix_is_the_default_format(tmp_path, before, name, after, start_of_report):
+    hipgauge("show", write(tmp_path / "a.json", [row("a", 1)]), *before, "--output", tmp_path / name, *after)
+    assert (tmp_path / name).read_text().startswith(start_of_report)
+
+
+def test_a_report_never_replaces_its_input(tmp_path):
+    path = write(tmp_path / "a.json", [row("a", 1)])
+    assert hipgauge("show", path, "--output", path).code == 2
+    assert hipgauge("show", path, "--output", "-").out.startswith("1 benchmark")
+
+
+def test_a_log_behind_dev_stdout_keeps_what_it_held(tmp_path):
+    path, log = write(tmp_path / "a.json", [row("a", 1)]), tmp_path / "log"
+    log.write_text("earlier\n")
+    with log.open("a") as stream:
+        start(sys.executable, "-m", "hipgauge", "show", path, "--output=/dev/stdout", stdout=stream)
+    assert log.read_text().startswith("earlier\n1 benchmark")
+
+
 def test_an_output_that_cannot_be_written_exits_2(tmp_path):
     result = hipgauge("show", write(tmp_path / "a.json", [row("a", 1)]), "--output", tmp_path)
     assert result.code == 2 and "cannot write" in result.err

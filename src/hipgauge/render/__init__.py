@@ -8,19 +8,40 @@ from importlib import import_module
 from pathlib import Path
 
 from hipgauge.commands import Streams
+from hipgauge.errors import InputError
 from hipgauge.files import write_atomically
 from hipgauge.render import text
 from hipgauge.render.inert import encoding_of, inert
 from hipgauge.report import Report, Table
 
 FORMATS = ("text", "json", "markdown", "csv", "html", "junit")
+_SUFFIXES = {".json": "json", ".md": "markdown", ".csv": "csv", ".html": "html", ".xml": "junit"}
+
+
+class _Unchosen(str):
+    """Tells the default format from the same one asked for."""
+
+
+class _Output(argparse.Action):
+    """Stores the file, and the format that its suffix implies. `const` holds the formats on offer."""
+
+    def __call__(self, _: object, args: argparse.Namespace, value: object, __: object = None) -> None:
+        path = Path(str(value))
+        args.output = None if value == "-" else path
+        implied = _SUFFIXES.get(path.suffix.lower())
+        if isinstance(args.format, _Unchosen) and implied in self.const:
+            args.format = implied
 
 
 def add_format_arguments(parser: argparse.ArgumentParser, *, junit: bool) -> None:
     formats = [name for name in FORMATS if junit or name != "junit"]
     group = parser.add_argument_group("report")
-    group.add_argument("--format", choices=formats, default="text", help="default: text")
-    group.add_argument("--output", type=Path, metavar="FILE", help="write the report here, not to stdout")
+    group.add_argument(
+        "--format", choices=formats, default=_Unchosen("text"), help="default: by FILE's suffix, else text"
+    )
+    group.add_argument(
+        "--output", action=_Output, const=formats, metavar="FILE", help="write the report here, not to stdout"
+    )
     group.add_argument("--all-rows", action="store_true", help="leave no row out of text and Markdown")
 
 
@@ -32,6 +53,7 @@ def emit(report: Report, args: argparse.Namespace, streams: Streams) -> int:
             streams.out.write(text.render(report, text.Terminal.of(streams.out)))
             streams.out.flush()
     else:
+        _spare_inputs(args)
         deliver(render(report, args.format), args.output, streams)
     with _reader_may_leave():
         if args.output is not None:  # a CI log should say why the job failed, wherever the report went
@@ -68,6 +90,15 @@ def complain(streams: Streams, message: str) -> None:
     """Print an error. Its lines are not wrapped, so that paths and commands in it can be copied."""
     lines = (inert(line, encoding_of(streams.err)) for line in message.split("\n"))
     streams.err.write("hipgauge: " + "\n  ".join(lines) + "\n")
+
+
+def _spare_inputs(args: argparse.Namespace) -> None:
+    if args.output is None or not args.output.is_file():
+        return
+    values = [value for key, value in vars(args).items() if key != "output"]
+    for path in (item for value in values for item in (value if isinstance(value, list) else [value])):
+        if isinstance(path, Path) and path.exists() and path.samefile(args.output):
+            raise InputError(f"{args.output}: --output would replace an input: choose another file")
 
 
 def _reader_may_leave() -> contextlib.suppress:

@@ -73,7 +73,7 @@ def holds_figures(column: Sequence[Cell]) -> bool:
 
 def table(rows: Sequence[Sequence[Cell]], width: int, paint: Paint) -> Iterator[str]:
     """Lay out a header and its rows. Columns too many for one table continue in another."""
-    columns = [column for column in zip(*rows, strict=True) if any(cell.text for cell in column[1:])]
+    columns = list(zip(*rows, strict=True))
     for index, band in enumerate(_bands(columns, width)):
         if index:
             yield ""

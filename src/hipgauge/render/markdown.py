@@ -52,13 +52,13 @@ def _code(line: str) -> str:
 
 
 def _table(table: Table) -> Iterator[str]:
-    shown = table.rows[: table.brief]
+    shown = table.first(table.brief)
     if table.title:
         yield f"#### {escape(table.title)}"
-    rule = ("--:" if holds_figures(column) else ":--" for column in zip(*shown, strict=True))
-    lines = [map(escape, table.columns), rule, *(map(_cell, row) for row in shown)]
+    rule = ("--:" if holds_figures(column) else ":--" for column in zip(*shown.rows, strict=True))
+    lines = [map(escape, shown.columns), rule, *(map(_cell, row) for row in shown.rows)]
     yield "\n".join(map(_line, lines))
-    if hidden := len(table.rows) - len(shown):
+    if hidden := len(table.rows) - len(shown.rows):
         yield f"{hidden} more: see `--all-rows`."
 
 

@@ -65,11 +65,11 @@ def render(report: Report, terminal: Terminal | None = None) -> str:
 
 
 def _table(table: Table, terminal: Terminal) -> Iterator[str]:
-    shown = table.rows[: table.brief]
+    shown = table.first(table.brief)
     if table.title:
         yield from terminal.prose(table.title, bold=True)
-    rows = [[Cell(title) for title in table.columns], *shown]
+    rows = [[Cell(title) for title in shown.columns], *shown.rows]
     safe = [[Cell(inert(cell.text, terminal.encoding), tone=cell.tone) for cell in row] for row in rows]
     yield from layout.table(safe, terminal.width, terminal.paint)
-    if hidden := len(table.rows) - len(shown):
+    if hidden := len(table.rows) - len(shown.rows):
         yield f"({hidden} more: see --all-rows)"
