@@ -48,18 +48,25 @@ class Device:
         return self.compute_partition, self.memory_partition, self.xnack
 
     @property
+    def special_modes(self) -> list[str]:
+        """The modes that are not the default. An unrecorded one is taken to be the default."""
+        return [mode for mode in dict.fromkeys(self.modes) if mode not in _DEFAULT_MODES]
+
+    @property
     def slug(self) -> str:
-        """A safe relative path, such as `sm_90/nvidia-h200`. Modes other than the default lengthen it."""
-        modes = (mode for mode in self.modes if mode not in _DEFAULT_MODES)
-        return f"{_slug(self.arch)}/{_slug(' '.join([self.product, *modes]))}"
+        """A safe relative path, such as `sm_90/nvidia-h200`. Special modes lengthen it."""
+        return f"{_slug(self.arch)}/{_slug(' '.join([self.product, *self.special_modes]))}"
 
     def fits(self, other: "Device") -> bool:
-        """Whether figures of the two can meet. A mode counts only where both sides recorded it."""
-        clash = any(a and b and a != b for a, b in zip(self.modes, other.modes, strict=True))
-        return (self.arch, self.product) == (other.arch, other.product) and not clash
+        """Whether figures of the two can meet."""
+        return (self.arch, self.product, self.special_modes) == (
+            other.arch,
+            other.product,
+            other.special_modes,
+        )
 
     def __str__(self) -> str:
-        details = ", ".join(filter(None, (self.arch, *self.modes)))
+        details = ", ".join(filter(None, (self.arch, *dict.fromkeys(self.modes))))
         return (self.product or "an unnamed device") + (f" ({details})" if details else "")
 
 

@@ -25,13 +25,14 @@ def test_slug(context, slug):
     ("change", "fits"),
     [
         ({"gpu_index": "3"}, True),
-        ({"memory_partition": "NPS4"}, True),
+        ({"memory_partition": "NPS1", "xnack": "unknown"}, True),
+        ({"memory_partition": "NPS4"}, False),
         ({"gpu_name": "AMD Instinct MI300A"}, False),
         ({"compute_partition": "CPX"}, False),
         ({"xnack": "xnack+"}, False),
     ],
 )
-def test_a_device_fits_unless_something_recorded_on_both_sides_differs(change, fits):
+def test_a_device_fits_unless_its_product_or_mode_differs(change, fits):
     assert device_of(MI300).fits(device_of(MI300 | change)) is fits
 
 

@@ -168,6 +168,7 @@ def test_cut_off_gzip_and_csv_are_shortfalls_too(read):
     [
         ("", "is empty"),
         (" \r\n", "is empty"),
+        ("{oops", "line 1, column 2: not valid JSON"),
         ("[]", 'no "benchmarks" list'),
         ('{"benchmarks": {"a": 1}}', 'no "benchmarks" list'),
         ('{"benchmarks": []}', "holds no benchmarks"),

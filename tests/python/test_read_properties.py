@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import json
+import math
 
 import pytest
 from hypothesis import given, settings
@@ -27,9 +28,13 @@ anything = st.recursive(
     max_leaves=3,
 )
 
-ROWS = [*repeated("a/bytes:8", 1.5, 2.5, p50=1), aggregate("a/bytes:8", "mean", 2), failed('b "]}')]
+ROWS = [*repeated("a/bytes:8", 1.5, 2.5, p50=1), aggregate("a/bytes:8", "mean", 2), failed('b "]}µ')]
 ROWS += [row("a/bytes:64", 3e-3, "ms", bytes_per_second=4.0), row("a/bytes:512", 9)]
-SAMPLE = text(ROWS, {"gpu_arch": "sim", "load_avg": [1, 2]}, hipgauge={"format": 1, "left_out": ["c"]})
+SAMPLE = text(
+    ROWS,
+    {"gpu_arch": "sim", "load_avg": [1, -2e-9, None, False, math.nan]},
+    hipgauge={"format": 1, "left_out": ["c"]},
+)
 CSV = 'name,iterations,real_time,cpu_time,time_unit,label\n"a",9,1.5,2,ns,\n"a_mean",9,3,4,us,"x"\n'
 FIELDS = sorted({key for r in ROWS for key in r} | {"revision", "gate_p99", "skipped", "aggregate_unit"})
 

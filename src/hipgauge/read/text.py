@@ -16,14 +16,14 @@ MAX_NESTING = 64
 _GZIP_MAGIC = b"\x1f\x8b"
 _DECODER = json.JSONDecoder(strict=False)  # Google Benchmark leaves control characters unescaped
 _LAX_TOKEN = re.compile(
-    r"""(?P<string>"(?:[^"\\]++|\\.)*+"?)
+    r"""(?P<string>"(?:[^"\\]++|\\.)*+(?P<closed>")?)
       | (?P<nan>[-+]?\b(?i:nan)\b(?:\(\w*\))?)
       | (?P<infinity>[-+]?\b(?i:inf(?:inity)?)\b)
       | //[^\n]*+
       | ,(?=\s*+[]}])""",
     re.VERBOSE | re.DOTALL,
 )
-_LAST_TOKEN = re.compile(r"[\w.+-]*+\s*+")
+_LAST_TOKEN = re.compile(r"(?:[-+.\deE]*+|tr?u?|fa?l?s?|nu?l?|na|Na?|-?[Ii][nfity]*+)\s*+")
 _GROUPED_DIGITS = re.compile(r""":\s*-?\d++(?:[,'’\ \xa0\u202f]\d|\.\d++[.,]\d)""")  # noqa: RUF001
 
 
@@ -114,7 +114,9 @@ def _strict_token(token: re.Match[str]) -> str:
     if token["infinity"]:
         return "-Infinity" if token[0].startswith("-") else "Infinity"
     string = token["string"] or ""
-    if "\\" in string and string.endswith('"'):
+    if string and not token["closed"]:  # the cut may have split an escape, which would hide the cause
+        return '"'
+    if "\\" in string:
         try:
             _DECODER.decode(string)
         except json.JSONDecodeError:  # one bad escape shows that the writer escaped none
