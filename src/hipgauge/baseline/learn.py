@@ -22,7 +22,7 @@ def learn(runs: Sequence[Run], warn: Warn, start: Baseline | None = None) -> Bas
     baseline = start or Baseline()
     for run in sorted(runs, key=lambda run: (run.context.get("date", ""), str(run.path))):
         if _admits(baseline, run, warn):
-            baseline = _with_run(baseline, run, run.benchmarks, stepped=())
+            baseline = _with_run(baseline, run, run.benchmarks)
     return _mark_wild(baseline)
 
 
@@ -40,7 +40,12 @@ def accept(baseline: Baseline, runs: Sequence[Run], patterns: Sequence[str], war
         # A run may be added first and accepted later, or accepted for more benchmarks later.
         baseline = _without_figures(baseline, run, chosen)
         _check(baseline, run)
-        baseline = _with_run(baseline, run, chosen | set(filter(is_control, run.benchmarks)), pending)
+        baseline = _with_run(
+            _without_outdated_controls(baseline, run),
+            run,
+            chosen | set(filter(is_control, run.benchmarks)),
+            pending,
+        )
         pending -= {name for name in pending if is_measured(run, name)}
     gone = {name for name in chosen if all(_vanished(run, name) for run in runs)}
     if untouched := sorted(pending - gone):
@@ -109,18 +114,28 @@ def _without_figures(baseline: Baseline, run: Run, names: Collection[str]) -> Ba
     return replace(baseline, entries=entries)
 
 
-def _with_run(baseline: Baseline, run: Run, names: Collection[str], stepped: Collection[str]) -> Baseline:
+def _without_outdated_controls(baseline: Baseline, run: Run) -> Baseline:
+    """A control that is now measured another way starts afresh."""
+    entries = {
+        name: entry
+        for name, entry in baseline.entries.items()
+        if not (is_control(name) and is_measured(run, name) and run.worst(name).revision != entry.revision)
+    }
+    return replace(baseline, entries=entries)
+
+
+def _with_run(
+    baseline: Baseline, run: Run, names: Collection[str], stepped: Collection[str] = ()
+) -> Baseline:
     index, entries = len(baseline.sources), dict(baseline.entries)
     for name, figures in _all_figures(run, names).items():
         measurement = run.worst(name)
         entry = entries.get(name, Entry({}, measurement.revision))
         if entry.revision != measurement.revision and name not in stepped:
-            if not stepped or not is_control(name):
-                raise InputError(
-                    f"{run.path}: {name} has method revision {measurement.revision}, but earlier runs have "
-                    f"{entry.revision}: leave those out, or take this run in with --accept"
-                )
-            entry = Entry({})
+            raise InputError(
+                f"{run.path}: {name} has method revision {measurement.revision}, but earlier runs have "
+                f"{entry.revision}: leave those out, or take this run in with --accept"
+            )
         metrics: dict[str, Mapping[int, Figure]] = {
             m: {**entry.metrics.get(m, {}), index: figure} for m, figure in figures.items()
         }
@@ -156,7 +171,9 @@ def _mark_wild(baseline: Baseline) -> Baseline:
     """Decide afresh what is wild: a second run like a wild one shows that neither is."""
     if not baseline.benchmarks:
         raise CannotVouchError("no benchmark has a figure to learn from")
-    sources = [replace(source, wild=False) for source in baseline.sources]
+    # What came before an accepted change can no longer be tested, and keeps its mark.
+    last_step = max((step for entry in baseline.entries.values() for step in entry.steps), default=0)
+    sources = [replace(s, wild=s.wild and index < last_step) for index, s in enumerate(baseline.sources)]
     entries = {
         name: replace(entry, wild=tuple(run for run in entry.wild if entry.era(run) > 0))
         for name, entry in baseline.entries.items()

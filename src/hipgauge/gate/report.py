@@ -51,8 +51,9 @@ def check_report(judgement: Judgement, flags: Sequence[str], *, strict: bool, ch
         *_reproduce(judgement.run, judged, flags),
         *_machine(judgement),
         Paragraph(_summary(judgement, judged, sensitivity)),
-        *([_chart(judged), *size_charts({"this run": judgement.run})] if charts and bands else []),
     ]
+    if charts and bands:
+        blocks += [_chart(judged), *size_charts({"this run": judgement.run})]
     return Report(
         title=TITLE,
         headline=_headline(judgement, judged),

@@ -59,7 +59,7 @@ def load_policy(path: Path | None) -> Policy:
     if path is None:
         return Policy()
     top = _Table(str(path), _parse(path), _TOP)
-    rate, blind_share = top.get("false_alarm_rate", values.fraction), top.get("blind_share", values.fraction)
+    rate, blind_share = top.get("false_alarm_rate", values.fraction), top.get("blind_share", values.share)
     if rate is not None and not 1e-9 <= rate <= 0.5:
         top.fail("false_alarm_rate must lie between 1e-9 and 0.5")
     return Policy(
@@ -82,7 +82,7 @@ def _parse(path: Path) -> dict[str, object]:
         raise InputError(f"{path}: not valid TOML: {error}") from error
     except RecursionError as error:
         raise InputError(f"{path}: not a policy: nested too deeply") from error
-    if content.get("format", FORMAT) != FORMAT:
+    if str(content.get("format", FORMAT)) != str(FORMAT):
         raise InputError(
             f"{path}: policy format {content['format']!r}, but this hipgauge reads format {FORMAT}"
         )

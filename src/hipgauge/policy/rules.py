@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 from fnmatch import fnmatchcase
 
+from hipgauge.model import TIME_METRICS
+
 DEFAULT_FALSE_ALARM_RATE = 0.05
 
 
@@ -30,6 +32,10 @@ class Settings:
     def overridden_by(self, later: "Settings") -> "Settings":
         merged = self
         if later.metric is not None:
+            if later.metric != self.metric and not TIME_METRICS.issuperset(
+                {later.metric, self.metric or "p50"}
+            ):
+                merged = replace(merged, absolute_tolerance=None)  # it was in another unit
             merged = replace(merged, metric=later.metric, higher_is_better=later.higher_is_better)
         if later.tolerance is not None:
             merged = replace(merged, tolerance=later.tolerance)

@@ -19,13 +19,21 @@ def _split(value: object) -> tuple[float, str | None]:
 
 
 def fraction(value: object) -> float:
-    """`0.05` or `"5%"`. A bare 5 could mean either 5% or 500%, so it is refused."""
+    """`0.05` or `"5%"`. A bare 1 could mean either 1% or 100%, so it is refused."""
     number, unit = _split(value)
     if unit == "%":
         return number / 100
-    if unit == "" and number <= 1:
+    if unit == "" and number < 1:
         return number
     raise ValueError('expected a fraction such as 0.05, or a percentage such as "5%"')
+
+
+def share(value: object) -> float:
+    """A fraction of a whole, where 1 can only mean all of it."""
+    number = 1.0 if _split(value) == (1, "") else fraction(value)
+    if number > 1:
+        raise ValueError("expected at most 100%")
+    return number
 
 
 def quantity(value: object, metric: str | None) -> float:
@@ -37,7 +45,7 @@ def quantity(value: object, metric: str | None) -> float:
     else:
         units, example = {"": 1.0}, "a number that is not negative"
     number, unit = _split(value)
-    if unit in units:
+    if unit in units and math.isfinite(number * units[unit]):
         return number * units[unit]
     raise ValueError(f"expected {example}")
 

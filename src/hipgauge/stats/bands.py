@@ -60,13 +60,13 @@ class Fit:
     prior_dof: float
     own_dof: Floats
     residuals: Floats
-    seen: tuple[Floats, Floats]
-    """The lowest and highest level of each control."""
+    lowest: Floats
+    highest: Floats
+    """Each control's extremes, over the runs that had the series."""
 
     def take(self, rows: Indices) -> "Fit":
-        shared = ("prior_dof", "seen")
         return replace(
-            self, **{f.name: getattr(self, f.name)[rows] for f in fields(self) if f.name not in shared}
+            self, **{f.name: getattr(self, f.name)[rows] for f in fields(self) if f.name != "prior_dof"}
         )
 
     @property
@@ -145,7 +145,8 @@ def fit(sample: Sample) -> Fit:
         prior_dof=prior_dof,
         own_dof=dof,
         residuals=np.where(seen, residuals, np.nan),
-        seen=(sample.controls.min(axis=0), sample.controls.max(axis=0)),
+        lowest=np.where(seen[:, :, None], sample.controls, np.inf).min(axis=1),
+        highest=np.where(seen[:, :, None], sample.controls, -np.inf).max(axis=1),
     )
 
 
@@ -169,14 +170,14 @@ def weigh(fitted: Fit, levels: Floats, errors: Floats, controls: Floats) -> Evid
     Its bands are wider where its own processes disagree more than usual, and where the controls say that
     the machine is slow: what slows a machine down also makes it erratic.
     """
-    offset, beyond = controls - fitted.origin, controls - np.clip(controls, *fitted.seen)
-    shift, extrapolated = (offset * fitted.slopes).sum(axis=1), fitted.slopes @ beyond
+    offset, beyond = controls - fitted.origin, controls - np.clip(controls, fitted.lowest, fitted.highest)
+    shift, extrapolated = (offset * fitted.slopes).sum(axis=1), (beyond * fitted.slopes).sum(axis=1)
     slope_error = np.sqrt(np.einsum("mi,mij,mj->m", offset, fitted.slope_covariance, offset))
     disagreement = np.fmax(errors**2 - fitted.sampling, 0)
     return Evidence(
         raw=levels - fitted.reference,
         adjusted=levels - fitted.centre - shift,
         noise=np.hypot(fitted.noise * np.exp(shift - extrapolated), np.sqrt(disagreement)),
-        doubt=np.maximum(_SLOPE_SIGMAS * slope_error, _UNSEEN_SLOPE * np.abs(beyond).max(initial=0)),
+        doubt=np.maximum(_SLOPE_SIGMAS * slope_error, _UNSEEN_SLOPE * np.abs(beyond).max(axis=1, initial=0)),
         extrapolated=np.abs(extrapolated),
     )

@@ -66,7 +66,7 @@ def _shifted_run(sample: Sample) -> int | None:
     levels = levels[np.isfinite(levels).any(axis=1)]
     if not levels.size:
         return None
-    shifts = np.abs(np.median(np.nan_to_num(levels - np.nanmedian(levels, axis=1, keepdims=True)), axis=0))
+    shifts = np.median(np.nan_to_num(np.abs(levels - np.nanmedian(levels, axis=1, keepdims=True))), axis=0)
     run = int(shifts.argmax())
     others = np.sqrt(np.mean(np.delete(shifts, run) ** 2))
     return run if shifts[run] > max(_GROSS_SHIFT, _GROSS_SPREADS * others) else None

@@ -1,0 +1,152 @@
+"""The `check` and `calibrate` commands: which baseline is chosen, and what the reports say."""
+
+import json
+import re
+import shlex
+from xml.etree import ElementTree
+
+import pytest
+from support import hipgauge
+from synthetic import CONTROLS, SUITE, edited, make_run, write_run
+
+from hipgauge.model import Status
+
+QUIET = {"run_noise": 0.005, "process_noise": 0.005}
+MODES = {"compute_partition": "SPX", "xnack": "xnack-"}
+
+
+@pytest.fixture(scope="module")
+def nights(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("nights")
+    return [write_run(folder / f"n{seed}", make_run(seed, context=MODES, **QUIET)) for seed in range(6)]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, nights):
+    folder = tmp_path_factory.mktemp("baselines")
+    assert hipgauge("baseline", *nights, "-o", folder).code == 0
+    return folder
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch, folder):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*flags, baseline=folder, change=lambda run: run, **kwargs):
+        name = f"run{len(list(tmp_path.iterdir()))}"
+        write_run(tmp_path / name, change(make_run(99, **QUIET, **kwargs)))
+        return hipgauge("check", name, "--baseline", baseline, *flags)
+
+    return run
+
+
+def test_the_terminal_shows_verdict_then_worst_rows_then_a_command(check):
+    result = check(scale={"event/record": 1.3, "launch/enqueue/args:0": 2}, context={"driver_version": "101"})
+    lines = result.out.splitlines()
+    assert (result.code, lines[0]) == (1, "REGRESSION: 2 of 12 benchmarks regressed.")
+    parts = ("launch/enqueue/args:0", "event/record", "hipgauge run", "driver_version", "could have caught")
+    places = [" ".join(result.out.split()).index(part) for part in parts]
+    assert places == sorted(places)
+    assert max(len(line) for line in lines if "/tmp" not in line) <= 80
+
+
+def test_the_command_selects_the_regressed_rows_and_the_controls(check):
+    text = check(scale={"*/bytes:8": 2}).out.replace("\\\n", "")
+    words = shlex.split(next(line for line in text.splitlines() if "hipgauge run" in line))
+    selected = {name for name in SUITE | CONTROLS if re.search(words[words.index("--filter") + 1], name)}
+    assert selected == {"memcpy/h2d/pinned/bytes:8", *CONTROLS}
+
+
+def test_json_keeps_its_contract(check):
+    report = json.loads(check("--format", "json", scale={"event/*": 1.31}, context={"env.HIP_X": "1"}).out)
+    worst = report["benchmarks"][0]
+    assert (report["verdict"], worst["name"], worst["verdict"]) == ("regression", "event/record", "regressed")
+    assert [worst["change"], worst["raw_change"]] == pytest.approx([0.31, 0.31], abs=0.02)
+    assert 0.05 <= worst["band"] < 0.08
+    assert report["context_changes"] == {"env.HIP_X": ["unset", "1"]}
+    assert "env.HIP_X" in report["warnings"][0]
+
+
+def test_junit_tells_regressions_from_failures(check):
+    def broken(run):
+        return edited(run, "stream/destroy", status=Status.ERROR, metrics={}, message="<boom>")
+
+    root = ElementTree.fromstring(check("--format", "junit", scale={"event/*": 2}, change=broken).out)
+    assert len(root.findall(".//failure")) == 1
+    assert "<boom>" in root.find(".//error").get("message")
+
+
+@pytest.mark.parametrize("name", ["markdown", "csv", "html"])
+def test_other_formats_name_the_regression(check, name):
+    result = check("--format", name, scale={"event/*": 2})
+    assert (result.code, "event/record" in result.out) == (1, True)
+
+
+def test_the_flag_beats_the_policy_which_beats_the_default(check, tmp_path):
+    (tmp_path / "p.toml").write_text('tolerance = "30%"')
+    slower = {"scale": {"event/*": 1.2}}
+    assert check("--policy", "p.toml", **slower).code == 0
+    assert check("--policy", "p.toml", "--tolerance", "10%", **slower).code == 1
+    assert check("--tolerance", "10", **slower).code == 2
+
+
+@pytest.mark.parametrize(
+    "context",
+    [{"gpu_name": "Other"}, {"gpu_arch": "gfx001"}, {"compute_partition": "CPX"}, {"xnack": "xnack+"}],
+)
+def test_another_device_never_stands_in_unasked(check, folder, context):
+    file = folder / "gfx000/synthetic-gpu.json"
+    result = check(context=context)
+    assert (result.code, "hipgauge baseline run0 -o" in result.out) == (3, True)
+    assert (
+        json.loads(check("--format", "json", baseline=file, context=context).out)["verdict"] == "incomplete"
+    )
+    assert check("--any-device", baseline=file, context=context).code == 0
+
+
+def test_simulated_figures_never_meet_a_gpus(check, folder):
+    result = check("--any-device", baseline=folder / "gfx000/synthetic-gpu.json", context={"gpu_arch": "sim"})
+    assert (result.code, "simulated" in result.out) == (3, True)
+
+
+def test_a_baseline_is_found_under_any_file_name(check, folder, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/notes.json").write_text("[1, 2")
+    (tmp_path / "mine/x.json").write_text((folder / "gfx000/synthetic-gpu.json").read_text(), "utf-16")
+    assert check(baseline="mine", context={"gpu_index": "3"}).code == 0
+
+
+@pytest.mark.parametrize("baseline", ["absent.json", "run0/process-1.json"])
+def test_a_file_that_is_no_baseline_is_bad_input(check, baseline):
+    result = check(baseline=baseline)
+    assert (result.code, baseline in result.err) == (2, True)
+
+
+def test_another_suites_single_files_work_with_an_explicit_baseline(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, time in {"old": 100, "same": 103, "slow": 200}.items():
+        row = {"name": "BM_sort/8", "iterations": 9, "real_time": time, "cpu_time": time, "time_unit": "ns"}
+        (tmp_path / f"{name}.json").write_text(json.dumps({"context": {}, "benchmarks": [row]}))
+    assert hipgauge("baseline", "old.json").code == 2
+    assert hipgauge("baseline", "old.json", "-o", "b.json").code == 0
+    assert hipgauge("check", "same.json").code == 3
+    assert [hipgauge("check", f"{n}.json", "--baseline", "b.json").code for n in ("same", "slow")] == [0, 1]
+
+
+def test_calibrate_reports_detection(nights):
+    report = json.loads(hipgauge("calibrate", *nights, "--format", "json").out)
+    caught = {row["slowdown"]: row["caught"] for row in report["detection"]}
+    assert report["false_alarms"] == 0
+    assert caught.pop(0.05) < 0.7
+    assert caught == {0.1: 1, 0.2: 1, 0.3: 1, 0.5: 1}
+
+
+def test_calibrate_names_a_false_alarm(nights, tmp_path):
+    odd = write_run(tmp_path / "odd", make_run(7, scale={"event/record": 1.5}, **QUIET))
+    result = hipgauge("calibrate", *nights, odd)
+    assert "1 of 7 runs go red" in result.out
+    assert "event/record" in result.out
+
+
+def test_calibrate_needs_two_different_runs(nights):
+    assert hipgauge("calibrate", nights[0], nights[0]).code == 2
