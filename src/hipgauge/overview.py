@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from statistics import median, stdev
 
@@ -117,24 +117,29 @@ def _unmeasured_table(rows: Sequence[Figures]) -> Table:
 
 
 def _figure_blocks(run: Run, rows: Sequence[Figures]) -> list[Block]:
-    def cell(value: float | None, metric: str) -> Cell:
-        return Cell("") if value is None else Cell(units.figure(value, metric), value)
-
-    cells = [
-        (
-            Cell(row.name),
-            cell(row.time_ns, "p50"),
-            Cell("") if row.spread is None else Cell(f"{row.spread:.1%}", row.spread),
-            cell(row.p99_ns, "p99"),
-            cell(row.bytes_per_second, "bytes_per_second"),
-        )
-        for row in rows
-        if row.status is Status.OK
+    """Two tables, because one with both p99 and bandwidth leaves names too little of 80 columns."""
+    measured = [row for row in rows if row.status is Status.OK]
+    calls = [(*_lead(row), _cell(row.p99_ns, units.duration)) for row in measured if not row.bytes_per_second]
+    transfers = [
+        (*_lead(row), _cell(row.bytes_per_second, units.bandwidth))
+        for row in measured
+        if row.bytes_per_second
     ]
     level = "processes" if len(run.processes) > 1 else "repetitions of the one process"
     legend = f"Time is p50, else real_time. Spread is the relative standard deviation between {level}."
-    table = Table("Figures", ("benchmark", "time", "spread", "p99", "bandwidth"), cells)
-    return [table, Paragraph(legend)] if cells else []
+    return [
+        Table("Calls", ("benchmark", "time", "spread", "p99"), calls),
+        Table("Transfers", ("benchmark", "time", "spread", "bandwidth"), transfers),
+        Paragraph(legend if measured else ""),
+    ]
+
+
+def _lead(row: Figures) -> tuple[Cell, Cell, Cell]:
+    return Cell(row.name), _cell(row.time_ns, units.duration), _cell(row.spread, "{:.1%}".format)
+
+
+def _cell(value: float | None, spell: Callable[[float], str]) -> Cell:
+    return Cell("") if value is None else Cell(spell(value), value)
 
 
 def _cliff_table(cliffs: Sequence[Cliff]) -> Table:

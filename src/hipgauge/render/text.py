@@ -52,7 +52,7 @@ def render(report: Report, terminal: Terminal | None = None) -> str:
     sections = [opening]
     for block in report.blocks:
         match block:
-            case Paragraph():
+            case Paragraph() if block.text:
                 sections.append(shown.prose(block.text))
             case Table() if block.rows[: block.brief]:
                 sections.append(list(_table(block, shown)))
