@@ -1,0 +1,54 @@
+// Starting the runtime, and asking it about the device.
+#include "harness/catalogue.hpp"
+#include "harness/counted_kernel.hpp"
+
+namespace hipgauge {
+namespace {
+
+std::vector<Nanoseconds> cold_start(int device) {
+  const Nanoseconds start_up = elapsed([&] { start_runtime(device); });
+  const Nanoseconds first_launch = elapsed([&] {
+    HIP_CHECK(kernels::count({}));
+    synchronise(nullptr);
+  });
+  CountedKernel::since_start(1).verify();
+  return {start_up, first_launch};
+}
+
+void get_attribute(Bench& bench) {
+  bench.time_batch(query_batch, [device = bench.device_index()] {
+    int value = 0;
+    HIP_CHECK(hipDeviceGetAttribute(&value, hipDeviceAttributeMaxThreadsPerBlock, device));
+  });
+}
+
+void get_properties(Bench& bench) {
+  hipDeviceProp_t properties{};
+  bench.time_batch(
+      4, [&, device = bench.device_index()] { HIP_CHECK(hipGetDeviceProperties(&properties, device)); });
+}
+
+void set_device(Bench& bench) {
+  bench.time_batch(query_batch, [device = bench.device_index()] { HIP_CHECK(hipSetDevice(device)); });
+}
+
+void sync_idle(Bench& bench) {
+  bench.time_batch(query_batch, [] { HIP_CHECK(hipDeviceSynchronize()); });
+}
+
+const Registrar registrar([](Catalogue& catalogue) {
+  catalogue.add_cold({"device/cold/start_up", "device/cold/first_launch"},
+                     {"A process's first hipSetDevice and hipFree(0), without loading the executable, while "
+                      "the parent keeps the GPU awake; then its first launch and wait."},
+                     cold_start);
+  constexpr std::string_view about =
+      "hipDeviceGetAttribute, hipGetDeviceProperties, hipSetDevice of the current device, or "
+      "hipDeviceSynchronize when idle, in batches.";
+  catalogue.add("device/get_attribute", {about}, get_attribute);
+  catalogue.add("device/get_properties", {about}, get_properties);
+  catalogue.add("device/set_device", {about}, set_device);
+  catalogue.add("device/sync_idle", {about}, sync_idle);
+});
+
+}  // namespace
+}  // namespace hipgauge

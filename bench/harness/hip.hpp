@@ -1,0 +1,43 @@
+// HIP's host interface, with checked calls and the few places where its platforms differ.
+#pragma once
+
+#include <hip/hip_runtime_api.h>
+
+#include <string_view>
+
+#include "harness/errors.hpp"
+
+// NOLINTBEGIN(cppcoreguidelines-macro-usage)
+#define HIP_CHECK(call) ::hipgauge::check((call), #call)
+
+#ifdef __HIP_PLATFORM_NVIDIA__
+#include "harness/nvidia/graphs.hpp"
+#define HIPGAUGE_HAS_AMD_EXTENSIONS 0
+#else
+#define HIPGAUGE_HAS_AMD_EXTENSIONS 1
+#endif
+
+// HIP 5.2 has no hipGraphUpload, and declares hipLaunchHostFunc without exporting it.
+#define HIPGAUGE_HAS_HIP_5_4 (HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 504)
+// NOLINTEND(cppcoreguidelines-macro-usage)
+
+namespace hipgauge {
+
+[[noreturn]] void throw_failure(hipError_t status, std::string_view call);
+
+inline void check(hipError_t status, std::string_view call) {
+  if (status != hipSuccess) [[unlikely]] {
+    throw_failure(status, call);
+  }
+}
+
+/// For destructors, which cannot throw: keeps the first failure until `throw_deferred_failure`.
+void check_later(hipError_t status, std::string_view call) noexcept;
+void throw_deferred_failure();
+
+inline void synchronise(hipStream_t stream) { HIP_CHECK(hipStreamSynchronize(stream)); }
+
+/// A device address as the driver-style calls take it: an integer on NVIDIA, a pointer on AMD.
+inline hipDeviceptr_t device_address(void* pointer) { return reinterpret_cast<hipDeviceptr_t>(pointer); }
+
+}  // namespace hipgauge

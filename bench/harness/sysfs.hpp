@@ -1,0 +1,27 @@
+// Reading the small text files of /sys and /proc.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace hipgauge {
+
+using Path = std::filesystem::path;
+
+inline constexpr const char* unknown = "unknown";
+
+/// The first line, trimmed. None if the file is unreadable or the line is empty.
+std::optional<std::string> read_line(const Path& file);
+
+/// What follows `key` on the first line that starts with it, less blanks and a colon.
+std::optional<std::string> read_field(const Path& file, std::string_view key);
+
+/// The number at the start of the text.
+std::optional<long long> leading_number(const std::optional<std::string>& text);
+
+/// Sorted. Empty if the folder is unreadable.
+std::vector<Path> list_folder(const Path& folder);
+
+}  // namespace hipgauge

@@ -1,0 +1,114 @@
+// Launching beside other host threads and other streams. Each launch is timed alone, for the tail.
+#include <future>
+#include <thread>
+
+#include "harness/catalogue.hpp"
+#include "harness/counted_kernel.hpp"
+
+namespace hipgauge {
+namespace {
+
+constexpr std::size_t launches_per_thread = 64;
+
+/// Lets threads go together. They spin, since waking from a sleep takes as long as all their launches.
+class StartLine {
+ public:
+  explicit StartLine(std::size_t threads) : missing_(threads) {}
+
+  void arrive_and_wait() {
+    --missing_;
+    const auto deadline = std::chrono::steady_clock::now() + 5 * wait_limit;
+    while (missing_ != 0) {
+      if (std::chrono::steady_clock::now() > deadline) {
+        throw Failure("timed out waiting for the other threads");
+      }
+      std::this_thread::yield();
+    }
+  }
+
+ private:
+  std::atomic<std::size_t> missing_;
+};
+
+std::vector<Nanoseconds> launch_from_thread(int device, hipStream_t stream, StartLine& start) {
+  HIP_CHECK(hipSetDevice(device));
+  HIP_CHECK(kernels::count({.stream = stream}));  // a thread's first launch sets up its state
+  synchronise(stream);
+  std::vector<Nanoseconds> times(launches_per_thread);
+  start.arrive_and_wait();
+  for (Nanoseconds& time : times) {
+    time = elapsed([&] { HIP_CHECK(kernels::count({.stream = stream})); });
+  }
+  synchronise(stream);
+  return times;
+}
+
+void host_threads(Bench& bench, std::size_t count) {
+  const std::vector<Stream> streams = make_used_streams(count, hipStreamNonBlocking);
+  CountedKernel kernel;
+  bench.sample([&](Timer& timer) {
+    StartLine start(count);
+    std::vector<std::future<std::vector<Nanoseconds>>> threads;
+    threads.reserve(count);
+    for (const Stream& stream : streams) {
+      threads.push_back(std::async(std::launch::async, launch_from_thread, bench.device_index(), stream.get(),
+                                   std::ref(start)));
+    }
+    for (auto& thread : threads) {
+      for (const Nanoseconds time : thread.get()) {
+        timer.record(time);
+      }
+      kernel.expect(launches_per_thread + 1);
+    }
+  });
+  kernel.verify();
+}
+
+/// The others are blocking streams, which the null stream must look at before each launch.
+void other_streams(Bench& bench, std::size_t count, bool null_stream, bool round_trip) {
+  bench.device().fill_queue_pool(most_streams);
+  const std::vector<Stream> others = make_used_streams(count, hipStreamDefault);
+  const kernels::Launch launch{.stream = null_stream ? nullptr : bench.stream()};
+  CountedKernel kernel;
+  if (round_trip) {
+    bench.time_completion(launch.stream, [&] { kernel.launch(launch); });
+  } else {
+    bench.sample([&](Timer& timer) {
+      for (std::size_t i = 0; i < enqueue_batch; ++i) {
+        timer.time([&] { kernel.launch(launch); });
+      }
+      synchronise(launch.stream);
+    });
+  }
+  kernel.verify();
+}
+
+const Registrar registrar([](Catalogue& catalogue) {
+  for (const std::size_t count : {1, 2, 4, 8, 16}) {
+    catalogue.add(
+        fmt::format("launch/contended/host_threads:{}", count),
+        {.about = "Each launching call, while this many threads launch at once, each on its own stream.",
+         .suite = standard_if(count != 2 && count != 8),
+         .child = child::host_threads,
+         .tail = true},
+        [=](Bench& bench) { host_threads(bench, count); });
+  }
+  for (const bool round_trip : {false, true}) {
+    for (const bool null_stream : {false, true}) {
+      for (const std::size_t count : {4, 21, 64}) {
+        catalogue.add(
+            fmt::format("launch/crowded/{}/stream:{}/others:{}", round_trip ? "round_trip" : "enqueue",
+                        null_stream ? "null" : "nonblocking", count),
+            {.about = "Each launch, or its round trip, while this many other streams exist: blocking, used "
+                      "once, and idle.",
+             .suite = standard_if(count != 4),
+             .child = child::many_streams,
+             .tail = true},
+            [=](Bench& bench) { other_streams(bench, count, null_stream, round_trip); });
+      }
+    }
+  }
+});
+
+}  // namespace
+}  // namespace hipgauge

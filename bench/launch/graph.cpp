@@ -1,0 +1,125 @@
+// The life of a graph that is a chain of kernels.
+#include "harness/catalogue.hpp"
+#include "harness/counted_kernel.hpp"
+
+namespace hipgauge {
+namespace {
+
+Graph capture(hipStream_t stream, std::size_t nodes, unsigned blocks = 1) {
+  HIP_CHECK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+  hipError_t launched = hipSuccess;
+  for (std::size_t i = 0; i < nodes && launched == hipSuccess; ++i) {
+    launched = kernels::count({.stream = stream, .blocks = blocks});
+  }
+  // Ended whatever happened, or the stream would stay in capture for the benchmarks that follow.
+  Graph graph;
+  const hipError_t ended = hipStreamEndCapture(stream, graph.out());
+  check(launched, "kernels::count");
+  check(ended, "hipStreamEndCapture");
+  return graph;
+}
+
+GraphExec instantiate(const Graph& graph) {
+  GraphExec executable;
+  HIP_CHECK(hipGraphInstantiate(executable.out(), graph.get(), nullptr, nullptr, 0));
+  return executable;
+}
+
+/// What each step starts from. After the step, the graph as the step left it must run every node.
+struct Chain {
+  Chain(Bench& bench, std::size_t count) : stream(bench.stream()), nodes(count) {}
+
+  void launch() {
+    HIP_CHECK(hipGraphLaunch(executable.get(), stream));
+    kernel.expect(nodes);
+  }
+
+  hipStream_t stream;
+  std::size_t nodes;
+  CountedKernel kernel;
+  Graph graph = capture(stream, nodes);
+  GraphExec executable = instantiate(graph);
+};
+
+void time_capture(Bench& bench, Chain& chain) {
+  bench.sample([&](Timer& timer) {
+    chain.graph = {};
+    timer.time([&] { chain.graph = capture(chain.stream, chain.nodes); });
+  });
+  chain.executable = instantiate(chain.graph);
+}
+
+void time_instantiate(Bench& bench, Chain& chain) {
+  bench.sample([&](Timer& timer) {
+    chain.executable = {};
+    timer.time([&] { chain.executable = instantiate(chain.graph); });
+  });
+}
+
+void time_upload([[maybe_unused]] Bench& bench, [[maybe_unused]] Chain& chain) {
+#if HIPGAUGE_HAS_HIP_5_4
+  bench.sample([&](Timer& timer) {
+    chain.executable = {};
+    chain.executable = instantiate(chain.graph);
+    timer.time([&] {
+      HIP_CHECK(hipGraphUpload(chain.executable.get(), chain.stream));
+      synchronise(chain.stream);
+    });
+  });
+#else
+  throw Skip("hipGraphUpload needs HIP 5.4");
+#endif
+}
+
+void time_enqueue(Bench& bench, Chain& chain) {
+  bench.time_enqueue(
+      chain.stream, [&] { chain.launch(); }, chain.nodes == 1 ? enqueue_batch : 1);
+}
+
+void time_round_trip(Bench& bench, Chain& chain) {
+  bench.time_completion(chain.stream, [&] { chain.launch(); });
+}
+
+void time_update(Bench& bench, Chain& chain) {
+  const Graph wider = capture(chain.stream, chain.nodes, 2);
+  const std::array alternatives{wider.get(), chain.graph.get()};
+  bench.sample([&](Timer& timer) {
+    timer.time_each(alternatives, [&](hipGraph_t graph) {
+      hipGraphNode_t refused = nullptr;
+      hipGraphExecUpdateResult result{};
+      HIP_CHECK(hipGraphExecUpdate(chain.executable.get(), graph, &refused, &result));
+    });
+  });
+}
+
+struct Step {
+  std::string_view name;
+  std::string_view about;
+  void (*time)(Bench&, Chain&);
+};
+
+constexpr std::array steps{
+    Step{"capture", "Capturing a chain of this many kernels from a stream.", time_capture},
+    Step{"instantiate", "hipGraphInstantiate.", time_instantiate},
+    Step{"upload", "hipGraphUpload of a new executable graph, and hipStreamSynchronize.", time_upload},
+    Step{"enqueue", "hipGraphLaunch alone.", time_enqueue},
+    Step{"round_trip", "hipGraphLaunch and hipStreamSynchronize.", time_round_trip},
+    Step{"update", "hipGraphExecUpdate to a graph in which every node's grid differs.", time_update},
+};
+
+const Registrar registrar([](Catalogue& catalogue) {
+  for (const Step& step : steps) {
+    for (const std::size_t nodes : {1, 16, 128}) {
+      catalogue.add(fmt::format("graph/{}/nodes:{}", step.name, nodes),
+                    {step.about, quick_if(step.time == time_round_trip && nodes == 16)}, [=](Bench& bench) {
+                      Chain chain(bench, nodes);
+                      step.time(bench, chain);
+                      chain.launch();
+                      chain.kernel.verify();
+                    });
+    }
+  }
+});
+
+}  // namespace
+}  // namespace hipgauge

@@ -1,0 +1,143 @@
+// Launching one kernel, by each call and in each shape.
+#include "harness/catalogue.hpp"
+#include "harness/counted_kernel.hpp"
+
+namespace hipgauge {
+namespace {
+
+enum class Until : std::uint8_t { enqueue, round_trip };
+
+template <class Launch>
+void time(Bench& bench, Until until, hipStream_t stream, Launch launch) {
+  until == Until::enqueue ? bench.time_enqueue(stream, launch) : bench.time_completion(stream, launch);
+}
+
+void chevron(Bench& bench, Until until, const kernels::Launch& launch, std::size_t argument_bytes = 0) {
+  CountedKernel kernel;
+  time(bench, until, launch.stream, [&] { kernel.launch(launch, argument_bytes); });
+  kernel.verify();
+}
+
+/// `call` launches the counting kernel once on the stream that it is given.
+template <class Call>
+void by_call(Bench& bench, Until until, Call call) {
+  CountedKernel kernel;
+  time(bench, until, bench.stream(), [&, stream = bench.stream()] {
+    call(stream);
+    kernel.expect(1);
+  });
+  kernel.verify();
+}
+
+/// An empty list of arguments. Some runtimes take a null pointer for a missing one.
+void** no_arguments() {
+  static void* none = nullptr;
+  return &none;
+}
+
+void launch_kernel(Bench& bench, Until until) {
+  by_call(bench, until, [function = kernels::count_function()](hipStream_t stream) {
+    HIP_CHECK(hipLaunchKernel(function, dim3(1), dim3(1), no_arguments(), 0, stream));
+  });
+}
+
+void cooperative(Bench& bench, Until until) {
+  bench.device().require(hipDeviceAttributeCooperativeLaunch, "cooperative launches");
+  by_call(bench, until, [function = kernels::count_function()](hipStream_t stream) {
+    HIP_CHECK(hipLaunchCooperativeKernel(function, dim3(1), dim3(1), no_arguments(), 0, stream));
+  });
+}
+
+void extended([[maybe_unused]] Bench& bench, [[maybe_unused]] Until until) {
+#if HIPGAUGE_HAS_AMD_EXTENSIONS
+  by_call(bench, until, [function = kernels::count_function()](hipStream_t stream) {
+    HIP_CHECK(hipExtLaunchKernel(function, dim3(1), dim3(1), no_arguments(), 0, stream, nullptr, nullptr, 0));
+  });
+#else
+  throw Skip("hipExtLaunchKernel exists only on AMD");
+#endif
+}
+
+void from_module(Bench& bench, Until until) {
+  Module module;
+  hipFunction_t function = nullptr;
+  void* counter = nullptr;
+  HIP_CHECK(hipModuleLoadData(module.out(), kernels::module_image()));
+  HIP_CHECK(hipModuleGetFunction(&function, module.get(), kernels::module_kernel));
+  HIP_CHECK(hipGetSymbolAddress(&counter, kernels::counter_symbol()));
+  std::array<void*, 1> arguments{static_cast<void*>(&counter)};
+  by_call(bench, until, [&](hipStream_t stream) {
+    HIP_CHECK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, arguments.data(), nullptr));
+  });
+}
+
+void until_start(Bench& bench) {
+  const Flag started;
+  bench.sample([&, stream = bench.stream()](Timer& timer) {
+    started.lower();
+    timer.time([&] {
+      HIP_CHECK(kernels::raise(stream, started.on_device()));
+      started.await("the kernel to start");
+    });
+    synchronise(stream);
+  });
+}
+
+void device_gap(Bench& bench) {
+  CountedKernel kernel;
+  bench.time_on_device(bench.stream(), 64,
+                       [&, stream = bench.stream()] { kernel.launch({.stream = stream}); });
+  kernel.verify();
+}
+
+void add_variants(Catalogue& catalogue, Until until, std::string_view stem, std::string_view about) {
+  const auto add = [&](const std::string& axis, Suite suite, auto body) {
+    catalogue.add(fmt::format("{}{}{}", stem, axis.empty() ? "" : "/", axis), {about, suite},
+                  [=](Bench& bench) { body(bench, until); });
+  };
+  const auto shaped = [](kernels::Launch launch, std::size_t argument_bytes = 0) {
+    return [=](Bench& bench, Until timed) {
+      chevron(bench, timed, {bench.stream(), launch.blocks, launch.threads, launch.shared_bytes},
+              argument_bytes);
+    };
+  };
+  for (const std::size_t bytes : kernels::argument_sizes) {
+    const bool plain_round_trip = bytes == 0 && until == Until::round_trip;
+    const bool extreme = bytes == 0 || bytes == kernels::argument_sizes.back();
+    add(plain_round_trip ? "" : fmt::format("args:{}", bytes),
+        extreme ? Suite::quick : standard_if(bytes == 256), shaped({}, bytes));
+  }
+  for (const unsigned blocks : {64U, 1024U, 16384U}) {
+    add(fmt::format("blocks:{}", blocks), standard_if(blocks == 1024),
+        shaped({.blocks = blocks, .threads = 256}));
+  }
+  for (const unsigned bytes : {1024U, 32768U}) {
+    add(fmt::format("shared:{}", bytes), standard_if(bytes == 32768), shaped({.shared_bytes = bytes}));
+  }
+  add("stream:null", Suite::quick,
+      [](Bench& bench, Until timed) { chevron(bench, timed, {.stream = nullptr}); });
+  add("stream:per_thread", Suite::standard,
+      [](Bench& bench, Until timed) { chevron(bench, timed, {.stream = hipStreamPerThread}); });
+  add("call:launch_kernel", Suite::standard, launch_kernel);
+  add("call:module", Suite::standard, from_module);
+  add("call:cooperative", Suite::standard, cooperative);
+  add("call:ext", Suite::standard, extended);
+}
+
+const Registrar registrar([](Catalogue& catalogue) {
+  add_variants(catalogue, Until::enqueue, "launch/enqueue",
+               "The launching call alone, in batches. Unless an axis says otherwise: triple chevrons, one "
+               "thread, no arguments, a non-blocking stream.");
+  add_variants(catalogue, Until::round_trip, "launch/round_trip",
+               "The same launches, each until hipStreamSynchronize returns.");
+  catalogue.add("launch/until_start",
+                {"From the launching call until the host sees a flag that the kernel raises.", Suite::quick},
+                until_start);
+  catalogue.add(
+      "launch/device_gap",
+      {"The device's time from one empty kernel to the next, with 64 queued back to back.", Suite::quick},
+      device_gap);
+});
+
+}  // namespace
+}  // namespace hipgauge

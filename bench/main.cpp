@@ -1,0 +1,142 @@
+#include <fmt/format.h>
+
+#include "harness/child.hpp"
+#include "harness/fingerprint.hpp"
+#include "harness/host.hpp"
+#include "harness/library.hpp"
+#include "harness/runner.hpp"
+
+namespace hipgauge {
+namespace {
+
+enum ExitCode : std::uint8_t { measured = 0, failed = 1, bad_usage = 2, no_gpu = 3 };
+
+/// Binds, starts the runtime and describes the device, in that order. What was learned before a failure
+/// stays.
+void open(Target& target, const Options& options, Fields& device) {
+  if (const int count = count_devices(); options.device >= count) {
+    throw UsageError(fmt::format("--device={}: the last GPU here has index {}", options.device, count - 1));
+  }
+  device = describe_device(options.device);
+  if (options.bind) {
+    bind_near(pci_device(device));
+  }
+  target.open();
+  device.merge(describe_priorities());
+}
+
+std::string trailer(const Selection& selection, const Fields& device) {
+  const std::set<const Entry*> chosen(selection.begin(), selection.end());
+  std::vector<std::string> left_out;
+  for (const Entry& entry : Catalogue::global().entries()) {
+    if (!chosen.contains(&entry)) {
+      left_out.push_back(json_string(entry.name));
+    }
+  }
+  return fmt::format(R"({{"format": 1, "health_after": {}, "left_out": [{}]}})", json_object(health(device)),
+                     json_join(left_out));
+}
+
+ExitCode measure(const Selection& selection, const Options& options) {
+  Target target{.index = options.device};
+  Fields device;
+  std::optional<Result> cannot_start;
+  try {
+    open(target, options, device);
+  } catch (const Failure& failure) {
+    cannot_start = {.status = Result::Status::failed, .message = failure.what()};
+  }
+  Fields context = fingerprint(device);
+  context.insert({{"hipgauge_suite", options.only ? "only" : std::string(name(options.suite))},
+                  {"hipgauge_filter", options.filter}});
+
+  Repetitions from_children = cannot_start ? Repetitions{} : measure_in_children(selection, options);
+  std::map<const Entry*, std::size_t> replayed;
+  Runner runner(target, options.budget);
+  const auto run_repetition = [&](const Entry& entry) {
+    if (cannot_start) {
+      return *cannot_start;
+    }
+    return entry.traits.child.empty() ? runner.run(entry) : from_children.at(&entry).at(replayed[&entry]++);
+  };
+  const std::size_t failures =
+      run_library(selection, options, {context, run_repetition, [&] { return trailer(selection, device); }});
+  if (failures != 0) {
+    fmt::print(stderr, "hipgauge-bench: {} of {} benchmarks failed\n", failures, selection.size());
+  }
+  return failures == 0 ? measured : failed;
+}
+
+void print_info(const Options& options) {
+  Target target{.index = options.device};
+  Fields device;
+  open(target, options, device);
+  fmt::print("{{\"context\": {}}}\n", json_object(fingerprint(device)));
+}
+
+void print_catalogue(const Selection& selection) {
+  std::vector<std::string> rows;
+  for (const Entry* entry : selection) {
+    const char* isolation = entry->traits.child.empty() ? "warm" : "child";
+    rows.push_back(json_object({{"name", entry->name},
+                                {"suite", std::string(name(entry->traits.suite))},
+                                {"isolation", entry->cold ? "cold" : isolation},
+                                {"about", std::string(entry->traits.about)}}));
+  }
+  fmt::print("[{}]\n", json_join(rows, ",\n "));
+}
+
+ExitCode run(const Options& options) {
+  const auto selection = [&] { return select(Catalogue::global(), options); };
+  if (options.action != Action::measure_as_child) {
+    initialise_library(options);
+  }
+  switch (options.action) {
+    case Action::measure:
+      return measure(selection(), options);
+    case Action::measure_as_child:
+      measure_as_child(selection(), options);
+      break;
+    case Action::list:
+      for (const Entry* entry : selection()) {
+        fmt::print("{}\n", entry->name);
+      }
+      break;
+    case Action::catalogue:
+      print_catalogue(selection());
+      break;
+    case Action::info:
+      print_info(options);
+      break;
+    case Action::help:
+      fmt::print("{}", usage);
+      break;
+    case Action::version:
+      fmt::print("hipgauge-bench {}\n", HIPGAUGE_VERSION);
+      break;
+  }
+  return measured;
+}
+
+int complain(const std::exception& error, ExitCode code) {
+  std::fprintf(stderr, "hipgauge-bench: %s\n", error.what());
+  return code;
+}
+
+}  // namespace
+}  // namespace hipgauge
+
+int main(int argc, char** argv) {
+  using namespace hipgauge;
+  try {
+    const ExitCode code = run(parse_options(std::vector<std::string>(argv, argv + argc)));
+    throw_deferred_failure();
+    return code;
+  } catch (const UsageError& error) {
+    return complain(error, bad_usage);
+  } catch (const NoGpu& error) {
+    return complain(error, no_gpu);
+  } catch (const std::exception& error) {
+    return complain(error, failed);
+  }
+}

@@ -1,0 +1,60 @@
+// Allocating and freeing: on the device, pinned on the host, and by registering.
+#include "harness/catalogue.hpp"
+
+namespace hipgauge {
+namespace {
+
+enum class Step : std::uint8_t { acquire, release };
+
+/// Each sample acquires and releases once, and times one of the two.
+template <class Acquire>
+void cycle(Bench& bench, Step timed, Acquire acquire) {
+  bench.sample([&](Timer& timer) {
+    decltype(acquire()) handle;
+    const Nanoseconds acquiring = elapsed([&] { handle = acquire(); });
+    const Nanoseconds releasing = elapsed([&] { handle.destroy(); });
+    timer.record(timed == Step::acquire ? acquiring : releasing);
+  });
+}
+
+void device_memory(Bench& bench, Step timed, std::size_t bytes) {
+  require_device_memory(bytes);
+  cycle(bench, timed, [&] { return allocate_device(bytes); });
+}
+
+void pinned_memory(Bench& bench, Step timed, std::size_t bytes) {
+  cycle(bench, timed, [&] { return allocate_pinned(bytes); });
+}
+
+void registration(Bench& bench, Step timed, std::size_t bytes) {
+  const HostBuffer pages(Memory::pageable, bytes);
+  cycle(bench, timed, [&] { return register_host(pages.view().data, bytes); });
+}
+
+struct Pair {
+  std::string_view acquire;
+  std::string_view release;
+  void (*measure)(Bench&, Step, std::size_t);
+};
+
+const Registrar registrar([](Catalogue& catalogue) {
+  for (const Pair& pair :
+       {Pair{"malloc", "free", device_memory}, Pair{"host_malloc", "host_free", pinned_memory},
+        Pair{"host_register", "host_unregister", registration}}) {
+    for (const std::size_t bytes : {4 * KiB, 256 * KiB, 4 * MiB, 64 * MiB}) {
+      const Traits traits{.about =
+                              "hipMalloc, hipHostMalloc or hipHostRegister (of touched pages), or the call "
+                              "that undoes it, with no other allocation of the benchmark's alive.",
+                          .suite = standard_if(bytes == 4 * KiB || bytes == 4 * MiB),
+                          .child = child::allocations};
+      for (const Step step : {Step::acquire, Step::release}) {
+        catalogue.add(
+            fmt::format("memory/{}/bytes:{}", step == Step::acquire ? pair.acquire : pair.release, bytes),
+            traits, [=](Bench& bench) { pair.measure(bench, step, bytes); });
+      }
+    }
+  }
+});
+
+}  // namespace
+}  // namespace hipgauge

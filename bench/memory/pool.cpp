@@ -1,0 +1,105 @@
+// Stream-ordered allocation.
+#include "harness/catalogue.hpp"
+
+namespace hipgauge {
+namespace {
+
+void require_pools(const Device& device) {
+  device.require(hipDeviceAttributeMemoryPoolsSupported, "memory pools");
+}
+
+MemoryPool make_pool(int device) {
+  hipMemPoolProps properties{};
+  properties.allocType = hipMemAllocationTypePinned;
+  properties.location.type = hipMemLocationTypeDevice;
+  properties.location.id = device;
+  MemoryPool pool;
+  HIP_CHECK(hipMemPoolCreate(pool.out(), &properties));
+  return pool;
+}
+
+/// Without this, a pool gives its memory back at every synchronise.
+void keep_memory(hipMemPool_t pool) {
+  std::uint64_t everything = UINT64_MAX;
+  HIP_CHECK(hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &everything));
+}
+
+/// With no pool, through hipMallocAsync. The handles free with hipFree only if a failure leaves them full.
+void cycle(Bench& bench, hipMemPool_t pool, std::size_t bytes, bool time_allocation) {
+  hipStream_t stream = bench.stream();
+  bench.sample([&](Timer& timer) {
+    std::array<DeviceMemory, enqueue_batch> blocks;
+    const Nanoseconds allocating = elapsed([&] {
+      for (DeviceMemory& block : blocks) {
+        pool != nullptr ? HIP_CHECK(hipMallocFromPoolAsync(block.out(), bytes, pool, stream))
+                        : HIP_CHECK(hipMallocAsync(block.out(), bytes, stream));
+      }
+    });
+    const Nanoseconds freeing = elapsed([&] {
+      for (DeviceMemory& block : blocks) {
+        HIP_CHECK(hipFreeAsync(block.release(), stream));
+      }
+    });
+    timer.record(time_allocation ? allocating : freeing, blocks.size());
+    synchronise(stream);
+  });
+}
+
+void default_pool(Bench& bench, std::size_t bytes, bool time_allocation) {
+  require_pools(bench.device());
+  require_device_memory(enqueue_batch * bytes);
+  hipMemPool_t pool = nullptr;
+  HIP_CHECK(hipDeviceGetDefaultMemPool(&pool, bench.device_index()));
+  keep_memory(pool);
+  cycle(bench, nullptr, bytes, time_allocation);
+  HIP_CHECK(hipMemPoolTrimTo(pool, 0));
+}
+
+void own_pool(Bench& bench) {
+  require_pools(bench.device());
+  const MemoryPool pool = make_pool(bench.device_index());
+  keep_memory(pool.get());
+  cycle(bench, pool.get(), 256, true);
+}
+
+void grow_and_trim(Bench& bench) {
+  require_pools(bench.device());
+  const MemoryPool pool = make_pool(bench.device_index());
+  bench.time([&, stream = bench.stream()] {
+    DeviceMemory block;
+    HIP_CHECK(hipMallocFromPoolAsync(block.out(), 256, pool.get(), stream));
+    HIP_CHECK(hipFreeAsync(block.release(), stream));
+    synchronise(stream);
+    HIP_CHECK(hipMemPoolTrimTo(pool.get(), 0));
+  });
+}
+
+void create_and_destroy(Bench& bench) {
+  require_pools(bench.device());
+  bench.time([&] { make_pool(bench.device_index()).destroy(); });
+}
+
+const Registrar registrar([](Catalogue& catalogue) {
+  const auto traits = [](std::string_view about, Suite suite = Suite::standard) {
+    return Traits{about, suite, child::memory_pools};
+  };
+  constexpr std::string_view warm =
+      "hipMallocAsync, hipMallocFromPoolAsync or hipFreeAsync, in batches, on a pool that keeps its memory.";
+  for (const std::size_t bytes : {std::size_t{256}, 64 * KiB, MiB}) {
+    const Traits sized = traits(warm, standard_if(bytes != 64 * KiB));
+    catalogue.add(fmt::format("memory/malloc_async/bytes:{}", bytes), sized,
+                  [=](Bench& bench) { default_pool(bench, bytes, true); });
+    catalogue.add(fmt::format("memory/free_async/bytes:{}", bytes), sized,
+                  [=](Bench& bench) { default_pool(bench, bytes, false); });
+  }
+  catalogue.add("memory/malloc_from_pool/bytes:256", traits(warm), own_pool);
+  catalogue.add("memory/pool_grow_and_trim",
+                traits("Allocating from an empty pool, freeing, synchronising and trimming: the price of a "
+                       "pool that keeps nothing."),
+                grow_and_trim);
+  catalogue.add("memory/pool_create_and_destroy", traits("hipMemPoolCreate and hipMemPoolDestroy."),
+                create_and_destroy);
+});
+
+}  // namespace
+}  // namespace hipgauge

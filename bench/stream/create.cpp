@@ -1,0 +1,147 @@
+// Creating and destroying streams, warm and cold.
+#include "harness/catalogue.hpp"
+#include "harness/counted_kernel.hpp"
+
+namespace hipgauge {
+namespace {
+
+/// One of the ways to create a stream. Which of the three calls it takes follows from what it sets.
+struct Variant {
+  std::string name;
+  std::optional<unsigned> flags{};
+  std::optional<Priority> priority{};
+};
+
+std::vector<Variant> variants() {
+  std::vector<Variant> all{{"plain"}};
+  for (const auto& [flag, value] :
+       {std::pair{"default", unsigned{hipStreamDefault}}, {"nonblocking", unsigned{hipStreamNonBlocking}}}) {
+    all.push_back({fmt::format("flags:{}", flag), value});
+    for (const Priority priority : priorities) {
+      all.push_back({fmt::format("flags:{}/priority:{}", flag, name(priority)), value, priority});
+    }
+  }
+  return all;
+}
+
+/// Looks the priority up beforehand, so that the function returned makes the creating call alone.
+auto creator(const Variant& variant) {
+  return [&variant, priority = variant.priority ? priority_number(*variant.priority) : 0](Stream& stream) {
+    if (!variant.flags) {
+      HIP_CHECK(hipStreamCreate(stream.out()));
+    } else if (!variant.priority) {
+      HIP_CHECK(hipStreamCreateWithFlags(stream.out(), *variant.flags));
+    } else {
+      HIP_CHECK(hipStreamCreateWithPriority(stream.out(), *variant.flags, priority));
+    }
+  };
+}
+
+/// As many as AMD has hardware queues for each priority.
+using Four = std::array<Stream, 4>;
+
+void warm_create(Bench& bench, const Variant& variant) {
+  const auto create = creator(variant);
+  bench.sample([&](Timer& timer) {
+    Four streams;
+    timer.time_each(streams, create);
+  });
+}
+
+std::vector<Nanoseconds> cold_create(const Variant& variant, int device) {
+  start_runtime(device);
+  const auto create = creator(variant);
+  const auto total = [&](Four& streams) {
+    return elapsed([&] { std::for_each(streams.begin(), streams.end(), create); });
+  };
+  std::vector<Nanoseconds> totals;
+  totals.reserve(3);
+  {
+    Four first;
+    Four next;
+    totals.push_back(total(first));
+    totals.push_back(total(next));
+  }
+  Four reused;
+  totals.push_back(total(reused));
+  return totals;
+}
+
+void destroy(Bench& bench) {
+  bench.sample([&](Timer& timer) {
+    Four streams{make_stream(), make_stream(), make_stream(), make_stream()};
+    timer.time_each(streams, [](Stream& stream) { stream.destroy(); });
+  });
+}
+
+void first_use(Bench& bench) {
+  CountedKernel kernel;
+  bench.sample([&](Timer& timer) {
+    const Stream stream = make_stream();
+    timer.time([&] {
+      kernel.launch({.stream = stream.get()});
+      synchronise(stream.get());
+    });
+  });
+  kernel.verify();
+}
+
+void cycle_many(Bench& bench, std::size_t count, bool time_creation) {
+  bench.device().fill_queue_pool(most_streams);
+  const Variant plain{"plain"};
+  const auto create = creator(plain);
+  bench.sample([&](Timer& timer) {
+    std::vector<Stream> streams(count);
+    const Nanoseconds creating = elapsed([&] { std::for_each(streams.begin(), streams.end(), create); });
+    const Nanoseconds destroying = elapsed([&] { streams.clear(); });
+    timer.record(time_creation ? creating : destroying);
+  });
+}
+
+void create_with_cu_mask([[maybe_unused]] Bench& bench) {
+#if HIPGAUGE_HAS_AMD_EXTENSIONS
+  bench.device().fill_queue_pool(most_streams);
+  const std::uint32_t first_two_units = 0b11;  // RDNA groups its compute units in pairs
+  bench.sample([&](Timer& timer) {
+    Stream stream;
+    timer.time([&] { HIP_CHECK(hipExtStreamCreateWithCUMask(stream.out(), 1, &first_two_units)); });
+  });
+#else
+  throw Skip("hipExtStreamCreateWithCUMask exists only on AMD");
+#endif
+}
+
+const Registrar registrar([](Catalogue& catalogue) {
+  for (const Variant& variant : variants()) {
+    catalogue.add("stream/create/" + variant.name,
+                  {"One creating call, in batches of four, with the queue pools filled.", Suite::quick},
+                  [variant](Bench& bench) { warm_create(bench, variant); });
+    if (variant.priority != Priority::normal) {
+      const std::string stem = "stream/cold_create/" + variant.name;
+      catalogue.add_cold({stem + "/streams:first", stem + "/streams:next", stem + "/streams:reused"},
+                         {"The total for the first four streams of a process, the next four, and four more "
+                          "after destroying all eight. Start-up is over."},
+                         [variant](int device) { return cold_create(variant, device); });
+    }
+  }
+  catalogue.add("stream/destroy", {"hipStreamDestroy of an unused stream, in batches of four.", Suite::quick},
+                destroy);
+  catalogue.add("stream/first_use",
+                {"A launch and hipStreamSynchronize on a new stream, without its creation.", Suite::quick},
+                first_use);
+  const Traits many{
+      .about = "The total for creating, or destroying, this many streams, after as many have existed before.",
+      .child = child::many_streams};
+  for (const std::size_t count : {std::size_t{16}, most_streams}) {
+    catalogue.add(fmt::format("stream/create_many/streams:{}", count), many,
+                  [=](Bench& bench) { cycle_many(bench, count, true); });
+    catalogue.add(fmt::format("stream/destroy_many/streams:{}", count), many,
+                  [=](Bench& bench) { cycle_many(bench, count, false); });
+  }
+  catalogue.add("stream/create_cu_mask",
+                {.about = "hipExtStreamCreateWithCUMask. AMD only.", .child = child::many_streams},
+                create_with_cu_mask);
+});
+
+}  // namespace
+}  // namespace hipgauge

@@ -1,0 +1,130 @@
+// Asking a stream, waiting for it, and ordering work across streams and the host.
+#include <atomic>
+
+#include "harness/catalogue.hpp"
+#include "harness/counted_kernel.hpp"
+
+namespace hipgauge {
+namespace {
+
+template <class Call>
+auto on_idle_stream(Call call) {
+  return [call](Bench& bench) {
+    hipStream_t stream = bench.stream();
+    HIP_CHECK(kernels::count({.stream = stream}));
+    synchronise(stream);
+    bench.time_batch(query_batch, [&] { call(stream); });
+  };
+}
+
+void wait_event(Bench& bench) {
+  const Stream other = make_stream();
+  const Event event = make_event(hipEventDisableTiming);
+  CountedKernel kernel;
+  bench.time_completion(bench.stream(), [&, stream = bench.stream()] {
+    kernel.launch({.stream = other.get()});
+    HIP_CHECK(hipEventRecord(event.get(), other.get()));
+    HIP_CHECK(hipStreamWaitEvent(stream, event.get(), 0));
+    kernel.launch({.stream = stream});
+  });
+  kernel.verify();
+}
+
+using Counter = std::atomic<std::size_t>;
+
+void host_work(Bench& bench, void (*enqueue)(hipStream_t, Counter*)) {
+  static Counter calls;  // outlives a callback that a failure leaves queued
+  std::size_t expected = calls;
+  bench.time_completion(bench.stream(), [&, stream = bench.stream()] {
+    enqueue(stream, &calls);
+    ++expected;
+  });
+  if (calls != expected) {
+    throw Failure(fmt::format("host functions did not all run: counted {}, not {}", calls.load(), expected));
+  }
+}
+
+void enqueue_host_function([[maybe_unused]] hipStream_t stream, [[maybe_unused]] Counter* calls) {
+#if HIPGAUGE_HAS_HIP_5_4
+  HIP_CHECK(hipLaunchHostFunc(
+      stream, [](void* counter) { ++*static_cast<Counter*>(counter); }, calls));
+#else
+  throw Skip("hipLaunchHostFunc needs HIP 5.4");
+#endif
+}
+
+void enqueue_callback(hipStream_t stream, Counter* calls) {
+  HIP_CHECK(hipStreamAddCallback(
+      stream, [](hipStream_t, hipError_t, void* counter) { ++*static_cast<Counter*>(counter); }, calls, 0));
+}
+
+/// A word that streams can write and wait on, and that the host can read. AMD wants signal memory for it.
+class StreamWord {
+ public:
+  explicit StreamWord([[maybe_unused]] const Device& device) {
+#if HIPGAUGE_HAS_AMD_EXTENSIONS
+    device.require(hipDeviceAttributeCanUseStreamWaitValue, "waiting on a value");
+    HIP_CHECK(hipExtMallocWithFlags(memory_.out(), sizeof(std::uint64_t), hipMallocSignalMemory));
+#else
+    memory_ = allocate_pinned(sizeof(std::uint64_t), hipHostMallocMapped);
+#endif
+    *static_cast<volatile std::uint64_t*>(address()) = 0;
+  }
+  [[nodiscard]] void* address() const { return memory_.get(); }
+  [[nodiscard]] volatile std::int32_t& value() const {
+    return *static_cast<volatile std::int32_t*>(address());
+  }
+
+ private:
+  std::conditional_t<HIPGAUGE_HAS_AMD_EXTENSIONS, DeviceMemory, PinnedMemory> memory_;
+};
+
+void write_value(Bench& bench) {
+  const StreamWord word(bench.device());
+  std::int32_t written = 0;
+  bench.time_completion(bench.stream(), [&, stream = bench.stream()] {
+    HIP_CHECK(hipStreamWriteValue32(stream, word.address(), ++written, 0));
+  });
+  if (const std::int32_t found = word.value(); found != written) {
+    throw Failure(fmt::format("wrong data: the word is {}, not {}", found, written));
+  }
+}
+
+// The call has no time-out, so it only ever waits for a value that is already there.
+void wait_value(Bench& bench) {
+  const StreamWord word(bench.device());
+  word.value() = 1;
+  bench.time_completion(bench.stream(), [&, stream = bench.stream()] {
+    HIP_CHECK(hipStreamWaitValue32(stream, word.address(), 1, hipStreamWaitValueEq, 0xFFFFFFFF));
+  });
+}
+
+const Registrar registrar([](Catalogue& catalogue) {
+  constexpr std::string_view idle = "The call on an idle stream, in batches.";
+  catalogue.add("stream/sync_idle", {idle, Suite::quick}, on_idle_stream(synchronise));
+  catalogue.add("stream/query_idle", {idle},
+                on_idle_stream([](hipStream_t stream) { HIP_CHECK(hipStreamQuery(stream)); }));
+  catalogue.add("stream/get_flags", {idle, Suite::full}, on_idle_stream([](hipStream_t stream) {
+                  unsigned flags = 0;
+                  HIP_CHECK(hipStreamGetFlags(stream, &flags));
+                }));
+  catalogue.add("stream/get_priority", {idle, Suite::full}, on_idle_stream([](hipStream_t stream) {
+                  int priority = 0;
+                  HIP_CHECK(hipStreamGetPriority(stream, &priority));
+                }));
+  catalogue.add(
+      "stream/wait_event",
+      {"A kernel and an event on one stream, a wait for it and a kernel on another, until that one is done."},
+      wait_event);
+  const Traits host{.about = "Queueing a function for the host, until the stream is done.",
+                    .child = child::host_threads};
+  catalogue.add("stream/host_function", host, [](Bench& bench) { host_work(bench, enqueue_host_function); });
+  catalogue.add("stream/callback", host, [](Bench& bench) { host_work(bench, enqueue_callback); });
+  constexpr std::string_view value =
+      "Writing a word, or waiting for one that is already there, until the stream is done.";
+  catalogue.add("stream/write_value", {value}, write_value);
+  catalogue.add("stream/wait_value", {value}, wait_value);
+});
+
+}  // namespace
+}  // namespace hipgauge

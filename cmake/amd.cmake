@@ -1,0 +1,46 @@
+# An installed ROCm, as it is: at ROCM_PATH, in /opt/rocm, or from the distribution's packages.
+set(roots ${ROCM_PATH} $ENV{ROCM_PATH} $ENV{HIP_PATH} /opt/rocm)
+find_program(HIPGAUGE_HIPCC hipcc HINTS ${roots} PATH_SUFFIXES bin)
+if(HIPGAUGE_HIPCC)
+  get_filename_component(beside_compiler ${HIPGAUGE_HIPCC}/../.. ABSOLUTE)
+  find_path(HIPGAUGE_HIP_INCLUDE hip/hip_runtime_api.h HINTS ${beside_compiler} ${roots} PATH_SUFFIXES include)
+  find_library(HIPGAUGE_HIP_LIBRARY amdhip64 HINTS ${beside_compiler} ${roots} PATH_SUFFIXES lib lib64)
+endif()
+if(NOT HIPGAUGE_HIPCC OR NOT HIPGAUGE_HIP_INCLUDE OR NOT HIPGAUGE_HIP_LIBRARY)
+  message(FATAL_ERROR "No ROCm with hipcc, HIP's headers and libamdhip64 was found. Set ROCM_PATH, or install "
+    "it (on Debian: apt-get install hipcc).")
+endif()
+
+# The GPUs present, else the data-centre GPUs that this compiler knows.
+set(architectures ${CMAKE_HIP_ARCHITECTURES} ${GPU_TARGETS} ${AMDGPU_TARGETS})
+find_program(HIPGAUGE_AGENT_ENUMERATOR rocm_agent_enumerator HINTS ${beside_compiler} PATH_SUFFIXES bin)
+if(NOT architectures AND HIPGAUGE_AGENT_ENUMERATOR AND EXISTS /dev/kfd)
+  execute_process(COMMAND ${HIPGAUGE_AGENT_ENUMERATOR} OUTPUT_VARIABLE agents ERROR_QUIET)
+  string(REGEX MATCHALL "gfx[1-9][0-9a-f]+" architectures "${agents}")
+endif()
+if(NOT architectures)
+  foreach(candidate gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100)
+    execute_process(COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${HIPGAUGE_HIPCC} --offload-arch=${candidate}
+      -x hip -E /dev/null RESULT_VARIABLE refused OUTPUT_QUIET ERROR_QUIET)
+    if(NOT refused)
+      list(APPEND architectures ${candidate})
+    endif()
+  endforeach()
+endif()
+if(NOT architectures)
+  message(FATAL_ERROR "${HIPGAUGE_HIPCC} compiles for none of the usual GPUs. Set CMAKE_HIP_ARCHITECTURES.")
+endif()
+list(REMOVE_DUPLICATES architectures)
+message(STATUS "HIP: ${HIPGAUGE_HIPCC}, for ${architectures}")
+list(TRANSFORM architectures PREPEND --offload-arch=)
+
+# Without HIP_PLATFORM, hipcc turns to nvcc where it finds one.
+hipgauge_gpu_platform(COMPILE ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${HIPGAUGE_HIPCC} ${architectures}
+  OBJECT_FLAGS -fPIC MODULE_FLAGS --genco)
+target_include_directories(hipgauge_platform SYSTEM PUBLIC ${HIPGAUGE_HIP_INCLUDE})
+target_compile_definitions(hipgauge_platform PUBLIC __HIP_PLATFORM_AMD__)
+target_link_libraries(hipgauge_platform PUBLIC ${HIPGAUGE_HIP_LIBRARY})
+
+# The node's own ROCm is what is measured, so an installed copy looks for it and does not bundle it.
+get_filename_component(built_against ${HIPGAUGE_HIP_LIBRARY} DIRECTORY)
+set(HIPGAUGE_RUNTIME_FOLDERS ${built_against} /opt/rocm/lib)

@@ -1,0 +1,112 @@
+// Launching by address, modules and graphs.
+#include "runtime.hpp"
+
+using sim::call;
+using sim::releasing_call;
+using sim::require;
+
+struct ihipModule_t {
+  hipFunction_t only_function;
+};
+
+struct ihipGraph {
+  std::vector<sim::Work> nodes;
+};
+
+struct hipGraphExec {
+  std::vector<sim::Work> nodes;
+};
+
+namespace {
+
+hipError_t launch(const char* name, const void* function, void** arguments, hipStream_t stream) {
+  return call(name, [&] { sim::launch(stream, static_cast<const sim::Kernel*>(function)->bind(arguments)); });
+}
+
+}  // namespace
+
+hipError_t hipLaunchKernel(const void* function, dim3 /*grid*/, dim3 /*block*/, void** arguments,
+                           size_t /*shared*/, hipStream_t stream) {
+  return launch(__func__, function, arguments, stream);
+}
+
+hipError_t hipLaunchCooperativeKernel(const void* function, dim3 /*grid*/, dim3 /*block*/, void** arguments,
+                                      unsigned /*shared*/, hipStream_t stream) {
+  return launch(__func__, function, arguments, stream);
+}
+
+hipError_t hipExtLaunchKernel(const void* function, dim3 /*grid*/, dim3 /*block*/, void** arguments,
+                              size_t /*shared*/, hipStream_t stream, hipEvent_t /*start*/,
+                              hipEvent_t /*stop*/, int /*flags*/) {
+  return launch(__func__, function, arguments, stream);
+}
+
+hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
+  return call(__func__, [&] { *module = sim::create<ihipModule_t>("module", {image}); });
+}
+
+hipError_t hipModuleUnload(hipModule_t module) {
+  return releasing_call(__func__, [&] { sim::destroy(module, "module"); });
+}
+
+hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char* /*name*/) {
+  return call(__func__, [&] { *function = module->only_function; });
+}
+
+hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned /*grid_x*/, unsigned /*grid_y*/,
+                                 unsigned /*grid_z*/, unsigned /*block_x*/, unsigned /*block_y*/,
+                                 unsigned /*block_z*/, unsigned /*shared*/, hipStream_t stream,
+                                 void** arguments, void** /*extra*/) {
+  return launch(__func__, function, arguments, stream);
+}
+
+hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode /*mode*/) {
+  return call(__func__, [&] { sim::queue(stream).captured.emplace(); });
+}
+
+hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) {
+  return releasing_call(__func__, [&] {
+    auto& captured = sim::queue(stream).captured;
+    require(captured.has_value());
+    *graph = sim::create<ihipGraph>("graph", {std::move(*captured)});
+    captured.reset();
+  });
+}
+
+hipError_t hipGraphDestroy(hipGraph_t graph) {
+  return releasing_call(__func__, [&] { sim::destroy(graph, "graph"); });
+}
+
+hipError_t hipGraphInstantiate(hipGraphExec_t* executable, hipGraph_t graph, hipGraphNode_t* /*refused*/,
+                               char* /*log*/, size_t /*log_size*/) {
+  return call(__func__, [&] {
+    sim::spend(sim::kernel_time * graph->nodes.size());
+    *executable = sim::create<hipGraphExec>("executable graph", {graph->nodes});
+  });
+}
+
+hipError_t hipGraphExecDestroy(hipGraphExec_t executable) {
+  return releasing_call(__func__, [&] { sim::destroy(executable, "executable graph"); });
+}
+
+hipError_t hipGraphUpload(hipGraphExec_t /*executable*/, hipStream_t stream) {
+  return call(__func__, [&] { sim::submit(stream, {}); });
+}
+
+hipError_t hipGraphLaunch(hipGraphExec_t executable, hipStream_t stream) {
+  return call(__func__, [&] {
+    for (const sim::Work& node : executable->nodes) {
+      sim::submit(stream, node);
+    }
+  });
+}
+
+hipError_t hipGraphExecUpdate(hipGraphExec_t executable, hipGraph_t graph, hipGraphNode_t* /*refused*/,
+                              hipGraphExecUpdateResult* result) {
+  return call(__func__, [&] {
+    require(executable->nodes.size() == graph->nodes.size());
+    sim::spend(sim::kernel_time * graph->nodes.size());
+    executable->nodes = graph->nodes;
+    *result = hipGraphExecUpdateSuccess;
+  });
+}

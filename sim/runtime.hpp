@@ -1,0 +1,90 @@
+// The simulated runtime's core: a clock, queues that run in order against it, and the frame of every call.
+// No thread plays the device. Queued work takes place when a call or a clock read finds that it is due.
+#pragma once
+
+#include <hip/hip_runtime_api.h>
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "settings.hpp"
+
+namespace sim {
+
+struct Work {
+  Time duration{};
+  /// Takes place when the work ends, and is given that time.
+  std::function<void(Time)> effect{};
+  /// If set, holds the work up. Given the earliest start and the present, it returns the start once that is
+  /// known.
+  std::function<std::optional<Time>(Time, Time)> gate{};
+  Time earliest{};
+};
+
+/// What the address given to a launch call points to. `bind` copies the arguments, as a launch must.
+struct Kernel {
+  Work (*bind)(void** arguments);
+};
+
+inline constexpr Time kernel_time{1000};
+
+/// About what the host needs to really move the bytes, at 10 GB/s.
+inline Time transfer_time(std::size_t bytes) { return kernel_time + Time(bytes / 10); }
+
+}  // namespace sim
+
+struct ihipStream_t {
+  unsigned flags = 0;
+  int priority = 0;
+  std::deque<sim::Work> pending{};
+  sim::Time free_at{};
+  std::optional<std::vector<sim::Work>> captured{};
+};
+
+namespace sim {
+
+/// Runs `body` as the call `name`: under the runtime's lock, at a small cost in time, with any injected
+/// fault.
+hipError_t call(const char* name, const std::function<void()>& body);
+
+/// A call that releases something does so even when it is told to fail, since nobody could try again.
+hipError_t releasing_call(const char* name, const std::function<void()>& body);
+
+/// Makes the call in progress return this error.
+struct Refusal {
+  hipError_t error;
+};
+void require(bool condition, hipError_t otherwise = hipErrorInvalidValue);
+
+// The rest is for the bodies of calls.
+
+ihipStream_t& queue(hipStream_t stream);
+void submit(hipStream_t stream, Work work);
+void launch(hipStream_t stream, Work work);
+void wait_until(const std::function<bool()>& done);
+void finish(hipStream_t stream);
+void finish_all();
+void spend(Time duration);
+
+/// Objects that are still held at exit are reported, and change the exit code.
+void hold(const void* object, const char* kind);
+void let_go(const void* object, const char* kind);
+
+template <class Object>
+Object* create(const char* kind, Object object = {}) {
+  auto* created =
+      new Object(std::move(object));  // NOLINT(cppcoreguidelines-owning-memory): HIP's handles are raw
+  hold(created, kind);
+  return created;
+}
+
+template <class Object>
+void destroy(Object* object, const char* kind) {
+  let_go(object, kind);
+  delete object;  // NOLINT(cppcoreguidelines-owning-memory)
+}
+
+}  // namespace sim
