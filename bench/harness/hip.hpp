@@ -11,7 +11,7 @@
 #define HIP_CHECK(call) ::hipgauge::check((call), #call)
 
 #ifdef __HIP_PLATFORM_NVIDIA__
-#include "harness/nvidia/graphs.hpp"
+#include "harness/nvidia/host_calls.hpp"
 #define HIPGAUGE_HAS_AMD_EXTENSIONS 0
 #else
 #define HIPGAUGE_HAS_AMD_EXTENSIONS 1

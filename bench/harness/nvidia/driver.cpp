@@ -21,6 +21,8 @@ void* driver_function(const char* name) {
   }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+FORWARD(cuDeviceGetAttribute, (int* value, CUdevice_attribute attribute, CUdevice device),
+        (value, attribute, device))
 FORWARD(cuMemcpyHtoD, (CUdeviceptr to, const void* from, size_t n), (to, from, n))
 FORWARD(cuMemcpyDtoH, (void* to, CUdeviceptr from, size_t n), (to, from, n))
 FORWARD(cuMemcpyDtoD, (CUdeviceptr to, CUdeviceptr from, size_t n), (to, from, n))
