@@ -17,7 +17,7 @@ seeded = settings(derandomize=True, deadline=None, max_examples=40)
 def sample(rng, rows, runs, controls, noise):
     levels, errors = rng.normal(0, noise, (rows, runs)), np.abs(rng.normal(0, noise / 2, (rows, runs)))
     eras = np.zeros((rows, runs), dtype=np.int64)
-    return Sample(levels, errors, eras, rng.normal(0, 0.1, (runs, controls)), np.full(controls, 0.2))
+    return Sample(levels, errors, eras, rng.normal(0, 0.1, (runs, controls)), np.arange(controls) < 4)
 
 
 @st.composite

@@ -103,6 +103,12 @@ def test_host_controls_never_turn_the_gate_red(moved, factor):
     assert not having(judge(tonight(scale={moved: factor}), varied(), Options()), "regressed")
 
 
+def test_a_machine_that_is_slower_all_over_cannot_be_vouched_for():
+    """Even on rows that never followed the host before."""
+    runs = [make_run(seed, scale={"control/*": host}, **QUIET) for seed, host in enumerate(HOSTS)]
+    assert code(judge(tonight(host=2), learn(runs, print), Options())) == 3
+
+
 def test_an_unseen_machine_is_named_and_widens_the_bands():
     usual, unseen = (judge(tonight(host=host), quiet(), Options()) for host in (1.0, 1.25))
     assert any("machine differs" in warning and "control/syscall" in warning for warning in unseen.warnings)
@@ -121,7 +127,7 @@ def test_a_new_kernel_cannot_hide_behind_the_controls(field):
 
 def test_one_moved_control_cannot_hide_a_slowdown_on_a_fast_host():
     baseline = learn([make_run(seed, host=host, run_noise=0.02) for seed, host in enumerate(HOSTS)], print)
-    slowed = {"host": 0.92, "scale": {"control/syscall": 1.5, "event/record": 1.2}}
+    slowed = {"host": 0.92, "scale": {"control/syscall": 1.5, "event/record": 1.24}}
     assert code(judge(tonight(**slowed), baseline, Options())) == 0
     judgement = judge(tonight(**slowed, context={"kernel_version": "7"}), baseline, Options())
     assert (code(judgement), having(judgement, "inconclusive")) == (3, {"event/record"})

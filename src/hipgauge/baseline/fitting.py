@@ -17,8 +17,6 @@ DEFAULT_TOLERANCE = 0.05
 POOLED_SHARE = 0.2
 """The share of the false-alarm rate that pools may spend. Single rows have the rest."""
 
-_HOST_SLOPE = 0.2
-
 
 @dataclass(frozen=True, slots=True)
 class Expectation:
@@ -57,10 +55,8 @@ def sample_of(
             values[row, run], eras[row, run] = figure.value, baseline.entries[name].era(run)
             errors[row, run] = math.nan if figure.error is None else figure.error
     readings = np.array([_control_levels(baseline, name) for name in controls]).reshape(-1, shape[1])
-    prior_slopes = np.array([_HOST_SLOPE * is_host_control(name) for name in controls])
-    return names, Sample(
-        np.log(values) * (-1 if higher_is_better else 1), errors, eras, readings.T, prior_slopes
-    )
+    host = np.array([is_host_control(name) for name in controls], dtype=bool)
+    return names, Sample(np.log(values) * (-1 if higher_is_better else 1), errors, eras, readings.T, host)
 
 
 def _control_levels(baseline: Baseline, name: str) -> Floats:

@@ -66,7 +66,7 @@ def _moves(before: Mapping[str, Expectation], after: Mapping[str, Expectation]) 
     rows += [_row(name, None, after[name], Cell("new")) for name in after if name not in before]
     if not rows:
         return Paragraph(f"No benchmark moves by {_NOTABLE_MOVE:.0%} or more against the old baseline.")
-    return Table("What moves", ("Benchmark", "Was", "Now", "Move", "Old band", "Band"), rows, brief=25)
+    return Table("What moves", ("benchmark", "was", "now", "move", "old band", "band"), rows, brief=25)
 
 
 def _row(name: str, old: Expectation | None, new: Expectation | None, move: Cell) -> list[Cell]:

@@ -98,8 +98,8 @@ def calibration_report(outcomes: Sequence[Outcome], runs: Sequence[Run], warning
         title="hipgauge calibrate",
         headline=f"False alarms: {red} of {len(outcomes)} runs go red when judged by the others.",
         blocks=[
-            Table("Share of slowdowns caught", ("Slowdown", "One benchmark", "All at once"), detection),
-            Table("Each run, left out", ("Run", "Median band", "False alarms"), each),
+            Table("Share of slowdowns caught", ("slowdown", "one benchmark", "all at once"), detection),
+            Table("Each run, left out", ("run", "median band", "false alarms"), each),
             Paragraph("This takes the runs to be of unchanged code. Slowdowns are their figures, scaled up."),
         ],
         warnings=[*warnings, *(warning for run in runs for warning in run.warnings)],

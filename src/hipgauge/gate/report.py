@@ -53,7 +53,9 @@ def check_report(judgement: Judgement, flags: Sequence[str], *, strict: bool, ch
         Paragraph(_summary(judgement, judged, sensitivity)),
     ]
     if charts and bands:
-        blocks += [_chart(judged), *size_charts({"this run": judgement.run})]
+        first_table = next(index for index, block in enumerate(blocks) if isinstance(block, Table))
+        blocks.insert(first_table + 1, _chart(judged))
+        blocks += size_charts({"this run": judgement.run})
     return Report(
         title=TITLE,
         headline=_headline(judgement, judged),
@@ -138,12 +140,12 @@ def _tables(rows: Sequence[GateRow], *, passed: bool) -> Iterator[Table]:
 
 def _statuses(title: str, rows: Sequence[GateRow], brief: int) -> Table:
     cells = [[Cell(row.name), Cell(row.verdict, tone=Tone.UNSURE), Cell(row.note)] for row in rows]
-    return Table(title, ("Benchmark", "Verdict", "Why"), cells, brief)
+    return Table(title, ("benchmark", "verdict", "why"), cells, brief)
 
 
 def _figures(title: str, rows: Sequence[GateRow], brief: int | None) -> Table:
     noted = any(row.note for row in rows)
-    columns = ("Benchmark", "Now", "Raw", "Adjusted", "Band", *["Note"] * noted)
+    columns = ("benchmark", "now", "raw", "adjusted", "band", *["note"] * noted)
     return Table(title, columns, [[*_cells(row), *[Cell(row.note)] * noted] for row in rows], brief)
 
 
@@ -180,7 +182,7 @@ def _machine(judgement: Judgement) -> Iterator[Block]:
     machine = judgement.machine
     if machine.differences:
         rows = [[Cell(key), Cell(old), Cell(new)] for key, (old, new) in machine.differences.items()]
-        yield Table("The set-up differs", ("Field", "Baseline", "This run"), rows)
+        yield Table("The set-up differs", ("field", "baseline", "this run"), rows)
     if machine.readings:
         rows = [
             [
@@ -196,7 +198,7 @@ def _machine(judgement: Judgement) -> Iterator[Block]:
             for reading in machine.readings.values()
         ]
         brief = None if any(reading.unseen for reading in machine.readings.values()) else 0
-        yield Table("The machine's state", ("Control", "Now", "Change", "Baseline has seen"), rows, brief)
+        yield Table("The machine's state", ("control", "now", "change", "baseline has seen"), rows, brief)
 
 
 def _chart(rows: Sequence[GateRow]) -> IntervalChart:

@@ -17,9 +17,12 @@ Indices = NDArray[np.intp]
 ASSUMED_NOISE = 0.03
 """Between runs, until there are enough of them to tell."""
 
+_HOST_SLOPE = 0.2
 _SLOPE_SPREAD = 0.25
 _SLOPE_SIGMAS = 3.0
 _UNSEEN_SLOPE = 0.7
+_STRANGE_SLOPE = 1.5
+_STRANGE_GAP = 0.15
 _ERROR_WEIGHT = 1.5
 _MISFIT_SHARE = 0.02
 _ERROR_TRUST = 0.7
@@ -36,10 +39,11 @@ class Sample:
     """How many accepted steps came after each level. Era 0 sets the centre; all eras show the noise."""
     controls: Floats
     """A row per run and a column per control, with no gaps."""
-    prior_slopes: Floats
+    host: NDArray[np.bool_]
+    """Which controls show the host's speed, on which most series depend."""
 
     def take(self, rows: Indices) -> "Sample":
-        return Sample(self.levels[rows], self.errors[rows], self.eras[rows], self.controls, self.prior_slopes)
+        return Sample(self.levels[rows], self.errors[rows], self.eras[rows], self.controls, self.host)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,10 +67,17 @@ class Fit:
     lowest: Floats
     highest: Floats
     """Each control's extremes, over the runs that had the series."""
+    runs: NDArray[np.int64]
+    host: NDArray[np.bool_]
 
     def take(self, rows: Indices) -> "Fit":
         return replace(
-            self, **{f.name: getattr(self, f.name)[rows] for f in fields(self) if f.name != "prior_dof"}
+            self,
+            **{
+                f.name: getattr(self, f.name)[rows]
+                for f in fields(self)
+                if f.name not in ("prior_dof", "host")
+            },
         )
 
     @property
@@ -114,7 +125,7 @@ def fit(sample: Sample) -> Fit:
 
     # Weights, slopes and variance depend on one another; a few rounds settle them.
     variance = ASSUMED_NOISE**2 + own
-    precision = np.eye(len(sample.prior_slopes)) / _SLOPE_SPREAD**2
+    precision = np.eye(len(sample.host)) / _SLOPE_SPREAD**2
     for _ in range(6):
         run_variance = variance[:, None] + _ERROR_TRUST * (errors - typical_error[:, None])
         weights = seen / np.maximum(run_variance, variance[:, None] * (1 - _ERROR_TRUST))
@@ -122,7 +133,7 @@ def fit(sample: Sample) -> Fit:
         y, x, _ = _centred(sample, weights)
         gram = x.transpose(0, 2, 1) @ x / variance[:, None, None]
         covariance = np.linalg.inv(precision + gram)
-        pull = precision @ sample.prior_slopes + np.einsum("mni,mn->mi", x, y) / variance[:, None]
+        pull = precision @ (_HOST_SLOPE * sample.host) + np.einsum("mni,mn->mi", x, y) / variance[:, None]
         slopes = np.einsum("mij,mj->mi", covariance, pull)
         residuals = y - np.einsum("mni,mi->mn", x, slopes)
         dof = np.maximum(free - np.einsum("mij,mji->m", covariance, gram), 0)
@@ -132,7 +143,7 @@ def fit(sample: Sample) -> Fit:
 
     shares = weights * current / (weights * current).sum(axis=1, keepdims=True)
     reference = np.nanmedian(np.where(current, sample.levels, np.nan), axis=1)
-    adjusts = len(sample.prior_slopes) > 0
+    adjusts = len(sample.host) > 0
     return Fit(
         reference=reference,
         centre=np.nansum(shares * sample.levels, axis=1) if adjusts else reference,
@@ -147,6 +158,8 @@ def fit(sample: Sample) -> Fit:
         residuals=np.where(seen, residuals, np.nan),
         lowest=np.where(seen[:, :, None], sample.controls, np.inf).min(axis=1),
         highest=np.where(seen[:, :, None], sample.controls, -np.inf).max(axis=1),
+        runs=seen.sum(axis=1),
+        host=sample.host,
     )
 
 
@@ -179,5 +192,14 @@ def weigh(fitted: Fit, levels: Floats, errors: Floats, controls: Floats) -> Evid
         adjusted=levels - fitted.centre - shift,
         noise=np.hypot(fitted.noise * np.exp(shift - extrapolated), np.sqrt(disagreement)),
         doubt=np.maximum(_SLOPE_SIGMAS * slope_error, _UNSEEN_SLOPE * np.abs(beyond).max(axis=1, initial=0)),
-        extrapolated=np.abs(extrapolated),
+        extrapolated=np.maximum(np.abs(extrapolated), _strangeness(fitted, offset, beyond)),
     )
+
+
+def _strangeness(fitted: Fit, offset: Floats, beyond: Floats) -> Floats:
+    """A host far beyond those seen may be of another kind, on which any series follows its speed."""
+    if not fitted.host.any():
+        return np.zeros(len(offset))
+    far = np.abs(beyond) > np.maximum((fitted.highest - fitted.lowest) / 2, _STRANGE_GAP)
+    strange = far[:, fitted.host].any(axis=1) & (fitted.runs > 2)  # fewer runs span nothing
+    return np.where(strange, _STRANGE_SLOPE * np.abs(np.median(offset[:, fitted.host], axis=1)), 0)
