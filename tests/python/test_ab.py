@@ -9,7 +9,7 @@ import pytest
 from fakes import FakeBench, hipgauge_process
 from support import hipgauge, sim_bench
 
-from hipgauge.compare.turns import balanced_rounds
+from hipgauge.compare import turns
 from hipgauge.read import load_run
 from hipgauge.stats.stopping import FEWEST_PAIRS
 
@@ -45,10 +45,10 @@ def verdicts(document):
 @pytest.mark.parametrize("sides", [2, 3, 5])
 def test_in_each_round_every_set_up_takes_every_place_once(sides):
     names = list("abcde"[:sides])
-    rounds = list(itertools.islice(balanced_rounds(names, random.Random(0)), 40))
-    for turns in rounds:
-        assert all(sorted(line) == names for line in (*turns, *zip(*turns, strict=True)))
-    assert Counter(turns[0][0] for turns in rounds).keys() == set(names)
+    rounds = list(itertools.islice(turns.balanced_rounds(names, random.Random(0)), 40))
+    for orders in rounds:
+        assert all(sorted(line) == names for line in (*orders, *zip(*orders, strict=True)))
+    assert {orders[0][0] for orders in rounds} == set(names)
 
 
 @pytest.mark.parametrize("foreign", [False, True])
@@ -82,6 +82,13 @@ def test_a_hang_is_not_mistaken_for_the_end_of_the_budget(fake, out, monkeypatch
     code, document = ab(fake, out, *OLD, "--setup", "new", "FAKE_SLOW=1", "--time", 6)
     assert code == 3
     assert "turn 2: killed after" in document["doubts"][0]
+
+
+def test_a_hang_does_not_spend_the_whole_budget(fake, out, monkeypatch):
+    monkeypatch.setattr(turns, "_LEAST_PATIENCE", 2.0)
+    monkeypatch.setenv("FAKE_PLAN", "ok ok hang")
+    code, document = ab(fake, out, *OLD, "--setup", "new", "FAKE_SLOW=1", *STEADY)
+    assert (code, document["turns"] >= FEWEST_PAIRS) == (3, True)
 
 
 def test_a_budget_too_short_for_one_turn_cannot_vouch(fake, out):
@@ -168,7 +175,13 @@ def test_bad_set_ups_are_refused_before_anything_is_written(fake, out, setups, c
 def test_a_delay_in_the_simulated_runtime_is_attributed_to_its_call(out, monkeypatch):
     monkeypatch.setenv("HIPGAUGE_SIM_CLOCK", "virtual")
     delayed = ("--setup", "new", "HIPGAUGE_SIM_DELAY=hipEventRecord:5000")
-    rows = ("--filter", "^event/record$|^launch/round_trip$", "--", "--benchmark_repetitions=1")
+    rows = (
+        "--filter",
+        "^event/record$|^launch/round_trip$",
+        "--",
+        "--benchmark_repetitions=1",
+        "--benchmark_min_time=1x",
+    )
     code, document = reported("ab", "-o", out, "--bench", sim_bench(), *OLD, *delayed, *rows)
     assert (code, verdicts(document)) == (1, {"event/record": "regressed", "launch/round_trip": "ok"})
     assert "env.HIPGAUGE_SIM_DELAY" in document["comparisons"][0]["context_changes"]

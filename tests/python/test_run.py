@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from fakes import FakeBench, hipgauge_process
-from support import hipgauge
+from support import hipgauge, sim_bench
 
 from hipgauge.errors import InputError
 from hipgauge.measure import locate
@@ -212,3 +212,15 @@ def test_the_path_comes_first_and_then_the_build_for_the_gpu_present(tmp_path, m
     assert locate.find_executable(None, tmp_path) == nvidia
     monkeypatch.setenv("PATH", str(installed.parent))
     assert locate.find_executable(None, tmp_path) == installed
+
+
+def test_a_filtered_run_on_the_simulated_runtime_has_controls_and_says_what_it_left_out(out):
+    brief = ("--", "--benchmark_repetitions=1", "--benchmark_min_time=1x")
+    result = hipgauge(
+        "run", "-o", out, "--bench", sim_bench(), "--processes", 2, "--filter", "^event/record$", *brief
+    )
+    stored = load_run(out)
+    assert result.code == 0
+    assert "simulated runtime" in result.err
+    assert {name.partition("/")[0] for name in stored.benchmarks} == {"event", "control"}
+    assert "launch/round_trip" in stored.processes[0].left_out

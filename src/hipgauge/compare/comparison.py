@@ -49,6 +49,8 @@ class DiffRow(Row):
     new: float | None = None
     low: float | None = None
     high: float | None = None
+    margin: float | None = None
+    """Half the interval, as a share of the new figure."""
     raw_change: float | None = None
     p_value: float | None = None
     threshold: float | None = None

@@ -31,9 +31,9 @@ def build_report(labels: Sequence[str], comparisons: Sequence[Comparison], *, ch
     blocks = [
         tables.fingerprint_table(runs),
         *(Paragraph(f"Also, {doubt}.") for doubt in _doubts_beyond_headline(conclusion)),
+        *(_charts(reference, sides) if charts else ()),
         *_body(reference, sides),
         Table("Runs", ("name", "path"), [[Cell(label), Cell(str(run.path))] for label, run in runs.items()]),
-        *(_charts(reference, sides) if charts else ()),
         *(size_charts(runs) if charts else ()),
         *(
             tables.full_table(side, (reference, label), _titled("All benchmarks", label, sides))
@@ -104,8 +104,8 @@ def _charts(reference: str, sides: Mapping[str, Comparison]) -> Iterator[Block]:
 
 
 def _median_margin(comparison: Comparison) -> float:
-    widths = [row.high - row.low for row in comparison.rows if row.high is not None and row.low is not None]
-    return median(widths) / 2 if widths else math.inf
+    margins = [row.margin for row in comparison.rows if row.margin is not None]
+    return median(margins) if margins else math.inf
 
 
 def _summary(label: str, comparison: Comparison) -> dict[str, object]:

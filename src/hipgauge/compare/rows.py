@@ -1,6 +1,5 @@
 """The verdict on each benchmark of two runs."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -78,12 +77,13 @@ def _estimated(subject: Subject, evidence: Paired | Unpaired, options: Options) 
         name=subject.name,
         verdict=Verdict.OK if -threshold <= low and high <= threshold else Verdict.INCONCLUSIVE,
         change=as_change(centre),
-        blind=high >= max(GROSS_SLOWDOWN, threshold) or math.isinf(margin),
+        blind=high >= max(GROSS_SLOWDOWN, threshold),
         metric=subject.metric,
         old=old,
         new=subject.figure(evidence.new),
         low=low,
         high=high,
+        margin=as_change(margin),
         raw_change=as_change(finding.raw),
         p_value=finding.p_value,
         threshold=threshold,

@@ -105,7 +105,7 @@ def setups_table(sides: Sequence[Side]) -> Table:
         facts += (("set", f"{name}={value}") for name, value in _shown_variables(side).items())
         facts += (("loaded", str(library)) for library in loaded_libraries(side.context))
         rows += [[Cell(side.name), Cell(verb), Cell(what)] for verb, what in facts]
-    return Table("Set-ups", ("set-up", "", "what"), rows)
+    return Table("Set-ups", ("set-up", "fact", "value"), rows)
 
 
 def _shown_variables(side: Side) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The tables and charts of a comparison."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
@@ -67,7 +68,9 @@ def families(comparison: Comparison) -> list[dict[str, object]]:
     for name, rows in _by_family(comparison).items():
         counts = Counter(row.verdict for row in rows)
         tally = {verdict.value: counts[verdict] for verdict in (*CHANGED, Verdict.OK, Verdict.INCONCLUSIVE)}
-        summaries.append({"family": name, "median_change": median(row.change or 0 for row in rows), **tally})
+        summaries.append(
+            {"family": name, "median_change": median(row.change or 0.0 for row in rows), **tally}
+        )
     return summaries
 
 
@@ -131,7 +134,7 @@ def interval_chart(comparison: Comparison, title: str) -> IntervalChart:
 def interval(row: DiffRow) -> str:
     if row.low is None or row.high is None:
         return ""
-    return "unknown" if row.low <= -1 else f"{units.percent(row.low)} to {units.percent(row.high)}"
+    return "unknown" if math.isinf(row.high) else f"{units.percent(row.low)} to {units.percent(row.high)}"
 
 
 def _figures(row: DiffRow) -> list[Cell]:

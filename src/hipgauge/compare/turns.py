@@ -21,6 +21,8 @@ from hipgauge.stats.stopping import precise_enough
 
 _HUNG = 3
 """A process that the deadline stops has hung if it had by then taken this many times the longest."""
+_PATIENCE, _LEAST_PATIENCE = 10, 30.0
+"""Nor may a hang spend the whole budget: a process gets this many times the longest, or these seconds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,8 +123,10 @@ class Turns:
 
     def _measure(self, name: str, number: int) -> Process:
         began, draft = time.monotonic(), self._folders[name].draft(number)
+        patience = max(_PATIENCE * self._longest_process, _LEAST_PATIENCE) if self.count else math.inf
         try:
-            process = self._setups[name].measure(draft, self._only, time_left=self._goal.deadline - began)
+            time_left = min(self._goal.deadline - began, patience)
+            process = self._setups[name].measure(draft, self._only, time_left=time_left)
         except ProcessError as error:
             now = time.monotonic()
             if now < self._goal.deadline:

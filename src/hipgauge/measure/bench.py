@@ -149,10 +149,11 @@ class Bench:
 
     def _refusal(self, ending: Exit) -> HipgaugeError | None:
         """The error for an ending that no second try would change."""
+        cause = ending.err.strip().removeprefix(f"{NAME}: ") or str(ending)
         if self.is_ours and ending.status == _Code.USAGE:
-            return InputError(ending.err.strip() or str(ending))
+            return InputError(cause)
         if self.is_ours and ending.status == _Code.NO_GPU:
-            return CannotVouchError(ending.err.strip() or str(ending))
+            return CannotVouchError(cause)
         if "unrecognized command-line flag" in ending.err:
             return InputError(ending.last_words)
         return None

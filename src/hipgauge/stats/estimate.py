@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from statistics import NormalDist, fmean
 
 CONFIDENCE = 0.95
+_AS_GOOD_AS_NORMAL = 200
 _TRIMMED_SHARE = 0.2
 _FEWEST_TO_TRIM = 10
 """Below this, the degrees of freedom that trimming costs outweigh the outliers that it removes."""
@@ -36,7 +37,7 @@ class Estimate:
     def margin(self) -> float:
         """Half the width of the confidence interval."""
         level = (1 + CONFIDENCE) / 2
-        if math.isinf(self.dof):
+        if self.dof > _AS_GOOD_AS_NORMAL:
             return self.error * NormalDist().inv_cdf(level)
         from scipy.special import stdtrit
 
@@ -47,7 +48,7 @@ class Estimate:
         excess = max(low - self.value, self.value - high, 0.0)
         if self.error == 0:
             return 0.0 if excess else 1.0
-        if math.isinf(self.dof):
+        if self.dof > _AS_GOOD_AS_NORMAL:
             return 2 * NormalDist().cdf(-excess / self.error)
         from scipy.special import stdtr
 
