@@ -7,10 +7,7 @@ namespace {
 
 std::vector<Nanoseconds> cold_start(int device) {
   const Nanoseconds start_up = elapsed([&] { start_runtime(device); });
-  const Nanoseconds first_launch = elapsed([&] {
-    HIP_CHECK(kernels::count({}));
-    synchronise(nullptr);
-  });
+  const Nanoseconds first_launch = elapsed([&] { run_one_kernel(nullptr); });
   CountedKernel::since_start(1).verify();
   return {start_up, first_launch};
 }

@@ -78,7 +78,10 @@ const Registrar registrar([](Catalogue& catalogue) {
                 [](Bench& bench) { record_in_crowd(bench, true); });
   catalogue.add("event/crowded/record/stream:blocking", crowded,
                 [](Bench& bench) { record_in_crowd(bench, false); });
-  catalogue.add("event/round_trip", {"hipEventRecord and hipEventSynchronize.", Suite::quick}, round_trip);
+  catalogue.add(
+      "event/round_trip",
+      {.about = "hipEventRecord and hipEventSynchronize.", .suite = Suite::quick, .tail = Tail::reported},
+      round_trip);
 
   constexpr std::string_view done = "The call on events that have completed, in batches.";
   catalogue.add("event/query", {done},

@@ -27,14 +27,17 @@ inline constexpr std::string_view second_device = "second_device";
 inline constexpr std::string_view managed_memory = "managed_memory";
 }  // namespace child
 
+/// Whether a repetition takes enough samples for a p99 however long they take, and whether the gate judges
+/// it.
+enum class Tail : std::uint8_t { optional, reported, gated };
+
 struct Traits {
   /// What the figure includes. Rows of one kind share the text, and docs/catalogue.md lists each text once.
   std::string_view about;
   Suite suite = Suite::standard;
   /// The child process in which it runs, if any.
   std::string_view child{};
-  /// Takes enough samples for a p99, and asks the gate to judge that too.
-  bool tail = false;
+  Tail tail = Tail::optional;
   /// Throws Skip where the benchmark cannot run. It spares starting a child only to learn that.
   void (*precondition)() = nullptr;
   /// Raise it when a change to the code moves the figure.

@@ -41,6 +41,11 @@ hipDeviceProp_t device_properties(int index) {
   return properties;
 }
 
+void run_one_kernel(hipStream_t stream) {
+  HIP_CHECK(kernels::count({.stream = stream}));
+  synchronise(stream);
+}
+
 std::vector<Stream> make_used_streams(std::size_t count, unsigned flags, Priority priority) {
   const int number = priority_number(priority);
   std::vector<Stream> streams(count);

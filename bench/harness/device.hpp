@@ -62,6 +62,9 @@ class Device {
 /// The benchmarks with many streams all start from a pool of this many, so that none depends on another.
 inline constexpr std::size_t most_streams = 128;
 
+/// Launches a kernel and waits for its stream, but not for the device.
+void run_one_kernel(hipStream_t stream);
+
 /// Idle streams that have each run a kernel, so each has its queue.
 std::vector<Stream> make_used_streams(std::size_t count, unsigned flags,
                                       Priority priority = Priority::normal);

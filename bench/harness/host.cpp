@@ -133,8 +133,10 @@ Fields describe_host(const Path& root, const Path& pci_device) {
 }
 
 Fields describe_environment(const char* const* variables) {
+  // Not NVIDIA_REQUIRE_*: pages of constraints for the container runtime, which no library reads.
   const std::regex relevant(
-      "^(HIP_|HSA_|ROC|AMD_|GPU_|PAL_|DEBUG_HIP_|DEBUG_CLR_|CUDA_|NVIDIA_|HIPGAUGE_SIM_)|^LD_(PRELOAD|"
+      "^(HIP_|HSA_|ROC|AMD_|GPU_|PAL_|DEBUG_HIP_|DEBUG_CLR_|CUDA_|NVIDIA_(?!REQUIRE_)|HIPGAUGE_SIM_)|^LD_("
+      "PRELOAD|"
       "LIBRARY_PATH)$");
   const std::regex secret(
       "SECRET|TOKEN|PASS|PWD|KEY|CRED|AUTH|COOKIE|SESSION|CERT|PRIVATE|LICEN[CS]E|SIGNATURE|JWT|BEARER|"

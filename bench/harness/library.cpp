@@ -54,7 +54,7 @@ void record(benchmark::State& state, const Entry& entry, const Result& result) {
   if (summary.p99) {
     state.counters["p99"] = *summary.p99 * seconds_per_nanosecond;
   }
-  if (entry.traits.tail) {
+  if (entry.traits.tail == Tail::gated) {
     state.counters["gate_p99"] = 1;
   }
   if (result.bytes != 0) {

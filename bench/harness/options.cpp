@@ -24,8 +24,8 @@ Measures what the HIP runtime costs, in one process. `hipgauge run` starts sever
 
 Google Benchmark's flags work too. Among them:
   --benchmark_filter=REGEX    narrow the choice; a leading - negates
-  --benchmark_min_time=T      timed seconds in each repetition (default: 0.001s), or samples (100x)
-  --benchmark_repetitions=N   interleaved across benchmarks (default: 5)
+  --benchmark_min_time=T      timed seconds in each repetition (default: 0.0005s), or samples (100x)
+  --benchmark_repetitions=N   interleaved across benchmarks (default: 9)
   --benchmark_out=FILE, --benchmark_format=console|json|csv, --benchmark_list_tests
 
 Exit codes: 0 measured, 1 a benchmark failed, 2 bad usage, 3 no GPU.

@@ -22,7 +22,8 @@ struct Options {
   int device = 0;
   bool bind = true;
   Budget budget;
-  int repetitions = 5;
+  /// Many short ones: a host changes speed from one moment to the next, and each repetition sees one moment.
+  int repetitions = 9;
   Format display_format = Format::console;
   Format file_format = Format::json;
   std::string file;

@@ -3,7 +3,7 @@
 namespace hipgauge {
 namespace {
 
-constexpr std::size_t tail_samples = 500;
+constexpr std::size_t gated_tail_samples = 500;
 
 /// Work that a failed benchmark left queued, and failures in its clean-up, must not be blamed on the next.
 void discard_leftovers() {
@@ -45,12 +45,14 @@ Result Runner::run(const Entry& entry) {
 
 Result Runner::attempt(const Entry& entry, bool first_repetition) {
   Budget budget = budget_;
-  if (entry.traits.tail) {
-    budget.min_samples = tail_samples;
+  if (entry.traits.tail != Tail::optional) {
+    budget.min_samples = entry.traits.tail == Tail::gated ? gated_tail_samples : samples_for_p99;
   }
   Bench bench(target_, budget, first_repetition);
   if (!entry.cold) {
     bench.device();
+    // On NVIDIA, waiting for or destroying any stream costs more from the moment that any kernel is launched
+    // until the whole device is next waited for. So every repetition starts on the same side of that.
     HIP_CHECK(hipDeviceSynchronize());
   }
   entry.body(bench);

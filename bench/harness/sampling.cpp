@@ -27,7 +27,9 @@ class WallTime {
  public:
   [[nodiscard]] Nanoseconds passed() const {
     const Nanoseconds by_clock = now() - start_;
-    return clock_is_virtual() ? std::max<Nanoseconds>(by_clock, std::chrono::steady_clock::now() - real_start_ - 2 * grace) : by_clock;
+    return clock_is_virtual()
+               ? std::max<Nanoseconds>(by_clock, std::chrono::steady_clock::now() - real_start_ - 2 * grace)
+               : by_clock;
   }
 
  private:
@@ -55,12 +57,9 @@ bool enough(const Budget& budget, const Timer& timer, Nanoseconds wall) {
   }
   const Nanoseconds cap = wall_factor * budget.min_time;
   if (timer.samples() < budget.min_samples) {
-    return timer.samples() != 0 && wall >= cap + grace;
+    return wall >= cap + grace;
   }
-  // Go on for a p99 only where the pace so far would reach it.
-  const bool p99_in_reach = !timer.batched() && timer.samples() < samples_for_p99 &&
-                            wall * samples_for_p99 <= cap * static_cast<double>(timer.samples());
-  return wall >= cap || (timer.total() >= budget.min_time && !p99_in_reach);
+  return wall >= cap || timer.total() >= budget.min_time;
 }
 
 }  // namespace
@@ -74,7 +73,7 @@ void Timer::record(Nanoseconds time, std::size_t operations) {
 Summary Timer::summarise(Nanoseconds cpu_time) const {
   std::vector<double> sorted = samples_;
   std::sort(sorted.begin(), sorted.end());
-  const bool has_tail = !batched() && sorted.size() >= samples_for_p99;
+  const bool has_tail = operations_ == sorted.size() && sorted.size() >= samples_for_p99;
   return {.mean = std::reduce(sorted.begin(), sorted.end()) / static_cast<double>(sorted.size()),
           .p50 = quantile(sorted, 0.5),
           .p99 = has_tail ? std::optional(quantile(sorted, 0.99)) : std::nullopt,

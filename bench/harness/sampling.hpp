@@ -15,11 +15,11 @@ namespace hipgauge {
 inline constexpr std::size_t samples_for_p99 = 200;
 
 struct Budget {
-  Nanoseconds min_time = std::chrono::milliseconds(clock_is_virtual() ? 0 : 1);
+  Nanoseconds min_time = std::chrono::microseconds(clock_is_virtual() ? 0 : 500);
   Nanoseconds min_warmup_time{};
   /// If not zero, take this many samples and ignore `min_time`.
   std::size_t fixed_samples = 0;
-  std::size_t min_samples = 3;
+  std::size_t min_samples = 1;
 };
 
 /// One repetition. Times are in nanoseconds per operation.
@@ -66,7 +66,7 @@ class Timer {
 
   [[nodiscard]] std::size_t samples() const { return samples_.size(); }
   [[nodiscard]] Nanoseconds total() const { return total_; }
-  [[nodiscard]] bool batched() const { return operations_ != samples_.size(); }
+
   [[nodiscard]] Summary summarise(Nanoseconds cpu_time) const;
 
  private:

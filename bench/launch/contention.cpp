@@ -32,8 +32,7 @@ class StartLine {
 
 std::vector<Nanoseconds> launch_from_thread(int device, hipStream_t stream, StartLine& start) {
   HIP_CHECK(hipSetDevice(device));
-  HIP_CHECK(kernels::count({.stream = stream}));  // a thread's first launch sets up its state
-  synchronise(stream);
+  run_one_kernel(stream);  // a thread's first launch sets up its state
   std::vector<Nanoseconds> times(launches_per_thread);
   start.arrive_and_wait();
   for (Nanoseconds& time : times) {
@@ -90,7 +89,7 @@ const Registrar registrar([](Catalogue& catalogue) {
         {.about = "Each launching call, while this many threads launch at once, each on its own stream.",
          .suite = standard_if(count != 2 && count != 8),
          .child = child::host_threads,
-         .tail = true},
+         .tail = Tail::gated},
         [=](Bench& bench) { host_threads(bench, count); });
   }
   for (const bool round_trip : {false, true}) {
@@ -103,7 +102,7 @@ const Registrar registrar([](Catalogue& catalogue) {
                       "once, and idle.",
              .suite = standard_if(count != 4),
              .child = child::many_streams,
-             .tail = true},
+             .tail = Tail::gated},
             [=](Bench& bench) { other_streams(bench, count, null_stream, round_trip); });
       }
     }

@@ -92,7 +92,8 @@ void device_gap(Bench& bench) {
 
 void add_variants(Catalogue& catalogue, Until until, std::string_view stem, std::string_view about) {
   const auto add = [&](const std::string& axis, Suite suite, auto body) {
-    catalogue.add(fmt::format("{}{}{}", stem, axis.empty() ? "" : "/", axis), {about, suite},
+    catalogue.add(fmt::format("{}{}{}", stem, axis.empty() ? "" : "/", axis),
+                  {.about = about, .suite = suite, .tail = axis.empty() ? Tail::reported : Tail::optional},
                   [=](Bench& bench) { body(bench, until); });
   };
   const auto shaped = [](kernels::Launch launch, std::size_t argument_bytes = 0) {
@@ -131,7 +132,9 @@ const Registrar registrar([](Catalogue& catalogue) {
   add_variants(catalogue, Until::round_trip, "launch/round_trip",
                "The same launches, each until hipStreamSynchronize returns.");
   catalogue.add("launch/until_start",
-                {"From the launching call until the host sees a flag that the kernel raises.", Suite::quick},
+                {.about = "From the launching call until the host sees a flag that the kernel raises.",
+                 .suite = Suite::quick,
+                 .tail = Tail::reported},
                 until_start);
   catalogue.add(
       "launch/device_gap",

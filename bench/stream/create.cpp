@@ -67,7 +67,10 @@ std::vector<Nanoseconds> cold_create(const Variant& variant, int device) {
   return totals;
 }
 
-void destroy(Bench& bench) {
+void destroy(Bench& bench, bool after_kernel) {
+  if (after_kernel) {
+    run_one_kernel(bench.stream());
+  }
   bench.sample([&](Timer& timer) {
     Four streams{make_stream(), make_stream(), make_stream(), make_stream()};
     timer.time_each(streams, [](Stream& stream) { stream.destroy(); });
@@ -124,8 +127,11 @@ const Registrar registrar([](Catalogue& catalogue) {
                          [variant](int device) { return cold_create(variant, device); });
     }
   }
-  catalogue.add("stream/destroy", {"hipStreamDestroy of an unused stream, in batches of four.", Suite::quick},
-                destroy);
+  constexpr std::string_view destroying =
+      "hipStreamDestroy of an unused stream, in batches of four: after hipDeviceSynchronize, or after a "
+      "kernel on another stream.";
+  catalogue.add("stream/destroy", {destroying, Suite::quick}, [](Bench& bench) { destroy(bench, false); });
+  catalogue.add("stream/destroy/after:kernel", {destroying}, [](Bench& bench) { destroy(bench, true); });
   catalogue.add("stream/first_use",
                 {"A launch and hipStreamSynchronize on a new stream, without its creation.", Suite::quick},
                 first_use);

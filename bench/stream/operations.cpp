@@ -8,11 +8,12 @@ namespace hipgauge {
 namespace {
 
 template <class Call>
-auto on_idle_stream(Call call) {
-  return [call](Bench& bench) {
+auto on_idle_stream(Call call, bool after_kernel = false) {
+  return [=](Bench& bench) {
     hipStream_t stream = bench.stream();
-    HIP_CHECK(kernels::count({.stream = stream}));
-    synchronise(stream);
+    if (after_kernel) {
+      run_one_kernel(stream);
+    }
     bench.time_batch(query_batch, [&] { call(stream); });
   };
 }
@@ -100,8 +101,11 @@ void wait_value(Bench& bench) {
 }
 
 const Registrar registrar([](Catalogue& catalogue) {
-  constexpr std::string_view idle = "The call on an idle stream, in batches.";
+  constexpr std::string_view idle =
+      "The call on an idle stream, in batches: after hipDeviceSynchronize, or after a kernel and "
+      "hipStreamSynchronize.";
   catalogue.add("stream/sync_idle", {idle, Suite::quick}, on_idle_stream(synchronise));
+  catalogue.add("stream/sync_idle/after:kernel", {idle}, on_idle_stream(synchronise, true));
   catalogue.add("stream/query_idle", {idle},
                 on_idle_stream([](hipStream_t stream) { HIP_CHECK(hipStreamQuery(stream)); }));
   catalogue.add("stream/get_flags", {idle, Suite::full}, on_idle_stream([](hipStream_t stream) {
