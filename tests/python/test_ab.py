@@ -1,20 +1,22 @@
 import itertools
 import json
+import math
 import random
 import shutil
-import time
 from collections import Counter
 
 import pytest
 from fakes import FakeBench, hipgauge_process
 from support import hipgauge, sim_bench
 
-from hipgauge.compare import turns
+from hipgauge.compare.turns import balanced_rounds
+from hipgauge.measure.bench import Bench, ProcessError
 from hipgauge.read import load_run
 from hipgauge.stats.stopping import FEWEST_PAIRS
 
 OLD = ("--setup", "old")
 SLOW = ("--setup", "new", "FAKE_SLOW=1.05")
+SAME = ("--setup", "new", "FAKE_SLOW=1")
 STEADY = ("--filter", "event|launch")
 
 
@@ -45,7 +47,7 @@ def verdicts(document):
 @pytest.mark.parametrize("sides", [2, 3, 5])
 def test_in_each_round_every_set_up_takes_every_place_once(sides):
     names = list("abcde"[:sides])
-    rounds = list(itertools.islice(turns.balanced_rounds(names, random.Random(0)), 40))
+    rounds = list(itertools.islice(balanced_rounds(names, random.Random(0)), 40))
     for orders in rounds:
         assert all(sorted(line) == names for line in (*orders, *zip(*orders, strict=True)))
     assert {orders[0][0] for orders in rounds} == set(names)
@@ -69,26 +71,53 @@ def test_a_slowdown_is_found_later_turns_narrow_and_diff_agrees(fake, out, monke
     assert (again_code, again["benchmarks"]) == (code, document["benchmarks"])
 
 
-def test_the_time_budget_ends_it(fake, out):
-    began = time.monotonic()
-    hipgauge("ab", "-o", out, "--bench", fake.path, *OLD, *SLOW, "--precision", 0, "--time", 3)
-    assert time.monotonic() - began < 30
-    old, new = load_run(out / "old"), load_run(out / "new")
-    assert len(old.processes) == len(new.processes) > 0
+class Clock:
+    """Time that passes only in processes: ten seconds each, unless `lengths` has another for that start."""
+
+    def __init__(self, monkeypatch, lengths=()):
+        self.now, starts, measure = 0.0, itertools.count(), Bench.measure
+
+        def timed(bench, output, only, time_left):
+            length = dict(lengths).get(next(starts), 10)
+            self.now += min(length, time_left)
+            if length > time_left:
+                raise ProcessError(f"killed after {time_left:g} s", "")
+            return measure(bench, output, only)
+
+        monkeypatch.setattr(Bench, "measure", timed)
+        for module in ("hipgauge.compare.turns", "hipgauge.commands.ab"):
+            monkeypatch.setattr(f"{module}.time", self)
+
+    def monotonic(self):
+        return self.now
 
 
-def test_a_hang_is_not_mistaken_for_the_end_of_the_budget(fake, out, monkeypatch):
-    monkeypatch.setenv("FAKE_PLAN", "ok ok hang")
-    code, document = ab(fake, out, *OLD, "--setup", "new", "FAKE_SLOW=1", "--time", 6)
+def test_no_round_begins_that_would_outlast_the_budget(fake, out, monkeypatch):
+    clock = Clock(monkeypatch)
+    code, document = ab(fake, out, *OLD, *SAME, *STEADY, "--time", 150)
+    assert (code, document["turns"], clock.now) == (0, 6, 120)
+    assert document["undecided"] == ["event/record", "launch/enqueue"]
+
+
+def test_the_deadline_drops_an_unfinished_turn_without_blame(fake, out, monkeypatch):
+    clock = Clock(monkeypatch, {5: 20, 7: 20})
+    code, document = ab(fake, out, *OLD, *SAME, *STEADY, "--time", 100)
+    assert (code, document["turns"], clock.now) == (0, 3, 97)
+    assert not list(out.glob("*/*.partial"))
+
+
+def test_a_hang_is_not_mistaken_for_the_deadline(fake, out, monkeypatch):
+    Clock(monkeypatch, {4: math.inf})
+    code, document = ab(fake, out, *OLD, *SAME, *STEADY, "--time", 100)
     assert code == 3
-    assert "turn 2: killed after" in document["doubts"][0]
+    assert "turn 3: killed after 57 s" in document["doubts"][0]
 
 
 def test_a_hang_does_not_spend_the_whole_budget(fake, out, monkeypatch):
-    monkeypatch.setattr(turns, "_LEAST_PATIENCE", 2.0)
-    monkeypatch.setenv("FAKE_PLAN", "ok ok hang")
-    code, document = ab(fake, out, *OLD, "--setup", "new", "FAKE_SLOW=1", *STEADY)
-    assert (code, document["turns"] >= FEWEST_PAIRS) == (3, True)
+    Clock(monkeypatch, {2: math.inf})
+    code, document = ab(fake, out, *OLD, *SAME, *STEADY, "--time", 1000)
+    assert code == 3
+    assert document["turns"] >= FEWEST_PAIRS
 
 
 def test_a_budget_too_short_for_one_turn_cannot_vouch(fake, out):
@@ -99,7 +128,7 @@ def test_a_budget_too_short_for_one_turn_cannot_vouch(fake, out):
 
 def test_a_crash_drops_its_turn_on_both_sides(fake, out, monkeypatch):
     monkeypatch.setenv("FAKE_PLAN", "ok ok ok crash")
-    code, document = ab(fake, out, *OLD, "--setup", "new", "FAKE_SLOW=1", *STEADY)
+    code, document = ab(fake, out, *OLD, *SAME, *STEADY)
     assert code == 3
     assert "turn 2: ended by signal 9" in document["doubts"][0]
     assert set(verdicts(document).values()) == {"ok"}
@@ -108,7 +137,7 @@ def test_a_crash_drops_its_turn_on_both_sides(fake, out, monkeypatch):
 
 def test_an_interrupt_keeps_and_reports_the_finished_turns(fake, out, monkeypatch):
     monkeypatch.setenv("FAKE_PLAN", "ok " * 7 + "interrupt")
-    result = hipgauge_process("ab", "-o", out, "--bench", fake.path, *OLD, "--setup", "new", "X=1", *STEADY)
+    result = hipgauge_process("ab", "-o", out, "--bench", fake.path, *OLD, *SAME, *STEADY)
     assert result.returncode == 3
     assert result.stdout.startswith("INCOMPLETE: the measurement was interrupted")
     assert [len(load_run(out / side).processes) for side in ("old", "new")] == [3, 3]
@@ -117,7 +146,7 @@ def test_an_interrupt_keeps_and_reports_the_finished_turns(fake, out, monkeypatc
 
 def test_a_failed_benchmark_is_an_error(fake, out, monkeypatch):
     monkeypatch.setenv("FAKE_PLAN", "fail")
-    code, document = ab(fake, out, *OLD, "--setup", "new", "X=1", *STEADY)
+    code, document = ab(fake, out, *OLD, *SAME, *STEADY)
     assert (code, verdicts(document)) == (3, {"event/record": "error", "launch/enqueue": "ok"})
 
 
@@ -180,7 +209,6 @@ def test_a_delay_in_the_simulated_runtime_is_attributed_to_its_call(out, monkeyp
         "^event/record$|^launch/round_trip$",
         "--",
         "--benchmark_repetitions=1",
-        "--benchmark_min_time=1x",
     )
     code, document = reported("ab", "-o", out, "--bench", sim_bench(), *OLD, *delayed, *rows)
     assert (code, verdicts(document)) == (1, {"event/record": "regressed", "launch/round_trip": "ok"})

@@ -214,8 +214,9 @@ def test_the_path_comes_first_and_then_the_build_for_the_gpu_present(tmp_path, m
     assert locate.find_executable(None, tmp_path) == installed
 
 
-def test_a_filtered_run_on_the_simulated_runtime_has_controls_and_says_what_it_left_out(out):
-    brief = ("--", "--benchmark_repetitions=1", "--benchmark_min_time=1x")
+def test_a_filtered_run_on_the_simulated_runtime_has_controls_and_says_what_it_left_out(out, monkeypatch):
+    monkeypatch.setenv("HIPGAUGE_SIM_CLOCK", "virtual")
+    brief = ("--", "--benchmark_repetitions=1")
     result = hipgauge(
         "run", "-o", out, "--bench", sim_bench(), "--processes", 2, "--filter", "^event/record$", *brief
     )
