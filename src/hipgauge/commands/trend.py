@@ -40,6 +40,8 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
         return emit(report, args, streams)
     from hipgauge.trend.dashboard import dashboard
 
+    if args.output is not None and args.output.exists() and args.output.samefile(args.db):
+        raise InputError(f"{args.output}: --output would replace the history: choose another file")
     deliver(dashboard(report, trends), args.output, streams)
     print(report.headline, file=streams.err)
     warn(streams, *report.notices, *report.warnings)

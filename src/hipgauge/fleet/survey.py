@@ -90,23 +90,19 @@ def stragglers(
     tolerances: Floats,
     limits: Limits,
 ) -> list[list[Slow]]:
-    """For each node, its slow figures: none, unless one of them is beyond doubt."""
+    """For each node, its slow figures: none, unless they are beyond doubt."""
     found: list[list[Slow]] = [[] for _ in nodes]
     shared = np.flatnonzero(np.isfinite(table).sum(axis=0) > 1)
     if not len(shared):
         return found
     ranks = standing(table[:, shared], errors[:, shared], limits.policy.false_alarm_rate)
     excess = table[:, shared] - ranks.usual
-    proven = set()
     for row, column in np.argwhere((excess > tolerances[shared]) & (ranks.scores > _CORROBORATING)):
         key, score = keys[shared[column]], float(ranks.scores[row, column])
         if not limits.waiver(key.name, nodes[row].context):
             found[row].append(Slow(key, float(excess[row, column]), float(ranks.usual[column]), score))
-            if score > ranks.bar[column]:
-                proven.add(row)
-    return [
-        sorted(slow, key=lambda one: -one.excess) if row in proven else [] for row, slow in enumerate(found)
-    ]
+    proven = (slow if ranks.beyond_doubt([one.score for one in slow]) else [] for slow in found)
+    return [sorted(slow, key=lambda one: -one.excess) for slow in proven]
 
 
 def _usual_context(nodes: Sequence[Node]) -> tuple[dict[str, str], dict[str, str]]:

@@ -4,6 +4,7 @@ Changes are added generously, moved to where they fit best, and then dropped unl
 Every candidate is tested beside the controls, from running sums, so one pass costs O(runs).
 """
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -16,9 +17,10 @@ from hipgauge.stats.level_model import MIN_RUNS, Change, Fit, sums_to_end
 from hipgauge.stats.levels import Floats
 
 MIN_RAMP = 12
-"""Over fewer runs a ramp cannot be told from a step."""
+"""Over fewer runs a ramp cannot be told from a step. A long series asks for more."""
 MOST_CHANGES = 60
 _ROUNDS = 4
+_NEARLY = 2 / 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +44,7 @@ def hurdle(false_alarm_rate: Floats | float) -> Floats:
 @cache
 def ramps(runs: int) -> NDArray[np.intp]:
     """The first and last runs of the ramps to try: overlapping stretches of every scale."""
-    return _stretches(runs, MIN_RAMP) - (0, 1)
+    return _stretches(runs, max(MIN_RAMP, math.isqrt(runs))) - (0, 1)
 
 
 @cache
@@ -71,7 +73,7 @@ def search(fit: Fit, hurdles: Hurdles) -> Fit:
 def prune(fit: Fit, hurdles: Hurdles) -> Fit:
     while fit.changes:
         gains = fit.sizes**2 / np.diag(fit.covariance)[: len(fit.changes)]
-        scores = _z_squared(gains / fit.persistence, *fit.variance())
+        scores = np.minimum(_z_squared(gains / fit.persistence, *fit.variance()), _rarity(fit))
         scores -= [hurdles.of(change) for change in fit.changes]
         if scores.min() > 0:
             break
@@ -86,13 +88,31 @@ def step_scores(fit: Fit, hurdles: Hurdles) -> Floats:
 
 def has_room(fit: Fit) -> NDArray[np.bool_]:
     """The runs at which one more step would leave enough runs on either side."""
-    runs = len(fit.weights)
-    edges = np.array(sorted({0, runs, *fit.series.breaks, *fit.steps}))
-    stretch = np.searchsorted(edges, np.arange(runs), side="right")
-    count = np.r_[0, np.cumsum(fit.weights > 0)]
+    edges, count = _edges(fit)
+    stretch = np.searchsorted(edges, np.arange(len(fit.weights)), side="right")
     return np.asarray(
         np.minimum(count[:-1] - count[edges[stretch - 1]], count[edges[stretch]] - count[:-1]) >= MIN_RUNS
     )
+
+
+def _edges(fit: Fit) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The runs that bound the levels, and how many values come before each run."""
+    edges = sorted({0, len(fit.weights), *fit.series.breaks, *fit.steps})
+    return np.array(edges), np.concatenate([[0], np.cumsum(fit.weights > 0)])
+
+
+def _rarity(fit: Fit) -> Floats:
+    """A cap on each step's squared z score, from how often single runs of this series stray as far.
+
+    With heavy tails or a second mode, three wild runs in a row are far likelier than the variance suggests.
+    """
+    edges, count = _edges(fit)
+    lengths = np.diff(count[edges])
+    shorter = dict(zip(edges[1:-1].tolist(), np.minimum(lengths[:-1], lengths[1:]).tolist(), strict=True))
+    runs = np.array([shorter[change.first] if change.is_step else np.inf for change in fit.changes])
+    strays = np.abs(fit.residuals[fit.weights > 0])
+    share = (strays > _NEARLY * np.abs(fit.sizes)[:, None]).mean(axis=1)
+    return np.asarray(-2 * runs * np.log(share.clip(1e-300, 0.5)))
 
 
 class _Candidates(NamedTuple):
@@ -114,9 +134,9 @@ def _steps(fit: Fit, hurdles: Hurdles) -> _Candidates:
     return _tried(fit, sums, sums[:, 0], np.where(has_room(fit), hurdles.steps, np.inf))
 
 
-def _ramps(fit: Fit, hurdles: Hurdles) -> _Candidates:
+def _ramps(fit: Fit, hurdles: Hurdles, ends: NDArray[np.intp]) -> _Candidates:
     """A ramp is the mean of the steps along it."""
-    first, last = ramps(len(fit.weights)).T
+    first, last = ends.T
     length, origin = last - first + 1, first - 1.0
     stacked = sums_to_end(fit.tail_sums[:-1])
     moments = sums_to_end(fit.weights[:, None] * np.vander(np.arange(len(fit.weights), dtype=float), 3))
@@ -150,7 +170,7 @@ def _grow(fit: Fit, hurdles: Hurdles) -> Fit:
     runs = len(fit.weights)
     while len(fit.changes) < MOST_CHANGES:
         variance = min(fit.noise**2, float(fit.variance()[0]))
-        kinds = (_steps(fit, hurdles), _ramps(fit, hurdles), _bumps(fit, hurdles))
+        kinds = (_steps(fit, hurdles), _ramps(fit, hurdles, ramps(runs)), _bumps(fit, hurdles))
         scores = [
             np.where(np.abs(kind.size) >= hurdles.smallest, kind.gain / variance - kind.hurdle, -np.inf)
             for kind in kinds
@@ -170,14 +190,23 @@ def _grow(fit: Fit, hurdles: Hurdles) -> Fit:
 
 def _relocate(fit: Fit, hurdles: Hurdles) -> Fit:
     """Replace each change by the step or ramp that fits best beside the others."""
+    coarse = ramps(len(fit.weights))
     for change in fit.changes:
         rest = fit.without(change)
-        steps, slopes = step_scores(rest, hurdles), _scores(rest, _ramps(rest, hurdles))
+        steps, slopes = step_scores(rest, hurdles), _scores(rest, _ramps(rest, hurdles, coarse))
         if slopes.max(initial=-np.inf) > steps.max():
-            best = Change(*ramps(len(steps))[slopes.argmax()].tolist())
+            best = [_refined(rest, hurdles, *coarse[slopes.argmax()])]
         else:
-            best = Change(int(steps.argmax()), int(steps.argmax()))
-        if best != change:
-            allowed = not best.is_step or np.isfinite(steps.max())
-            fit = rest.with_changes([*rest.changes, best]) if allowed else rest
+            best = [Change(int(steps.argmax()), int(steps.argmax()))] if np.isfinite(steps.max()) else []
+        if best != [change]:
+            fit = rest.with_changes({*rest.changes, *best})
     return fit
+
+
+def _refined(fit: Fit, hurdles: Hurdles, first: int, last: int) -> Change:
+    """The best ramp near this one. On a quiet machine, a ramp that is a few runs off leaves false steps."""
+    shifts = np.linspace(-0.3, 0.3, 21) * (last - first + 1)
+    pairs = np.stack(np.meshgrid(first + shifts, last + shifts), axis=-1).reshape(-1, 2)
+    ends = pairs.round().clip(1, len(fit.weights) - 1).astype(np.intp)
+    ends = ends[ends[:, 1] - ends[:, 0] >= MIN_RAMP // 2]
+    return Change(*ends[_ramps(fit, hurdles, ends).gain.argmax()].tolist())

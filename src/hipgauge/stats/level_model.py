@@ -3,13 +3,15 @@
 Values are logarithms, one per run. Adjusting for the controls first would let them swallow part of a step.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy.special import bdtrc
 
 from hipgauge.stats.estimate import Estimate
 from hipgauge.stats.levels import Floats
@@ -22,6 +24,7 @@ ELASTICITY = 0.5
 """The prior's standard deviation for a control's coefficient. At 1, a figure follows the control in full."""
 WILD = 3.0
 """A run this many standard deviations from its neighbours begins to lose its weight."""
+_FURTHEST_REACH = 16
 
 
 class Change(NamedTuple):
@@ -68,7 +71,7 @@ class Fit:
         self.squares = float(weights @ self.residuals**2 + ridge @ self.coefficients**2)
         self.dof = float(weights.sum() - len(ridge) + ridge @ np.diag(self.covariance))
 
-    def with_changes(self, changes: Sequence[Change]) -> "Fit":
+    def with_changes(self, changes: Iterable[Change]) -> "Fit":
         return Fit(self.series, sorted(changes), self.weights, self.noise)
 
     def without(self, change: Change) -> "Fit":
@@ -103,7 +106,10 @@ class Fit:
         """How much runs that resemble their neighbours inflate the variance of a mean."""
         scaled = (self.residuals * np.sqrt(self.weights))[self.weights > 0]
         correlation = scaled[1:] @ scaled[:-1] / (scaled @ scaled + len(scaled) * NOISE_FLOOR**2)
-        beyond_chance = np.clip(correlation - 2 / np.sqrt(len(scaled)), 0, 0.8)
+        chance = 2 / np.sqrt(len(scaled))
+        if correlation <= chance:
+            return 1.0
+        beyond_chance = min(correlation - chance**2 / correlation, 0.8)
         return float((1 + beyond_chance) / (1 - beyond_chance))
 
     def estimate(self, changes: Sequence[Change]) -> Estimate:
@@ -130,7 +136,10 @@ class Fit:
         shrinkage = np.sqrt(np.clip(1 - leverage, 0.1, 1))
         own = _spread(adjusted) / float(shrinkage.mean())
         noise = max(own, self.series.prior_variance**0.5, NOISE_FLOOR)
-        distance = np.abs(adjusted - _running_median(adjusted)) / (shrinkage * noise * WILD)
+        limit = shrinkage * noise * WILD
+        distance = np.abs(adjusted - _running_median(adjusted, MIN_RUNS - 1)) / limit
+        if (reach := _reach(distance > 2)) >= MIN_RUNS:
+            distance = np.abs(adjusted - _running_median(adjusted, reach)) / limit
         weights = np.zeros(len(seen))
         weights[seen] = np.maximum(distance, 1.0) ** -4
         return Fit(self.series, self.changes, weights, noise)
@@ -156,8 +165,14 @@ def _spread(values: Floats) -> float:
     return float(smaller.mean() / 0.727) if len(smaller) else 0.0  # 0.727: that mean, for unit normal noise
 
 
-def _running_median(values: Floats) -> Floats:
-    reach = MIN_RUNS - 1
+def _reach(wild: NDArray[np.bool_]) -> int:
+    """How far a running median must look either way, for wild runs this common seldom to outvote the rest."""
+    reaches = np.arange(MIN_RUNS - 1, max(min(len(wild) // 4, _FURTHEST_REACH), MIN_RUNS))
+    safe = len(wild) * bdtrc(reaches, 2 * reaches + 1, wild.mean()) < 0.05
+    return int(reaches[safe.argmax() if safe.any() else -1])
+
+
+def _running_median(values: Floats, reach: int) -> Floats:
     if len(values) <= 2 * reach:
         return np.full(len(values), np.median(values))
     middle = np.sort(sliding_window_view(values, 2 * reach + 1))[:, reach]

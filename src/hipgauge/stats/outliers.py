@@ -4,23 +4,25 @@ A table has a row for each machine and a column for each series. It holds logari
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from hipgauge.stats.estimate import Estimate, typical
 from hipgauge.stats.levels import Floats
 
-ASSUMED_SPREAD = 0.1
-"""Between two machines that are set up alike, until more machines say otherwise."""
+ASSUMED_SPREAD = 0.07
+"""Divided by the number of machines, the least spread between them that is believed."""
 ASSUMED_PAIRED_NOISE = 0.05
 """Between two runs on one machine, until more pairs say otherwise."""
 
 _MAD_TO_DEVIATION = 1.4826
 _PRIOR_DOF = 4
-_MOST_DOF = 12
-"""Machines differ with heavy tails, so a large fleet is not held to the normal distribution."""
+_TAIL_DOFS = (5, 12)
+"""Timings have heavy tails. A lone slow figure is held to the heavier of these, and two to the lighter."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,21 +31,27 @@ class Standing:
     """For each series."""
     scores: Floats
     """For each machine and series: how many standard deviations it lies above the usual."""
-    bar: Floats
-    """For each series: the score that, by chance, none in the whole table reaches."""
+    bars: Sequence[float]
+    """The scores that one series, or two on one machine, must pass. By chance, none in the table do."""
+
+    def beyond_doubt(self, scores: Sequence[float]) -> bool:
+        """Whether these scores of one machine make it an outlier."""
+        return any(score > bar for score, bar in zip(sorted(scores, reverse=True), self.bars, strict=False))
 
 
 def standing(table: Floats, errors: Floats, false_alarm_rate: float) -> Standing:
-    """Medians throughout, so that up to half of the machines can be slow. Each series needs two values."""
+    """Medians throughout, so that nearly half of the machines can be slow. Each series needs two values."""
     count = np.isfinite(table).sum(axis=0)
-    usual = _low_median(table)
-    own = _MAD_TO_DEVIATION * _low_median(np.abs(table - usual)) * count / np.maximum(count - 2, 1)
+    usual = _ranked(table, (count - 1) // 2)
+    deviation = _ranked(np.abs(table - usual), np.where(count > 2, count // 2, 0))
+    own = _MAD_TO_DEVIATION * deviation
     # From few machines a series can look quiet by luck. So none counts as far quieter than the others, or
     # than its own processes.
-    least = np.maximum(np.median(own) / 2, np.nanmedian(errors, axis=0))
-    spread = np.maximum(np.maximum(own, least), ASSUMED_SPREAD / (count - 1))
-    scores = (table - usual) / np.maximum(spread, errors)
-    return Standing(usual, scores, -stdtrit(np.minimum(count + 5, _MOST_DOF), false_alarm_rate / count.sum()))
+    least = np.maximum(np.maximum(np.median(own) / 2, np.nanmedian(errors, axis=0)), ASSUMED_SPREAD / count)
+    spread = np.maximum(np.maximum(own, least), errors) * count / (count - 1)
+    rate = false_alarm_rate / count.sum()
+    bars = [float(-stdtrit(dof, rate) * math.sqrt(1 - 2 / dof)) for dof in _TAIL_DOFS]
+    return Standing(usual, (table - usual) / spread, bars)
 
 
 def common_changes(differences: Floats, errors: Floats) -> list[Estimate]:
@@ -65,6 +73,6 @@ def common_changes(differences: Floats, errors: Floats) -> list[Estimate]:
     return steadied
 
 
-def _low_median(table: Floats) -> Floats:
-    middle = (np.isfinite(table).sum(axis=0, keepdims=True) - 1) // 2
-    return np.asarray(np.take_along_axis(np.sort(table, axis=0), middle, axis=0)[0])
+def _ranked(table: Floats, ranks: NDArray[np.intp]) -> Floats:
+    """From each column, the value of the given rank."""
+    return np.asarray(np.take_along_axis(np.sort(table, axis=0), ranks[None], axis=0)[0])

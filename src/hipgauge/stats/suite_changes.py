@@ -26,6 +26,7 @@ _SOME_SIGN = 0.1
 """The p-value asked of a series at a run where it, or its group, is already known to have stepped."""
 _RAMP_SHARE = 0.2
 _RECENT = 30
+_FEWEST_FOR_A_PRIOR = 6
 _MOST_PRIOR_DOF = 10.0
 
 
@@ -45,8 +46,9 @@ class Suite:
 def fit_suite(suite: Suite, false_alarm_rate: float) -> list[Fit]:
     """For each series, a fit whose changes are all significant."""
     rows, groups = len(suite.series), suite.groups
-    series = [*suite.series, *(_pooled([suite.series[i] for i in group]) for group in groups)]
-    errors = [*suite.errors, *(float(np.median([suite.errors[i] for i in group])) for group in groups)]
+    pooled = [_pooled([suite.series[i] for i in group]) for group in groups]
+    pooled_errors = [float(np.median([suite.errors[i] for i in group])) for group in groups]
+    series = [*_with_priors(suite.series, suite.errors), *_with_priors(pooled, pooled_errors)]
     smallest = [*suite.smallest, *(min(suite.smallest[i] for i in group) for group in groups)]
     halves = bool(rows) + bool(groups)
     shares = [1 / (halves * count) for count in (rows, len(groups)) for _ in range(count)]
@@ -55,7 +57,7 @@ def fit_suite(suite: Suite, false_alarm_rate: float) -> list[Fit]:
     searching = [
         replace(by_share[share], smallest=least) for share, least in zip(shares, smallest, strict=True)
     ]
-    fits = [search(flat_fit(one), searching[i]) for i, one in enumerate(_with_priors(series, errors))]
+    fits = [search(flat_fit(one), searching[i]) for i, one in enumerate(series)]
     stepped = _vote([_plausible_runs(fit, searching[i]) for i, fit in enumerate(fits)])
     events = sorted(set().union(*stepped))
 
@@ -96,7 +98,7 @@ def _with_priors(series: Sequence[Series], errors: Sequence[float]) -> list[Seri
     scales = np.square(errors) + np.median(errors or [0.0]) ** 2 + NOISE_FLOOR**2
     measured = [(fit.variance(), scales[i]) for i, fit in enumerate(map(_recent, series)) if fit]
     usable = np.array([(variance / scale, dof / 2) for (variance, dof), scale in measured if dof >= 2])
-    if len(usable) < 8:
+    if len(usable) < _FEWEST_FOR_A_PRIOR:
         return list(series)
     ratios, half_dof = usable.T
     logs = np.log(ratios) - digamma(half_dof) + np.log(half_dof)

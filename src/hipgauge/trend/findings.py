@@ -100,7 +100,7 @@ def analyse(timeline: Timeline, limits: Limits) -> Trend:
     tracks = fit_tracks(timeline, limits)
     judge = _Judge(timeline.entries, limits)
     steps = [finding for track in tracks for finding in judge.steps(track)]
-    drifts = [finding for track in tracks if (finding := judge.drift(track))]
+    drifts = [finding for track in tracks for finding in judge.drifts(track)]
     recent = [run for run in timeline.gpu_software_changes if run >= len(timeline.entries) - _SUSPECT_RUNS]
     suspects = [found for track in tracks for run in recent[-1:] if (found := _suspect(track, run))]
     return Trend(timeline, tracks, _ranked(steps), _ranked(drifts), _ranked(suspects))
@@ -116,14 +116,11 @@ class _Judge:
             if change.is_step and abs(size) >= track.tolerance:
                 yield _finding(track.key, track.fit, [change], *self._status(track, [change]))
 
-    def drift(self, track: Track) -> Finding | None:
-        """The sum of the ramps, and of the steps that were each too small to matter."""
-        sized = zip(track.fit.changes, track.fit.sizes, strict=True)
-        slow = [change for change, size in sized if not change.is_step or abs(size) < track.tolerance]
-        total = track.fit.estimate(slow)
-        if not slow or abs(total.value) < max(track.tolerance, total.margin):
-            return None
-        return _finding(track.key, track.fit, slow, *self._status(track, slow))
+    def drifts(self, track: Track) -> Iterator[Finding]:
+        for changes in _slow_stretches(track):
+            total = track.fit.estimate(changes)
+            if abs(total.value) >= max(track.tolerance, total.margin):
+                yield _finding(track.key, track.fit, changes, *self._status(track, changes))
 
     def _status(self, track: Track, changes: Sequence[Change]) -> tuple[Status, str]:
         fit, name = track.fit, track.key.name
@@ -142,9 +139,23 @@ class _Judge:
         return Status.OPEN, ""
 
 
+def _slow_stretches(track: Track) -> list[list[Change]]:
+    """Ramps, and steps that are each too small to matter, joined while they overlap or head the same way."""
+    stretches: list[list[Change]] = []
+    for change, size in zip(track.fit.changes, track.fit.sizes, strict=True):
+        if change.is_step and abs(size) >= track.tolerance:
+            continue
+        so_far = stretches[-1] if stretches else []
+        if any(change.first <= other.last for other in so_far) or size * track.fit.estimate(so_far).value > 0:
+            so_far.append(change)
+        else:
+            stretches.append([change])
+    return stretches
+
+
 def _undone(track: Track, changes: Sequence[Change]) -> bool:
     """Whether later speed-ups brought the level back to where it was."""
-    later = [change for change in track.fit.changes if change.first > changes[-1].first]
+    later = [change for change in track.fit.changes if change > changes[0] and change not in changes]
     size = track.fit.estimate(changes).value
     nets = (track.fit.estimate([*changes, *later[: count + 1]]) for count in range(len(later)))
     return any(net.value < min(size / 2, max(track.tolerance, net.margin)) for net in nets)
