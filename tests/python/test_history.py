@@ -1,0 +1,243 @@
+import csv
+import gzip
+import json
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+from support import FIXTURES, hipgauge
+from synthetic import SUITE, make_run, write_run
+
+from hipgauge.errors import InputError
+from hipgauge.history import recent_runs
+from hipgauge.read import load_run
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "state" / "history.db"
+
+
+@pytest.fixture
+def night(tmp_path):
+    def write(day, **options):
+        return write_run(tmp_path / f"night-{day}", make_run(day, process_noise=0.01, processes=2, **options))
+
+    return write
+
+
+def listed(db, *flags):
+    result = hipgauge("history", "list", "--db", db, "--format", "json", *flags)
+    assert result.code == 0, result.err
+    return json.loads(result.out)["runs"]
+
+
+def days(runs):
+    return [int(run.context["date"][8:10]) - 1 for run in runs]
+
+
+def add_command(run, db):
+    return [sys.executable, "-m", "hipgauge", "history", "add", str(run), "--db", str(db)]
+
+
+def test_a_run_is_stored_with_its_fingerprint_tags_and_verdict(db, night):
+    flags = ("--tag", "commit=abc", "--tag", "flags=-O2 -DX=1", "--verdict", "1")
+    assert hipgauge("history", "add", night(0), "--db", db, *flags).code == 0
+    (run,) = listed(db)
+    assert run["tags"] == {"commit": "abc", "flags": "-O2 -DX=1"}
+    assert (run["date"], run["verdict"]) == ("2026-01-01T00:00:00+00:00", "regression")
+    assert (run["device"], run["context"]["driver_version"]) == ("gfx000/synthetic-gpu", "100")
+
+
+def test_adding_again_changes_nothing_even_when_moved_and_zipped(db, night, tmp_path):
+    run = night(0)
+    hipgauge("history", "add", run, "--db", db)
+    stored = db.read_bytes()
+    (copy := tmp_path / "copy").mkdir()
+    for file in run.glob("*.json"):
+        (copy / f"{file.name}.gz").write_bytes(gzip.compress(file.read_bytes()))
+    result = hipgauge("history", "add", run, copy, "--db", db, "--tag", "a=b")
+    assert (result.code, result.out.count("already stored as run 1")) == (0, 2)
+    assert db.read_bytes() == stored
+
+
+def test_runs_are_ordered_by_the_moment_they_ran(db, night):
+    dates = [
+        "2026-05-01T01:00:00+09:00",
+        "2026-04-30T20:00:00+00:00",
+        "2026/04/30-21:00:00",
+        "2026-05-01 09:00",
+    ]
+    for day in (2, 0, 3, 1):
+        hipgauge("history", "add", night(day, context={"date": dates[day]}), "--db", db)
+    assert [run["date"] for run in listed(db)] == dates
+
+
+def test_a_run_with_no_date_needs_one(db, night):
+    run = night(0, context={"date": "last Tuesday"})
+    refused = hipgauge("history", "add", run, "--db", db)
+    assert refused.code == 2 and "'last Tuesday'" in refused.err and "--date" in refused.err
+    assert hipgauge("history", "add", run, "--db", db, "--date", "2026-02-03").code == 0
+    assert listed(db)[0]["date"] == "2026-02-03"
+
+
+def test_one_bad_run_does_not_keep_the_others_out(db, night, tmp_path):
+    result = hipgauge("history", "add", night(0), tmp_path / "nowhere", night(1), "--db", db)
+    assert result.code == 2 and "nowhere" in result.err
+    assert len(listed(db)) == 2
+
+
+def test_jobs_may_add_at_once_to_a_history_that_does_not_exist_yet(db, night):
+    runs = [night(day) for day in range(3)]
+    jobs = [subprocess.Popen(add_command(run, db), stdout=subprocess.DEVNULL) for run in [*runs, runs[0]]]
+    assert [job.wait() for job in jobs] == [0] * 4
+    assert days(recent_runs(db, 10)) == [0, 1, 2]
+
+
+KILLED_IN_MID_WRITE = """
+import dataclasses, os, signal, sys
+from pathlib import Path
+from hipgauge.history import open_history
+from hipgauge.history.parcel import pack
+from hipgauge.read import load_run
+
+class Fatal:
+    def __conform__(self, protocol):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+parcel = pack(load_run(Path(sys.argv[1])))
+files = {"more than SQLite's cache holds": bytes(8 << 20), "last": Fatal()}
+with open_history(Path(sys.argv[2])) as history:
+    history.add(dataclasses.replace(parcel, files=files), {})
+"""
+
+
+def test_a_kill_in_mid_write_loses_nothing(db, night):
+    hipgauge("history", "add", night(0), "--db", db)
+    size, second = db.stat().st_size, night(1)
+    assert subprocess.call([sys.executable, "-c", KILLED_IN_MID_WRITE, second, db]) == -signal.SIGKILL
+    assert db.stat().st_size > size, "the kill came before the file was touched"
+    assert days(recent_runs(db, 10)) == [0]
+    assert "added as run 2" in hipgauge("history", "add", second, "--db", db).out
+
+
+def test_a_full_disk_loses_nothing(db, night, tmp_path):
+    hipgauge("history", "add", night(0), "--db", db)
+    limit = db.stat().st_size + 100
+    large = write_run(tmp_path / "large", make_run(1, repetitions=40, repetition_noise=0.1))
+    result = subprocess.run(
+        add_command(large, db),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 2 and f"{db}: cannot use the history" in result.stderr
+    assert days(recent_runs(db, 10)) == [0]
+
+
+def test_export_gives_back_the_files_and_a_table_of_figures(db, night, tmp_path):
+    runs = [night(0), night(1)]
+    hipgauge("history", "add", *runs, "--db", db, "--tag", "a=b")
+    out = tmp_path / "out"
+    assert hipgauge("history", "export", "2", "--db", db, "-o", out).code == 0
+    assert {f.name: f.read_bytes() for f in (out / "run-2").iterdir()} == {
+        f.name: f.read_bytes() for f in runs[1].iterdir()
+    }
+    assert [run["tags"] for run in json.loads((out / "runs.json").read_text())["runs"]] == [{"a": "b"}]
+    rows = {row["name"]: row for row in csv.DictReader((out / "figures.csv").read_text().splitlines())}
+    assert float(rows["event/record"]["nanoseconds"]) == pytest.approx(SUITE["event/record"], rel=0.03)
+    again = hipgauge("history", "export", "--db", db, "-o", out)
+    assert again.code == 2 and "not empty" in again.err
+
+
+def test_baselines_skip_runs_that_are_red_excluded_or_cut_short(db, night, tmp_path):
+    runs = [night(day) for day in range(6)]
+    (runs[4] / "process-2.json").unlink()
+    for run, verdict in zip(runs, ("pass", "incomplete", "regression", "pass", "pass", "0"), strict=True):
+        hipgauge("history", "add", run, "--db", db, "--verdict", verdict)
+    hipgauge("history", "exclude", runs[3], "--db", db, "--reason", "fan failed")
+    assert listed(db)[3]["excluded"] == "fan failed"
+    assert days(recent_runs(db, 10)) == [0, 1, 5]
+
+    hipgauge("history", "accept", "3", "--db", db, "--reason", "intended")
+    hipgauge("history", "exclude", "4", "--db", db, "--undo")
+    assert days(recent_runs(db, 3)) == [2, 3, 5]
+    assert recent_runs(db, 1)[0].benchmarks == load_run(runs[5]).benchmarks
+    assert hipgauge("baseline", "--db", db, "--last", "3", "-o", tmp_path / "baseline.json").code == 0
+
+    hipgauge("history", "accept", "3", "--db", db, "--undo")
+    assert days(recent_runs(db, 3)) == [1, 3, 5]
+
+
+def test_devices_are_kept_apart(db, night):
+    hipgauge("history", "add", night(0), night(1, context={"gpu_name": "Other"}), "--db", db)
+    with pytest.raises(InputError, match="gfx000/other, gfx000/synthetic-gpu"):
+        recent_runs(db, 5)
+    assert days(recent_runs(db, 5, "other")) == [1]
+    assert len(listed(db, "--device", "gfx000/synthetic-gpu")) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["exclude", "7", "--reason", "x"], "holds no run 7"),
+        (["exclude", "1"], "--reason"),
+        (["exclude", "1", "--reason", " "], "give a reason"),
+        (["accept", "1", "--reason", "x", "--only", "steam/*"], "matches no benchmark"),
+        (["add", "run", "--tag", "commit"], "KEY=VALUE"),
+        (["list", "--device", "h100"], "Its devices: gfx000/synthetic-gpu"),
+    ],
+)
+def test_bad_usage_names_its_cause(db, night, words, message):
+    hipgauge("history", "add", night(0), "--db", db)
+    result = hipgauge("history", *words, "--db", db)
+    assert result.code == 2 and message in result.err
+
+
+def execute(path, statement):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute(statement)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda db: execute(db, "PRAGMA user_version = 2"), "schema version 2 is newer"),
+        (lambda db: execute(db, "PRAGMA application_id = 0"), "not a hipgauge history"),
+        (lambda db: db.write_text("a letter, not a history" * 100), "not a database"),
+        (lambda db: db.write_bytes(db.read_bytes()[:5000]), "malformed"),
+    ],
+)
+def test_other_files_are_refused_and_left_alone(db, night, spoil, message):
+    hipgauge("history", "add", night(0), "--db", db)
+    spoil(db)
+    content = db.read_bytes()
+    for result in (hipgauge("history", "add", night(1), "--db", db), hipgauge("trend", "--db", db)):
+        assert result.code == 2 and message in result.err and str(db) in result.err
+    assert db.read_bytes() == content
+
+
+def test_reading_creates_no_history(db):
+    result = hipgauge("trend", "--db", db)
+    assert result.code == 2 and "no such history" in result.err and not db.exists()
+
+
+def test_version_1_opens_whole(tmp_path, night):
+    db = shutil.copy(FIXTURES / "formats" / "history-v1.db", tmp_path / "history.db")
+    first, second, third = listed(db)
+    assert (first["tags"], first["verdict"], first["whole"]) == ({"build": "1"}, "pass", True)
+    assert (second["verdict"], second["accepted"]) == ("regression", {"event/*": "intended"})
+    assert third["excluded"] == "fan failed"
+    assert [run.repetitions("event/record", "p50") for run in recent_runs(db, 5)] == [
+        [(1000.0,)],
+        [(2000.0,)],
+    ]
+    hipgauge("history", "export", "--db", db, "-o", tmp_path / "out")
+    assert "event/record,p50,2000.0" in (tmp_path / "out" / "figures.csv").read_text()
+    assert "added as run 4" in hipgauge("history", "add", night(9), "--db", db).out
+    assert "already stored" in hipgauge("history", "add", tmp_path / "out" / "run-1", "--db", db).out
