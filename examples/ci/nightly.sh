@@ -1,0 +1,43 @@
+#!/bin/bash
+# Measures, gates against a pinned baseline, adds the run to the history, and writes the dashboard.
+# A red or broken night is stored and published too.
+#
+# usage: nightly.sh HISTORY REPORT SITE [option of `hipgauge run`]...
+#   HISTORY  an SQLite file that outlives the job
+#   REPORT   for the gate's report. Its suffix sets the format: .md, .xml (JUnit), .txt
+#   SITE     a folder for index.html
+# Optional: HIPGAUGE_BASELINE, a baseline or a folder of them (default: baselines), and HIPGAUGE_POLICY.
+#
+# Exits 1 if the gate is red or a slowdown in the history is still open, else as the first step that failed.
+set -uo pipefail
+
+[ $# -ge 3 ] || { echo "usage: $0 HISTORY REPORT SITE [option of hipgauge run]..." >&2; exit 2; }
+history=$1 report=$2 site=$3
+shift 3
+baseline=(${HIPGAUGE_BASELINE:+--baseline "$HIPGAUGE_BASELINE"})
+policy=(${HIPGAUGE_POLICY:+--policy "$HIPGAUGE_POLICY"})
+tags=()
+commit=$(git rev-parse --short HEAD 2>/dev/null) && tags=(--tag "commit=$commit")
+
+# The history keeps the run's files: `hipgauge history export` brings them back.
+run=$(mktemp -d) || exit 2
+trap 'rm -rf "$run"' EXIT
+rm -f "$report" # or last night's report could pass for tonight's
+
+hipgauge run -o "$run" --check "${baseline[@]}" "${policy[@]}" --output "$report" "$@"
+gate=$?
+
+stored=0
+if compgen -G "$run/process-*.json" >/dev/null; then
+    hipgauge history add "$run" --db "$history" "${tags[@]}" --verdict $((gate > 1 ? 3 : gate)) || {
+        stored=$?
+        trap - EXIT
+        echo "The run is not in the history. It is kept in $run" >&2
+    }
+fi
+
+hipgauge trend --db "$history" "${policy[@]}" --check --output "$site/index.html"
+trend=$?
+
+((gate == 1 || trend == 1)) && exit 1
+exit $((gate ? gate : stored ? stored : trend))

@@ -1,0 +1,3 @@
+# Copy to .github/. It tells actionlint the runner's own label.
+self-hosted-runner:
+  labels: [gpu]
