@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hipgauge.model import Run, Status
+from hipgauge.model import Run, Status, is_control, is_gpu_control
 from hipgauge.stats.estimate import undisturbed
 from hipgauge.stats.levels import Floats, tame
 
@@ -16,6 +16,10 @@ from hipgauge.stats.levels import Floats, tame
 class Key(NamedTuple):
     name: str
     metric: str
+
+    @property
+    def describes_host(self) -> bool:
+        return is_control(self.name) and not is_gpu_control(self.name)
 
     def __str__(self) -> str:
         return f"{self.name} (p99)" if self.metric == "p99" else self.name

@@ -157,6 +157,11 @@ def test_one_node_that_an_upgrade_broke_is_the_worst(upgrade):
     assert [row["name"] for row in found["nodes"][0]["outlying"]] == [LINK]
 
 
+@pytest.mark.parametrize("slowed", range(1, 11))
+def test_a_slowdown_on_any_part_of_the_fleet_never_passes(upgrade, slowed):
+    assert fleet(*upgrade(lambda n: {"scale": {LINK: 1.4 if n < slowed else 1}}, size=10))[0] in (1, 3)
+
+
 def test_missing_a_speed_up_is_no_slowdown(upgrade):
     assert fleet(*upgrade(lambda n: {"scale": {LINK: 1 if n == 4 else 0.5}}))[0] == 0
 

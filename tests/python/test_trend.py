@@ -57,6 +57,14 @@ def test_wild_nights_are_no_step(db, wild):
     assert found["changes"] == found["drifts"] == []
 
 
+def test_a_wild_control_neither_makes_a_step_nor_hides_one(db):
+    runs = stepping({"event/*": 1.15})
+    runs[12] = night(12, host=HOSTS[12], scale={"event/*": 1.15, "control/*": 3})
+    assert [(one["name"], one["first_run"]) for one in trend(store(db, runs))["changes"]] == [
+        ("event/record", date_of(8))
+    ]
+
+
 def test_a_wild_night_hides_no_step(db):
     runs = stepping({"event/*": 1.15})
     runs[3] = night(3, scale={"event/*": 5})

@@ -102,7 +102,8 @@ def by_product(nodes: Iterable[Node]) -> dict[str, list[Node]]:
 
 
 def _read_all(paths: Sequence[Path]) -> Iterator[Node | Problem]:
-    workers = min(len(os.sched_getaffinity(0)), len(paths) // _RUNS_PER_WORKER, _MOST_WORKERS)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = min(cores, len(paths) // _RUNS_PER_WORKER, _MOST_WORKERS)
     if workers < 2:
         yield from map(_read, paths)
         return

@@ -16,7 +16,6 @@ from hipgauge.fleet.wording import (
     problem_table,
     slow_text,
 )
-from hipgauge.model import is_control, is_gpu_control
 from hipgauge.report import (
     Block,
     Case,
@@ -28,7 +27,7 @@ from hipgauge.report import (
     Tone,
 )
 
-_LINK = re.compile(r"control/gpu/link.*|memcpy/(h2d|d2h)/pinned/.*bytes:\d{8,}")
+_LINK = re.compile(r"control/gpu/link_(read|write)|memcpy/(h2d|d2h)/pinned/.*bytes:\d{8,}")
 _BRIEF = 6
 _MOST_DETAILED = 10
 """Only so many outliers get a table of their own outside HTML."""
@@ -38,7 +37,7 @@ def survey_report(surveys: Sequence[Survey], problems: Sequence[Problem], warnin
     nodes = [node for survey in surveys for node in survey.nodes]
     outliers = [outlier for survey in surveys for outlier in survey.outliers]
     problems = [*problems, *(problem for survey in surveys for problem in survey.problems)]
-    alone = [f"{one.device}: no two GPUs have a benchmark in common" for one in surveys if not one.compared]
+    alone = [f"{one.device} has no two GPUs to compare" for one in surveys if not one.compared]
     conclusion = conclude_fleet(bool(outliers), problems, alone if len(alone) == len(surveys) else [])
     found = units.count(len(outliers), "outlier") if outliers else "No outlier"
     documents = [_outlier_document(outlier) for outlier in outliers]
@@ -94,10 +93,9 @@ def _slow_row(slow: Slow) -> list[Cell]:
 
 def _signs(outlier: Outlier) -> list[str]:
     """What the evidence points to. Large copies between pinned and device memory time only the link."""
-    names = [slow.key.name for slow in outlier.slow]
     signs = {
-        "slow link": any(_LINK.fullmatch(name) for name in names),
-        "slow host": any(is_control(name) and not is_gpu_control(name) for name in names),
+        "slow link": any(_LINK.fullmatch(slow.key.name) for slow in outlier.slow),
+        "slow host": any(slow.key.describes_host for slow in outlier.slow),
         "throttled": outlier.throttled,
         "other software": outlier.other_software,
     }

@@ -11,13 +11,14 @@ from hipgauge.fleet.nodes import Node, Problem
 from hipgauge.fleet.pairing import Pair
 from hipgauge.fleet.survey import Slow, gap, stragglers
 from hipgauge.limits import Limits
-from hipgauge.model import is_control, is_gpu_control
 from hipgauge.stats.discoveries import discoveries
 from hipgauge.stats.estimate import Estimate
 from hipgauge.stats.levels import Floats
 from hipgauge.stats.outliers import common_changes
 from hipgauge.summary import Key, grid_of
 from hipgauge.verdict import GROSS_SLOWDOWN, Row, Verdict
+
+_SOME_SIGN = 0.15
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -27,10 +28,8 @@ class FleetRow(Row):
     low: float
     high: float
     pairs: int
-
-    @property
-    def describes_host(self) -> bool:
-        return _is_host_control(self.key)
+    suspect: bool
+    """It looks much slower, but the GPUs disagree too much to prove it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,14 +73,10 @@ def judge_upgrade(device: str, pairs: Sequence[Pair], limits: Limits) -> Upgrade
         _row(key, estimates[i], counts[i], tolerances[i], pairs[0].after, limits, believed=believed[i])
         for i, key in enumerate(keys)
     ]
-    rows.sort(key=lambda row: (row.describes_host, list(Verdict).index(row.verdict), -abs(row.change)))
+    rows.sort(key=lambda row: (row.key.describes_host, list(Verdict).index(row.verdict), -abs(row.change)))
     nodes = _node_changes([pair.after for pair in pairs], keys, differences, errors, tolerances, limits)
     ranked = sorted(nodes, key=lambda one: (not one.slow, -one.overall))
     return Upgrade(device, dict(changes.most_common()), rows, ranked, list(_gaps(pairs)))
-
-
-def _is_host_control(key: Key) -> bool:
-    return is_control(key.name) and not is_gpu_control(key.name)
 
 
 def _row(
@@ -91,9 +86,9 @@ def _row(
     verdict, note = Verdict.OK, ""
     if believed and abs(size.value) > tolerance:
         verdict = Verdict.REGRESSED if size.value > 0 else Verdict.IMPROVED
-    elif high > GROSS_SLOWDOWN or (size.value > tolerance and low > 0):
+    elif high > GROSS_SLOWDOWN or (size.value > tolerance and size.p_value() < _SOME_SIGN):
         verdict = Verdict.INCONCLUSIVE
-    if _is_host_control(key):
+    if key.describes_host:
         verdict, note = Verdict.OK, "describes the host, and is not judged"
     elif waiver := limits.waiver(key.name, node.context):
         verdict, note = Verdict.WAIVED, f"{verdict}, waived until {waiver.expires}: {waiver.reason}"
@@ -107,6 +102,9 @@ def _row(
         high=high,
         pairs=pairs,
         blind=verdict is Verdict.INCONCLUSIVE and high > GROSS_SLOWDOWN,
+        suspect=verdict is Verdict.INCONCLUSIVE
+        and size.value > 2 * tolerance
+        and size.p_value() < _SOME_SIGN,
     )
 
 
@@ -118,7 +116,7 @@ def _node_changes(
     tolerances: Floats,
     limits: Limits,
 ) -> Iterator[NodeChange]:
-    table = np.where([_is_host_control(key) for key in keys], np.nan, table)
+    table = np.where([key.describes_host for key in keys], np.nan, table)
     outlying = stragglers(nodes, keys, table, errors, tolerances, limits)
     tolerance = dict(zip(keys, tolerances, strict=True))
     for node, own, slow in zip(nodes, table, outlying, strict=True):
@@ -130,13 +128,14 @@ def _node_changes(
 
 
 def _gaps(pairs: Sequence[Pair]) -> Iterator[Problem]:
-    for before, after in pairs:
-        may_be_absent = before.selection != after.selection
-        lacking = [
-            key
-            for key, old in before.figures.items()
-            if (new.revision != old.revision if (new := after.figures.get(key)) else key.metric != "p99")
-            and (new or key.name in after.skipped or not may_be_absent)
-        ]
-        if lacking and not after.faults:
-            yield gap(after, lacking)
+    for pair in pairs:
+        lacking = [key for key in pair.before.figures if _lost(pair, key)]
+        if lacking and not pair.after.faults:
+            yield gap(pair.after, lacking)
+
+
+def _lost(pair: Pair, key: Key) -> bool:
+    before, after = pair
+    if key in after.figures:
+        return after.figures[key].revision != before.figures[key].revision
+    return key.name in after.skipped or (key.metric != "p99" and before.selection == after.selection)

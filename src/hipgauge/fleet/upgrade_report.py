@@ -41,9 +41,11 @@ def upgrade_report(
     nodes = [change for upgrade in upgrades for change in upgrade.nodes]
     problems = [*problems, *(problem for upgrade in upgrades for problem in upgrade.problems)]
     rows = [(upgrade.device, row) for upgrade in upgrades for row in upgrade.rows]
-    judged = [row for _, row in rows if not row.describes_host]
+    judged = [row for _, row in rows if not row.key.describes_host]
     counts, odd = Counter(row.verdict for row in judged), [change for change in nodes if change.slow]
     doubts = conclude(judged, blind_share=blind_share).doubts
+    if suspects := sum(row.suspect for row in judged):
+        doubts += (f"the GPUs disagree on a large slowdown in {units.count(suspects, 'benchmark')}",)
     conclusion = conclude_fleet(bool(counts[Verdict.REGRESSED] or odd), problems, doubts)
     found = (
         f"Across {units.count(len(nodes), 'GPU')}, {counts[Verdict.REGRESSED]} of "
@@ -67,7 +69,7 @@ def upgrade_report(
             "problems": [problem._asdict() for problem in problems],
         },
         records=documents,
-        cases=[_row_case(device, row) for device, row in rows if not row.describes_host]
+        cases=[_row_case(device, row) for device, row in rows if not row.key.describes_host]
         + [Case(str(change.node.path), Outcome.FAILED, slow_text(change.slow)) for change in odd]
         + doubt_cases(conclusion, problems),
         exit_code=conclusion.exit_code,

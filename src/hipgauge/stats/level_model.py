@@ -149,7 +149,10 @@ def flat_fit(series: Series) -> Fit:
     """The fit with no change in it. The series needs a value or more."""
     seen = np.isfinite(series.values)
     noise = max(_spread(series.values[seen]), NOISE_FLOOR)
-    return Fit(series, (), seen.astype(float), noise).reweighted().reweighted()
+    # A run whose controls are wild would bend the fit to itself, and so never look wild. It starts light.
+    sizes = np.abs(series.controls)
+    far_out = (sizes / (2 * WILD * np.median(sizes, axis=0) + NOISE_FLOOR)).max(axis=1, initial=1.0)
+    return Fit(series, (), seen * far_out**-8, noise).reweighted().reweighted()
 
 
 def sums_to_end(columns: Floats) -> Floats:

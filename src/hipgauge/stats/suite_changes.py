@@ -7,7 +7,7 @@
    cannot raise an alarm in a history that has no event.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -61,14 +61,8 @@ def fit_suite(suite: Suite, false_alarm_rate: float) -> list[Fit]:
     stepped = _vote([_plausible_runs(fit, searching[i]) for i, fit in enumerate(fits)])
     events = sorted(set().union(*stepped))
 
-    chances = np.array([_chances(fit, events) for fit in fits]).reshape(len(fits), len(events))
-    for event, chance in zip(events, chances.T, strict=True):
-        for group, moved in zip(groups, discoveries(chance[rows:].tolist(), CONFIRMATION_RATE), strict=True):
-            # One member's step moves the group's mean too, so most members must show some sign of it.
-            if moved and np.median(chance[list(group)]) < _SOME_SIGN:
-                for member in group:
-                    stepped[member].add(event)
-
+    for member, event in _moved_with_groups(fits[:rows], groups, fits[rows:], events):
+        stepped[member].add(event)
     at_events = np.full(len(suite.hints), np.inf)
     at_events[events] = hurdle(CONFIRMATION_RATE / max(rows * len(events), 1))
     return [_confirm(fits[i], stepped[i], replace(searching[i], steps=at_events)) for i in range(rows)]
@@ -147,6 +141,20 @@ def _vote(ballots: Sequence[Sequence[dict[int, float]]]) -> list[set[int]]:
                 placed[index].add(winner)
         waiting = [(index, ballot) for index, ballot in waiting if winner not in ballot]
     return placed
+
+
+def _moved_with_groups(
+    fits: Sequence[Fit], groups: Sequence[Sequence[int]], pooled: Sequence[Fit], events: Sequence[int]
+) -> Iterator[tuple[int, int]]:
+    """Each series and event at which the series' group stepped."""
+    own, shared = (np.array([_chances(fit, events) for fit in some]) for some in (fits, pooled))
+    for column, event in enumerate(events if groups else ()):
+        for group, moved in zip(
+            groups, discoveries(shared[:, column].tolist(), CONFIRMATION_RATE), strict=True
+        ):
+            # One member's step moves the group's mean too, so most members must show some sign of it.
+            if moved and np.median(own[list(group), column]) < _SOME_SIGN:
+                yield from ((member, event) for member in group)
 
 
 def _chances(fit: Fit, events: Sequence[int]) -> list[float]:
