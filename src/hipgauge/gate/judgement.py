@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from hipgauge import fingerprint, health, units
+from hipgauge.baseline.learn import Warn
 from hipgauge.baseline.model import Baseline
 from hipgauge.errors import HipgaugeError
 from hipgauge.gate.machine import Machine, inspect
 from hipgauge.gate.options import Options
-from hipgauge.gate.rows import GateRow, Warn, judge_rows
+from hipgauge.gate.rows import GateRow, judge_rows
 from hipgauge.model import Run, is_control
 from hipgauge.policy import enforce
 from hipgauge.verdict import Conclusion, Verdict, conclude

@@ -1,12 +1,13 @@
 """A verdict for each benchmark, before budgets and waivers."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
 from hipgauge.baseline.figures import is_measured
 from hipgauge.baseline.fitting import fraction
+from hipgauge.baseline.learn import Warn
 from hipgauge.baseline.model import Baseline
 from hipgauge.gate.machine import Machine, Reading
 from hipgauge.gate.options import Options
@@ -38,9 +39,6 @@ class GateRow(Row):
         if self.change is None or not self.band:
             return 0.0
         return math.log(max(1 + self.change, 1e-300)) / math.log1p(self.band)
-
-
-Warn = Callable[[str], object]
 
 
 def judge_rows(run: Run, baseline: Baseline, machine: Machine, options: Options, warn: Warn) -> list[GateRow]:
