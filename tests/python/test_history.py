@@ -11,10 +11,11 @@ from contextlib import closing
 
 import pytest
 from support import FIXTURES, hipgauge
-from synthetic import SUITE, make_run, write_run
+from synthetic import SUITE, edited, make_run, write_run
 
 from hipgauge.errors import InputError
 from hipgauge.history import recent_runs
+from hipgauge.model import Status
 from hipgauge.read import load_run
 
 
@@ -84,6 +85,13 @@ def test_a_run_with_no_date_needs_one(db, night):
     assert refused.code == 2 and "'last Tuesday'" in refused.err and "--date" in refused.err
     assert hipgauge("history", "add", run, "--db", db, "--date", "2026-02-03").code == 0
     assert listed(db)[0]["date"] == "2026-02-03"
+
+
+def test_a_failed_benchmark_is_a_warning_and_no_figure(db, tmp_path):
+    run = edited(make_run(figures={"a": 1.0}, controls={}), "a", status=Status.ERROR, metrics={})
+    result = hipgauge("history", "add", write_run(tmp_path / "run", run), "--db", db)
+    assert result.code == 0 and "1 benchmark failed, such as a" in " ".join(result.err.split())
+    assert "0 benchmarks in 1 run" in hipgauge("trend", "--db", db, "--format", "html").out
 
 
 def test_one_bad_run_does_not_keep_the_others_out(db, night, tmp_path):
