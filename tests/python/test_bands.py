@@ -17,7 +17,9 @@ seeded = settings(derandomize=True, deadline=None, max_examples=40)
 def sample(rng, rows, runs, controls, noise):
     levels, errors = rng.normal(0, noise, (rows, runs)), np.abs(rng.normal(0, noise / 2, (rows, runs)))
     eras = np.zeros((rows, runs), dtype=np.int64)
-    return Sample(levels, errors, eras, rng.normal(0, 0.1, (runs, controls)), np.arange(controls) < 4)
+    return Sample(
+        levels, errors, 3 * errors, eras, rng.normal(0, 0.1, (runs, controls)), np.arange(controls) < 4
+    )
 
 
 @st.composite
@@ -33,7 +35,13 @@ def samples(draw):
 
 def judged(drawn, slowdown=0.0):
     fitted = fit(drawn)
-    evidence = weigh(fitted, drawn.levels[:, -1] + slowdown, drawn.errors[:, -1], drawn.controls[-1] + 0.1)
+    evidence = weigh(
+        fitted,
+        drawn.levels[:, -1] + slowdown,
+        drawn.errors[:, -1],
+        drawn.scatter[:, -1],
+        drawn.controls[-1] + 0.1,
+    )
     return evidence.adjusted, evidence.width(sigmas(fitted.dof, 1e-3))
 
 
@@ -85,4 +93,4 @@ def test_a_lone_wild_process_is_pulled_in_but_a_second_mode_is_not():
 
 
 def test_disturbed_repetitions_do_not_count():
-    assert fastest([9.0, 1.0, 9.0, 3.0, 9.0]) == 2
+    assert fastest([9.0, 1.0, 2.0, 3.0, 9.0]) == 2

@@ -200,6 +200,18 @@ def test_one_wild_process_is_no_regression():
     assert code(judge(run, quiet(), Options())) == 0
 
 
+def test_a_row_that_turns_erratic_needs_more_proof():
+    def verdict(*factors):
+        metrics = {"p50": tuple(1500 * factor for factor in factors)}
+        return row_of(
+            judge(edited(tonight(), "event/record", metrics=metrics), quiet(), Options()), "event/record"
+        ).verdict
+
+    assert verdict(1.15, 1.15, 1.15, 1.15, 1.15, 1.15) == "regressed"
+    assert verdict(1.0, 1.1, 1.2, 1.3, 1.5, 1.7) == "ok"
+    assert verdict(2.0, 2.2, 2.4, 2.6, 3.0, 3.4) == "regressed"
+
+
 def test_a_lower_false_alarm_rate_widens_the_bands():
     baseline, run = learned(run_noise=0.03), tonight()
     strict, loose = (judge(run, baseline, Options(Policy(false_alarm_rate=rate))) for rate in (0.001, 0.2))

@@ -8,7 +8,7 @@ import numpy as np
 
 from hipgauge.baseline.model import LARGEST, SMALLEST, Figure, is_host_control
 from hipgauge.model import TIME_METRICS, Measurement, Run, Status
-from hipgauge.stats.levels import Floats, fastest, level_and_error, tame
+from hipgauge.stats.levels import Floats, fastest, level_and_error, scatter, tame
 
 
 def is_measured(run: Run, name: str) -> bool:
@@ -27,7 +27,11 @@ def figures_of(run: Run, names: Iterable[str], metric: str) -> dict[str, Figure]
         return {}
     levels, errors = level_and_error(tame(_by_process(logs.values(), metric)), _host_state(run))
     return {
-        name: Figure(math.exp(level), error if math.isfinite(error) else _lone_error(processes))
+        name: Figure(
+            math.exp(level),
+            error if math.isfinite(error) else _lone_error(processes),
+            median(scatter(logs) for logs in processes if logs),
+        )
         for (name, processes), level, error in zip(
             logs.items(), levels.tolist(), errors.tolist(), strict=True
         )

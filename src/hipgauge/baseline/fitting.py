@@ -49,14 +49,18 @@ def sample_of(
         if not is_host_control(name) and name not in controls and baseline.current(name, metric)
     ]
     shape = len(names), len(baseline.sources)
-    values, errors, eras = np.full(shape, np.nan), np.full(shape, np.nan), np.zeros(shape, dtype=np.int64)
+    values, errors, scatter = np.full((3, *shape), np.nan)
+    eras = np.zeros(shape, dtype=np.int64)
     for row, name in enumerate(names):
         for run, figure in baseline.figures(name, metric).items():
             values[row, run], eras[row, run] = figure.value, baseline.entries[name].era(run)
+            scatter[row, run] = figure.scatter
             errors[row, run] = math.nan if figure.error is None else figure.error
     readings = np.array([_control_levels(baseline, name) for name in controls]).reshape(-1, shape[1])
     host = np.array([is_host_control(name) for name in controls], dtype=bool)
-    return names, Sample(np.log(values) * (-1 if higher_is_better else 1), errors, eras, readings.T, host)
+    return names, Sample(
+        np.log(values) * (-1 if higher_is_better else 1), errors, scatter, eras, readings.T, host
+    )
 
 
 def _control_levels(baseline: Baseline, name: str) -> Floats:

@@ -163,7 +163,9 @@ def _all_figures(run: Run, names: Collection[str]) -> Mapping[str, Mapping[str, 
     for metric, holders in by_metric.items():
         for name, figure in figures_of(run, holders, metric).items():
             error = None if figure.error is None else round(figure.error, 4)
-            found.setdefault(name, {})[metric] = Figure(float(f"{figure.value:.5g}"), error)
+            found.setdefault(name, {})[metric] = Figure(
+                float(f"{figure.value:.5g}"), error, round(figure.scatter, 3)
+            )
     return found
 
 

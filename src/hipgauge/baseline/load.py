@@ -109,7 +109,12 @@ def _indices(entry: object, key: str, runs: int, place: str) -> tuple[int, ...]:
 def _figures(line: object, runs: int, place: str) -> dict[int, Figure]:
     values = _numbers(line, "figures", runs, SMALLEST, LARGEST, place)
     errors = _numbers(line, "noise", runs, 0, 100, place)
-    return {run: Figure(value, errors[run]) for run, value in enumerate(values) if value is not None}
+    scatter = _numbers(line, "scatter", runs, 0, 100, place)
+    return {
+        run: Figure(value, errors[run], scatter[run] or 0.0)
+        for run, value in enumerate(values)
+        if value is not None
+    }
 
 
 def _numbers(line: object, key: str, runs: int, low: float, high: float, place: str) -> list[float | None]:

@@ -39,6 +39,8 @@ class Figure:
     value: float
     error: float | None
     """Its standard error, as a fraction, where the run can tell."""
+    scatter: float
+    """How erratic its repetitions were in the median process, as a fraction."""
 
 
 @dataclass(frozen=True, slots=True)

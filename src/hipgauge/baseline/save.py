@@ -54,6 +54,7 @@ def _entry(entry: Entry, expected: Mapping[str, Expectation | None], runs: int) 
         metrics[metric] = _Line(
             figures=[figure and _short(figure.value) for figure in columns],
             noise=[figure and figure.error for figure in columns],
+            scatter=[figure and figure.scatter for figure in columns],
         )
         if expectation := expected[metric]:
             metrics[metric].update(band=round(expectation.band, 3), centre=_short(expectation.centre))

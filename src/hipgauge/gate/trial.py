@@ -85,7 +85,8 @@ def hold_trial(
     # Fewer processes give a rougher figure, even where those few happen to agree.
     shortage = fmean(source.processes for source in baseline.main_sources) / len(run.processes)
     errors = np.fmax(errors, np.sqrt(fitted.sampling * shortage))
-    evidence = weigh(fitted, sign * np.log(values), errors, np.log([control.value for control in controls]))
+    scatter = np.array([figures[name].scatter for name in names])
+    evidence = weigh(fitted, sign * np.log(values), errors, scatter, np.log([c.value for c in controls]))
 
     references = np.exp(sign * fitted.reference)
     tolerances = [

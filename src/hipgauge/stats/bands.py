@@ -26,6 +26,7 @@ _STRANGE_GAP = 0.15
 _ERROR_WEIGHT = 1.5
 _MISFIT_SHARE = 0.02
 _ERROR_TRUST = 0.7
+_SCATTER_SHARE = 0.18
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,8 @@ class Sample:
     levels: Floats
     errors: Floats
     """Each level's standard error, from its run's own processes."""
+    scatter: Floats
+    """How erratic its repetitions were."""
     eras: NDArray[np.int64]
     """How many accepted steps came after each level. Era 0 sets the centre; all eras show the noise."""
     controls: Floats
@@ -43,7 +46,14 @@ class Sample:
     """Which controls show the host's speed, on which most series depend."""
 
     def take(self, rows: Indices) -> "Sample":
-        return Sample(self.levels[rows], self.errors[rows], self.eras[rows], self.controls, self.host)
+        return Sample(
+            self.levels[rows],
+            self.errors[rows],
+            self.scatter[rows],
+            self.eras[rows],
+            self.controls,
+            self.host,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +71,7 @@ class Fit:
     """The centre's own variance, as a share of `variance`."""
     sampling: Floats
     """The part of `variance` that a run's own processes show."""
+    scatter: Floats
     prior_dof: float
     own_dof: Floats
     residuals: Floats
@@ -153,6 +164,7 @@ def fit(sample: Sample) -> Fit:
         variance=variance,
         centre_share=np.where(adjusts | (counts < 3), 1, np.pi / 2) / counts,
         sampling=sampling,
+        scatter=np.sqrt(np.where(seen, sample.scatter**2, 0).sum(axis=1) / seen.sum(axis=1)),
         prior_dof=prior_dof,
         own_dof=dof,
         residuals=np.where(seen, residuals, np.nan),
@@ -177,16 +189,17 @@ def _centred(sample: Sample, weights: Floats) -> tuple[Floats, Floats, Floats]:
     return y, x, free
 
 
-def weigh(fitted: Fit, levels: Floats, errors: Floats, controls: Floats) -> Evidence:
+def weigh(fitted: Fit, levels: Floats, errors: Floats, scatter: Floats, controls: Floats) -> Evidence:
     """Set a new run against the fit.
 
-    Its bands are wider where its own processes disagree more than usual, and where the controls say that
-    the machine is slow: what slows a machine down also makes it erratic.
+    Its bands are wider where its processes disagree more than usual, where its repetitions are far more
+    erratic (a neighbour competes for something), and where the controls say that the machine is slow.
     """
     offset, beyond = controls - fitted.origin, controls - np.clip(controls, fitted.lowest, fitted.highest)
     shift, extrapolated = (offset * fitted.slopes).sum(axis=1), (beyond * fitted.slopes).sum(axis=1)
     slope_error = np.sqrt(np.einsum("mi,mij,mj->m", offset, fitted.slope_covariance, offset))
     disagreement = np.fmax(errors**2 - fitted.sampling, 0)
+    disagreement += _SCATTER_SHARE**2 * np.maximum(scatter**2 - 2 * fitted.scatter**2, 0)
     return Evidence(
         raw=levels - fitted.reference,
         adjusted=levels - fitted.centre - shift,

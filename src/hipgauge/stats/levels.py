@@ -14,8 +14,17 @@ _STEEPEST_HOST_SLOPE = 2.0
 
 
 def fastest(logs: Sequence[float]) -> float:
-    """The mean of the fastest quarter, and of two at least: interference only ever adds time."""
-    return fmean(sorted(logs)[: max(2, len(logs) // 4)])
+    """The mean of the fastest two thirds.
+
+    Interference only adds time, so the slowest are left out. A host can flip between two speeds, and a mean
+    follows the mix smoothly, where a minimum or a median would jump.
+    """
+    return fmean(sorted(logs)[: round(2 * len(logs) / 3)])
+
+
+def scatter(logs: Sequence[float]) -> float:
+    """How erratic repetitions are: the distance from the fastest to the upper quartile."""
+    return sorted(logs)[3 * (len(logs) - 1) // 4] - min(logs)
 
 
 def tame(processes: Floats) -> Floats:

@@ -42,6 +42,7 @@ def _without(sample: Sample, run: int) -> Sample:
         sample,
         levels=np.delete(sample.levels, run, axis=1),
         errors=np.delete(sample.errors, run, axis=1),
+        scatter=np.delete(sample.scatter, run, axis=1),
         eras=np.delete(sample.eras, run, axis=1),
         controls=np.delete(sample.controls, run, axis=0),
     )
@@ -54,7 +55,13 @@ def _bands_out(sample: Sample, rate: float, floor: float) -> Floats:
     for run in range(levels.shape[1]):
         if (rows := np.flatnonzero(np.isfinite(levels[:, run]))).size:
             fitted = fit(_without(sample.take(rows), run))
-            evidence = weigh(fitted, levels[rows, run], sample.errors[rows, run], sample.controls[run])
+            evidence = weigh(
+                fitted,
+                levels[rows, run],
+                sample.errors[rows, run],
+                sample.scatter[rows, run],
+                sample.controls[run],
+            )
             width = np.maximum(evidence.width(sigmas(fitted.dof, rate)), floor)
             excess[rows, run] = np.minimum(np.abs(evidence.adjusted), np.abs(evidence.raw)) / width
     return excess
