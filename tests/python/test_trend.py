@@ -125,6 +125,12 @@ def test_a_step_beside_a_gap_is_placed_at_the_next_figure(db):
     assert change["first_run"] == date_of(9) and "driver_version" in change["context_changes"]
 
 
+def test_a_change_of_suite_is_named(db):
+    suites = [("quick", {}), ("full", {"event/*": 2})]
+    runs = [night(d, context={"hipgauge_suite": suites[d > 3][0]}, scale=suites[d > 3][1]) for d in range(8)]
+    assert trend(store(db, runs))["changes"][0]["context_changes"]["hipgauge_suite"] == ["quick", "full"]
+
+
 def test_a_tail_that_is_gated_is_tracked(db):
     runs = [
         edited(

@@ -47,7 +47,10 @@ class Timeline:
 
 
 def context_changes(old: Entry, new: Entry) -> Differences:
-    return fingerprint.differences(old.context, new.context, placement=True)
+    """The suite counts too: what ran before a benchmark can move it."""
+    found = fingerprint.differences(old.context, new.context, placement=True)
+    suites = old.context.get("hipgauge_suite", ""), new.context.get("hipgauge_suite", "")
+    return found | {"hipgauge_suite": suites} if all(suites) and suites[0] != suites[1] else found
 
 
 def tag_changes(old: Entry, new: Entry) -> Differences:
