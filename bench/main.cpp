@@ -13,7 +13,7 @@ enum ExitCode : std::uint8_t { measured = 0, failed = 1, bad_usage = 2, no_gpu =
 
 /// Binds, starts the runtime and describes the device, in that order. What was learned before a failure
 /// stays.
-void open(Target& target, const Options& options, Fields& device) {
+void open(const Options& options, Fields& device) {
   if (const int count = count_devices(); options.device >= count) {
     throw UsageError(fmt::format("--device={}: the last GPU here has index {}", options.device, count - 1));
   }
@@ -21,7 +21,9 @@ void open(Target& target, const Options& options, Fields& device) {
   if (options.bind) {
     bind_near(pci_device(device));
   }
-  target.open();
+  // Enough to keep the GPU awake for the children. The queue pools are filled once those have ended.
+  start_runtime(options.device);
+  run_one_kernel(nullptr);
   device.merge(describe_priorities());
 }
 
@@ -38,11 +40,10 @@ std::string trailer(const Selection& selection, const Fields& device) {
 }
 
 ExitCode measure(const Selection& selection, const Options& options) {
-  Target target{.index = options.device};
   Fields device;
   std::optional<Result> cannot_start;
   try {
-    open(target, options, device);
+    open(options, device);
   } catch (const Failure& failure) {
     cannot_start = {.status = Result::Status::failed, .message = failure.what()};
   }
@@ -52,6 +53,7 @@ ExitCode measure(const Selection& selection, const Options& options) {
 
   Repetitions from_children = cannot_start ? Repetitions{} : measure_in_children(selection, options);
   std::map<const Entry*, std::size_t> replayed;
+  Target target{.index = options.device};
   Runner runner(target, options.budget);
   const auto run_repetition = [&](const Entry& entry) {
     if (cannot_start) {
@@ -68,9 +70,8 @@ ExitCode measure(const Selection& selection, const Options& options) {
 }
 
 void print_info(const Options& options) {
-  Target target{.index = options.device};
   Fields device;
-  open(target, options, device);
+  open(options, device);
   fmt::print("{{\"context\": {}}}\n", json_object(fingerprint(device)));
 }
 

@@ -89,9 +89,9 @@ hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKin
   return copy(__func__, queued(stream), {to}, {from}, bytes);
 }
 
-hipError_t hipMemcpyWithStream(void* to, const void* from, size_t bytes, hipMemcpyKind /*kind*/,
+hipError_t hipMemcpyWithStream(void* to, const void* from, size_t bytes, hipMemcpyKind kind,
                                hipStream_t stream) {
-  return copy(__func__, {stream, true}, {to}, {from}, bytes);
+  return copy(__func__, {stream, blocking(kind).waits}, {to}, {from}, bytes);
 }
 
 hipError_t hipMemcpyHtoD(hipDeviceptr_t to, void* from, size_t bytes) {

@@ -38,7 +38,7 @@ void time_record(Bench& bench, hipStream_t stream, unsigned flags) {
 }
 
 void record_in_crowd(Bench& bench, bool null_stream) {
-  bench.device().fill_queue_pool(most_streams);
+  bench.device().prepare_for_many_streams();
   const std::vector<Stream> others = make_used_streams(64, hipStreamDefault);
   time_record(bench, null_stream ? nullptr : others.front().get(), hipEventDefault);
 }

@@ -22,10 +22,6 @@ struct Result {
 struct Target {
   int index = 0;
   Once<Device> device{};
-
-  Device& open() {
-    return device.get([&] { return Device(index); });
-  }
 };
 
 /// Calls that only queue work are timed this many at a time.
@@ -40,7 +36,9 @@ class Bench {
   Bench(Target& target, const Budget& budget, bool first_repetition)
       : target_(target), budget_(budget), first_repetition_(first_repetition) {}
 
-  Device& device() { return target_.open(); }
+  Device& device() {
+    return target_.device.get([&] { return Device(target_.index); });
+  }
   [[nodiscard]] int device_index() const { return target_.index; }
   hipStream_t stream() { return device().stream(); }
 

@@ -20,11 +20,17 @@ inline Suite standard_if(bool condition) { return condition ? Suite::standard : 
 /// Benchmarks that leave the same kind of lasting state share a child process.
 namespace child {
 inline constexpr std::string_view many_streams = "many_streams";
+inline constexpr std::string_view priority_queues = "priority_queues";
+inline constexpr std::string_view masked_queues = "masked_queues";
 inline constexpr std::string_view host_threads = "host_threads";
 inline constexpr std::string_view allocations = "allocations";
 inline constexpr std::string_view memory_pools = "memory_pools";
 inline constexpr std::string_view second_device = "second_device";
 inline constexpr std::string_view managed_memory = "managed_memory";
+
+constexpr std::string_view for_priority(Priority priority) {
+  return needs_own_queues(priority) ? priority_queues : "";
+}
 }  // namespace child
 
 /// Whether a repetition takes enough samples for a p99 however long they take, and whether the gate judges

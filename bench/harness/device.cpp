@@ -63,10 +63,10 @@ Device::Device(int index) : index_(index), properties_(device_properties(index))
     HIP_CHECK(kernels::count({.stream = implicit}));
   }
   stream_ = make_stream();
-  // AMD keeps four hardware queues for each priority, and NVIDIA eight channels.
-  constexpr std::size_t streams_per_priority = 8;
   for (const Priority priority : priorities) {
-    make_used_streams(streams_per_priority, hipStreamNonBlocking, priority);
+    if (!needs_own_queues(priority)) {
+      fill_queue_pool(priority);
+    }
   }
 }
 
@@ -88,10 +88,17 @@ void Device::require(hipDeviceAttribute_t attribute, std::string_view feature) c
   }
 }
 
-void Device::fill_queue_pool(std::size_t streams) {
-  if (streams > pooled_streams_) {
-    make_used_streams(streams, hipStreamDefault);
-    pooled_streams_ = streams;
+void Device::fill_queue_pool(Priority priority) {
+  // AMD keeps four hardware queues for each priority, and NVIDIA eight channels.
+  constexpr std::size_t streams = 8;
+  if (filled_pools_.insert(priority).second) {
+    make_used_streams(streams, hipStreamNonBlocking, priority);
+  }
+}
+
+void Device::prepare_for_many_streams() {
+  if (!std::exchange(had_many_streams_, true)) {
+    make_used_streams(most_streams, hipStreamDefault);
   }
 }
 

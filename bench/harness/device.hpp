@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <set>
 #include <string_view>
 
 #include "harness/device_timer.hpp"
@@ -12,6 +13,10 @@ namespace hipgauge {
 enum class Priority : std::uint8_t { low, normal, high };
 inline constexpr std::array priorities{Priority::low, Priority::normal, Priority::high};
 std::string_view name(Priority priority);
+
+/// AMD never gives a hardware queue back, and has room for only 8 to 24 across all processes before it must
+/// take turns among them. So there, only benchmarks of low and high priority fill those pools, in a child.
+constexpr bool needs_own_queues(Priority priority) { return on_amd && priority != Priority::normal; }
 
 /// The current device's number for a level. On NVIDIA, low and normal are the same.
 int priority_number(Priority priority);
@@ -44,8 +49,9 @@ class Device {
   /// Throws Skip unless the device has this attribute.
   void require(hipDeviceAttribute_t attribute, std::string_view feature) const;
 
-  /// Creates, uses and destroys this many streams, so that the runtime has their queues at hand.
-  void fill_queue_pool(std::size_t streams);
+  /// Creates, uses and destroys streams, so that the runtime has their queues at hand. Once is enough.
+  void fill_queue_pool(Priority priority);
+  void prepare_for_many_streams();
 
  private:
   std::uint64_t ticks_per_second();
@@ -56,7 +62,8 @@ class Device {
   Scratch scratch_;
   Once<std::uint64_t> ticks_per_second_;
   Once<DeviceTimer> timer_;
-  std::size_t pooled_streams_ = 0;
+  std::set<Priority> filled_pools_;
+  bool had_many_streams_ = false;
 };
 
 /// The benchmarks with many streams all start from a pool of this many, so that none depends on another.

@@ -83,8 +83,10 @@ Fields describe_device(int index) {
   HIP_CHECK(hipRuntimeGetVersion(&runtime));
   HIP_CHECK(hipDriverGetVersion(&driver));
   Fields fields = identify(index, properties);
-  fields.insert({{"gpu_name", properties.name[0] != '\0' ? properties.name : unknown},
-                 {"gpu_index", std::to_string(index)},
+  if (properties.name[0] != '\0') {
+    fields["gpu_name"] = properties.name;
+  }
+  fields.insert({{"gpu_index", std::to_string(index)},
                  {"gpu_count", std::to_string(count_devices())},
                  {"gpu_memory_bytes", std::to_string(properties.totalGlobalMem)},
                  {"gpu_pci_address", pci_address(index)},

@@ -17,11 +17,14 @@
 #define HIPGAUGE_HAS_AMD_EXTENSIONS 1
 #endif
 
-// HIP 5.2 has no hipGraphUpload, and declares hipLaunchHostFunc without exporting it.
-#define HIPGAUGE_HAS_HIP_5_4 (HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 504)
+#define HIPGAUGE_HIP_AT_LEAST(major, minor) \
+  (HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= (major)*100 + (minor))
 // NOLINTEND(cppcoreguidelines-macro-usage)
 
 namespace hipgauge {
+
+/// The simulated runtime counts as AMD's, so that tests take the paths that no GPU at hand can.
+inline constexpr bool on_amd = HIPGAUGE_HAS_AMD_EXTENSIONS != 0;
 
 [[noreturn]] void throw_failure(hipError_t status, std::string_view call);
 

@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <cstring>
 #include <fstream>
+#include <limits>
+#include <thread>
 
 #include "harness/monitor.hpp"
 
@@ -29,24 +31,71 @@ std::optional<std::string> sensor(const Path& device, std::initializer_list<cons
   return std::nullopt;
 }
 
-/// The throttle word of the binary `gpu_metrics` table. Its bits differ by chip, so it is shown as it is.
-std::optional<std::string> throttle_status(const Path& device) {
-  std::array<char, 72> table{};
-  if (!std::ifstream(device / "gpu_metrics", std::ios::binary).read(table.data(), table.size())) {
+/// The driver's binary table of metrics, whose layout depends on its revision.
+class Metrics {
+ public:
+  explicit Metrics(const Path& device) {
+    std::ifstream(device / "gpu_metrics", std::ios::binary).read(table_.data(), table_.size());
+  }
+
+  /// The minor revision, or 0 for a missing table and for the formats of integrated GPUs.
+  [[nodiscard]] int revision() const { return table_[2] == 1 ? table_[3] : 0; }
+
+  /// None where the driver marks the field as one that the chip lacks.
+  template <class Number>
+  [[nodiscard]] std::optional<Number> at(std::size_t offset) const {
+    Number value = 0;
+    std::memcpy(&value, &table_.at(offset), sizeof(value));
+    return value == std::numeric_limits<Number>::max() ? std::nullopt : std::optional(value);
+  }
+
+ private:
+  std::array<char, 128> table_{};
+};
+
+std::optional<std::string> describe_throttling(std::optional<std::uint64_t> bits) {
+  if (!bits) {
     return std::nullopt;
   }
-  const char format = table[2];
-  const char content = table[3];
-  if (format != 1 || content < 1 || content > 3) {
-    return std::nullopt;  // the other revisions lay the table out differently
+  return *bits == 0 ? "none" : fmt::format("throttle_status={:#x}", *bits);
+}
+
+/// Revisions 1.6 to 1.8 (MI300) count the time spent throttled. A count that grows between two readings is
+/// throttling now.
+std::string throttling_by_counters(const Path& device, const Metrics& before) {
+  constexpr std::array reasons{"processor_hot", "power_cap", "socket_thermal", "regulator_thermal",
+                               "memory_thermal"};
+  std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  const Metrics after(device);
+  std::size_t offset = before.revision() == 6 ? 36 : 44;
+  std::string list;
+  for (const char* reason : reasons) {
+    list +=
+        after.at<std::uint32_t>(offset) > before.at<std::uint32_t>(offset) ? fmt::format(",{}", reason) : "";
+    offset += sizeof(std::uint32_t);
   }
-  constexpr std::size_t offset = 68;
-  std::uint32_t status = 0;
-  std::memcpy(&status, &table[offset], sizeof(status));
-  if (status == UINT32_MAX) {
-    return std::nullopt;  // the driver's mark for a field that the chip lacks
+  return list.empty() ? "none" : list.substr(1);
+}
+
+std::optional<std::string> throttling(const Path& device) {
+  const Metrics metrics(device);
+  switch (metrics.revision()) {
+    case 1:
+    case 2:
+      return describe_throttling(metrics.at<std::uint32_t>(68));
+    case 3: {
+      // The word that means the same on every chip. RDNA 3 and 4 set its hot-spot bit even when idle.
+      constexpr std::uint64_t hot_spot = std::uint64_t{1} << 36U;
+      const auto bits = metrics.at<std::uint64_t>(112);
+      return describe_throttling(bits ? std::optional(*bits & ~hot_spot) : std::nullopt);
+    }
+    case 6:
+    case 7:
+    case 8:
+      return throttling_by_counters(device, metrics);
+    default:  // 1.4 and 1.5 have the word, but their driver always writes 0
+      return std::nullopt;
   }
-  return status == 0 ? "none" : fmt::format("throttle_status={:#x}", status);
 }
 
 /// The id by which the compute driver knows the GPU at this PCI address.
@@ -92,6 +141,9 @@ Readings read_amd_gpu(const Path& root, const std::string& pci_address) {
   const Path device = root / "sys/bus/pci/devices" / (pci_address.substr(0, pci_address.rfind('.')) + ".0");
   Readings readings;
   put(readings.fixed, "kernel_driver_version", read_line(root / "sys/module/amdgpu/version"));
+  if (const auto id = read_line(device / "device")) {
+    readings.fixed["gpu_name"] = "AMD device " + *id;  // stands in where HIP has no name for the product
+  }
   put(readings.fixed, "firmware_version", read_line(device / "vbios_version"));
   put(readings.fixed, "compute_partition", read_line(device / "current_compute_partition"));
   put(readings.fixed, "memory_partition", read_line(device / "current_memory_partition"));
@@ -104,7 +156,7 @@ Readings read_amd_gpu(const Path& root, const std::string& pci_address) {
   put(readings.health, "health.memory_clock_mhz", sensor(device, {"freq2_input"}, 1'000'000));
   // The edge sensor, or the junction's on chips that lack it.
   put(readings.health, "health.temperature_c", sensor(device, {"temp1_input", "temp2_input"}, 1000));
-  put(readings.health, "health.throttle_reasons", throttle_status(device));
+  put(readings.health, "health.throttle_reasons", throttling(device));
   put(readings.health, "health.other_processes", other_processes(root / "sys/class/kfd/kfd", pci_address));
   return readings;
 }

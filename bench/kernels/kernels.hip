@@ -17,8 +17,10 @@ __device__ std::uint64_t ticks() {
   std::uint64_t time;
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
   return time;
-#else
+#elif defined(__HIP_DEVICE_COMPILE__)
   return static_cast<std::uint64_t>(wall_clock64());
+#else
+  return 0;  // never runs: HIP 5.2 hides wall_clock64 from the pass that compiles for the host
 #endif
 }
 

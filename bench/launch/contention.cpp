@@ -65,7 +65,7 @@ void host_threads(Bench& bench, std::size_t count) {
 
 /// The others are blocking streams, which the null stream must look at before each launch.
 void other_streams(Bench& bench, std::size_t count, bool null_stream, bool round_trip) {
-  bench.device().fill_queue_pool(most_streams);
+  bench.device().prepare_for_many_streams();
   const std::vector<Stream> others = make_used_streams(count, hipStreamDefault);
   const kernels::Launch launch{.stream = null_stream ? nullptr : bench.stream()};
   CountedKernel kernel;

@@ -57,7 +57,7 @@ void time_instantiate(Bench& bench, Chain& chain) {
 }
 
 void time_upload([[maybe_unused]] Bench& bench, [[maybe_unused]] Chain& chain) {
-#if HIPGAUGE_HAS_HIP_5_4
+#if HIPGAUGE_HIP_AT_LEAST(5, 5)
   bench.sample([&](Timer& timer) {
     chain.executable = {};
     chain.executable = instantiate(chain.graph);
@@ -67,7 +67,7 @@ void time_upload([[maybe_unused]] Bench& bench, [[maybe_unused]] Chain& chain) {
     });
   });
 #else
-  throw Skip("hipGraphUpload needs HIP 5.4");
+  throw Skip("hipGraphUpload needs HIP 5.5");
 #endif
 }
 
@@ -101,7 +101,10 @@ struct Step {
 constexpr std::array steps{
     Step{"capture", "Capturing a chain of this many kernels from a stream.", time_capture},
     Step{"instantiate", "hipGraphInstantiate.", time_instantiate},
-    Step{"upload", "hipGraphUpload of a new executable graph, and hipStreamSynchronize.", time_upload},
+    Step{"upload",
+         "hipGraphUpload of a new executable graph, and hipStreamSynchronize. ROCm 6.2 and earlier upload "
+         "nothing.",
+         time_upload},
     Step{"enqueue", "hipGraphLaunch alone.", time_enqueue},
     Step{"round_trip", "hipGraphLaunch and hipStreamSynchronize.", time_round_trip},
     Step{"update", "hipGraphExecUpdate to a graph in which every node's grid differs.", time_update},

@@ -10,6 +10,19 @@ std::size_t device_batch(const Variant& variant) {
   return std::clamp<std::size_t>(total / variant.shape.bytes(), 1, enqueue_batch);
 }
 
+bool may_return_early(Waits waits, const Route& route) {
+  const bool within_device = route.kind() == hipMemcpyDeviceToDevice;
+  switch (waits) {
+    case Waits::mostly:
+      return within_device || (route.to == Memory::device && route.from == Memory::pageable);
+    case Waits::for_stream:
+      return within_device && on_amd;
+    case Waits::never:
+      break;
+  }
+  return true;
+}
+
 void measure(Bench& bench, const Variant& variant) {
   Scratch& scratch = bench.device().scratch();
   const Route& route = variant.route;
@@ -50,15 +63,14 @@ void time(Bench& bench, const Variant& variant, const std::function<void(hipStre
   hipStream_t stream = waits == Waits::mostly ? nullptr : bench.stream();
   const auto operation = [&] { issue(stream); };
   const Route& route = variant.route;
-  const bool may_return_early =
-      route.to == Memory::device && (route.from == Memory::device || route.from == Memory::pageable);
+
   if (variant.until == Until::device) {
     bench.time_on_device(stream, device_batch(variant), operation);
   } else if (variant.until == Until::enqueue) {
     // A pageable copy waits for those before it, and a batch of large ones would take long to drain.
     const bool alone = route.uses(Memory::pageable) || variant.shape.bytes() > MiB;
     bench.time_enqueue(stream, operation, alone ? 1 : enqueue_batch);
-  } else if (waits == Waits::never || (waits == Waits::mostly && may_return_early)) {
+  } else if (may_return_early(waits, route)) {
     bench.time_completion(stream, operation);
   } else {
     bench.time(operation);

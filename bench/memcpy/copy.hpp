@@ -35,8 +35,8 @@ struct Copy {
 enum class Waits : std::uint8_t {
   /// Takes no stream. It may return before a copy into device memory has ended.
   mostly,
-  /// Takes a stream, and waits for it.
-  always,
+  /// Takes a stream, and waits for it. On AMD, a copy within the device returns early all the same.
+  for_stream,
   /// Takes a stream, and only queues the copy.
   never
 };

@@ -31,7 +31,7 @@ constexpr Call sync{"sync", Waits::mostly,
 constexpr Call async{"async", Waits::never, [](const Copy& c) {
                        HIP_CHECK(hipMemcpyAsync(c.to, c.from, c.shape.width, c.kind, c.stream));
                      }};
-constexpr Call with_stream{"with_stream", Waits::always, [](const Copy& c) {
+constexpr Call with_stream{"with_stream", Waits::for_stream, [](const Copy& c) {
                              HIP_CHECK(hipMemcpyWithStream(c.to, c.from, c.shape.width, c.kind, c.stream));
                            }};
 constexpr Call typed{"typed", Waits::mostly, typed_copy};
@@ -123,7 +123,8 @@ std::vector<Sweep> sweeps() {
       {other_host_routes,
        async,
        Until::complete,
-       async_about,
+       "The same, with write-combined or registered memory. AMD ignores the first flag, and gives "
+       "non-coherent pinned memory.",
        {},
        {64 * KiB},
        powers(16, 1, MiB) | Sizes{4 * MiB}},

@@ -24,15 +24,23 @@ void keep_memory(hipMemPool_t pool) {
   HIP_CHECK(hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &everything));
 }
 
-/// With no pool, through hipMallocAsync. The handles free with hipFree only if a failure leaves them full.
+/// With no pool, through hipMallocAsync. A handle that is still full at the end frees with hipFree.
 void cycle(Bench& bench, hipMemPool_t pool, std::size_t bytes, bool time_allocation) {
   hipStream_t stream = bench.stream();
+  const auto allocate = [&](DeviceMemory& block, std::size_t size) {
+    pool != nullptr ? HIP_CHECK(hipMallocFromPoolAsync(block.out(), size, pool, stream))
+                    : HIP_CHECK(hipMallocAsync(block.out(), size, stream));
+  };
+  // Whatever its threshold, AMD's pool gives memory back once more of it is free than in use.
+  DeviceMemory ballast;
+  if (on_amd) {
+    allocate(ballast, enqueue_batch * bytes);
+  }
   bench.sample([&](Timer& timer) {
     std::array<DeviceMemory, enqueue_batch> blocks;
     const Nanoseconds allocating = elapsed([&] {
       for (DeviceMemory& block : blocks) {
-        pool != nullptr ? HIP_CHECK(hipMallocFromPoolAsync(block.out(), bytes, pool, stream))
-                        : HIP_CHECK(hipMallocAsync(block.out(), bytes, stream));
+        allocate(block, bytes);
       }
     });
     const Nanoseconds freeing = elapsed([&] {
@@ -47,7 +55,7 @@ void cycle(Bench& bench, hipMemPool_t pool, std::size_t bytes, bool time_allocat
 
 void default_pool(Bench& bench, std::size_t bytes, bool time_allocation) {
   require_pools(bench.device());
-  require_device_memory(enqueue_batch * bytes);
+  require_device_memory(2 * enqueue_batch * bytes);
   hipMemPool_t pool = nullptr;
   HIP_CHECK(hipDeviceGetDefaultMemPool(&pool, bench.device_index()));
   keep_memory(pool);

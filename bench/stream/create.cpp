@@ -41,6 +41,7 @@ auto creator(const Variant& variant) {
 using Four = std::array<Stream, 4>;
 
 void warm_create(Bench& bench, const Variant& variant) {
+  bench.device().fill_queue_pool(variant.priority.value_or(Priority::normal));
   const auto create = creator(variant);
   bench.sample([&](Timer& timer) {
     Four streams;
@@ -90,7 +91,7 @@ void first_use(Bench& bench) {
 }
 
 void cycle_many(Bench& bench, std::size_t count, bool time_creation) {
-  bench.device().fill_queue_pool(most_streams);
+  bench.device().prepare_for_many_streams();
   const Variant plain{"plain"};
   const auto create = creator(plain);
   bench.sample([&](Timer& timer) {
@@ -103,28 +104,36 @@ void cycle_many(Bench& bench, std::size_t count, bool time_creation) {
 
 void create_with_cu_mask([[maybe_unused]] Bench& bench) {
 #if HIPGAUGE_HAS_AMD_EXTENSIONS
-  bench.device().fill_queue_pool(most_streams);
   const std::uint32_t first_two_units = 0b11;  // RDNA groups its compute units in pairs
   bench.sample([&](Timer& timer) {
     Stream stream;
     timer.time([&] { HIP_CHECK(hipExtStreamCreateWithCUMask(stream.out(), 1, &first_two_units)); });
   });
-#else
-  throw Skip("hipExtStreamCreateWithCUMask exists only on AMD");
 #endif
+}
+
+void require_cu_masks() {
+  if (!on_amd) {
+    throw Skip("hipExtStreamCreateWithCUMask exists only on AMD");
+  }
+  if (!HIPGAUGE_HIP_AT_LEAST(6, 3)) {
+    throw Skip("before ROCm 6.3, each stream with a CU mask can keep a hardware queue for good");
+  }
 }
 
 const Registrar registrar([](Catalogue& catalogue) {
   for (const Variant& variant : variants()) {
     catalogue.add("stream/create/" + variant.name,
-                  {"One creating call, in batches of four, with the queue pools filled.", Suite::quick},
+                  {"One creating call, in batches of four, with the queue pools filled.", Suite::quick,
+                   child::for_priority(variant.priority.value_or(Priority::normal))},
                   [variant](Bench& bench) { warm_create(bench, variant); });
     if (variant.priority != Priority::normal) {
       const std::string stem = "stream/cold_create/" + variant.name;
-      catalogue.add_cold({stem + "/streams:first", stem + "/streams:next", stem + "/streams:reused"},
-                         {"The total for the first four streams of a process, the next four, and four more "
-                          "after destroying all eight. Start-up is over."},
-                         [variant](int device) { return cold_create(variant, device); });
+      catalogue.add_cold(
+          {stem + "/streams:first", stem + "/streams:next", stem + "/streams:reused"},
+          {"The total for the first four streams of a process, the next four, and four more "
+           "after destroying all eight. On AMD the first also builds the runtime's own kernels."},
+          [variant](int device) { return cold_create(variant, device); });
     }
   }
   constexpr std::string_view destroying =
@@ -145,7 +154,9 @@ const Registrar registrar([](Catalogue& catalogue) {
                   [=](Bench& bench) { cycle_many(bench, count, false); });
   }
   catalogue.add("stream/create_cu_mask",
-                {.about = "hipExtStreamCreateWithCUMask. AMD only.", .child = child::many_streams},
+                {.about = "hipExtStreamCreateWithCUMask. AMD only, from ROCm 6.3.",
+                 .child = child::masked_queues,
+                 .precondition = require_cu_masks},
                 create_with_cu_mask);
 });
 

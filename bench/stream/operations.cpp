@@ -46,7 +46,7 @@ void host_work(Bench& bench, void (*enqueue)(hipStream_t, Counter*)) {
 }
 
 void enqueue_host_function([[maybe_unused]] hipStream_t stream, [[maybe_unused]] Counter* calls) {
-#if HIPGAUGE_HAS_HIP_5_4
+#if HIPGAUGE_HIP_AT_LEAST(5, 4)  // earlier headers declare it, but the library lacks it
   HIP_CHECK(hipLaunchHostFunc(
       stream, [](void* counter) { ++*static_cast<Counter*>(counter); }, calls));
 #else
@@ -77,7 +77,7 @@ class StreamWord {
   }
 
  private:
-  std::conditional_t<HIPGAUGE_HAS_AMD_EXTENSIONS, DeviceMemory, PinnedMemory> memory_;
+  std::conditional_t<on_amd, DeviceMemory, PinnedMemory> memory_;
 };
 
 void write_value(Bench& bench) {

@@ -9,6 +9,8 @@ void latency_under_load(Bench& bench, Priority priority) {
   constexpr unsigned threads = 256;
   constexpr unsigned waves = 16;
   Device& device = bench.device();
+  device.fill_queue_pool(Priority::low);
+  device.fill_queue_pool(Priority::high);
   const std::uint64_t wave_ticks = device.ticks(std::chrono::microseconds(20));
   const auto resident_blocks = static_cast<unsigned>(device.properties().multiProcessorCount *
                                                      device.properties().maxThreadsPerMultiProcessor) /
@@ -37,7 +39,8 @@ const Registrar registrar([](Catalogue& catalogue) {
     catalogue.add(fmt::format("stream/busy_latency/priority:{}", name(priority)),
                   {"From a launch until the kernel starts, while a low-priority kernel fills the device for "
                    "16 waves of 20 us. "
-                   "Where priority works, high waits for one wave and low for all."},
+                   "Where priority works, high waits for one wave and low for all.",
+                   Suite::standard, child::for_priority(Priority::low)},
                   [=](Bench& bench) { latency_under_load(bench, priority); });
   }
 });

@@ -6,7 +6,7 @@
 
 // NOLINTBEGIN: the names and forms are HIP's
 #define HIP_VERSION_MAJOR 6
-#define HIP_VERSION_MINOR 0
+#define HIP_VERSION_MINOR 4
 #define HIP_VERSION_PATCH 0
 
 enum hipError_t {
