@@ -14,7 +14,7 @@ FEWEST_RUNS = 3
 
 _WILD_SHARE = 0.25
 _GROSS_BANDS = 2.0
-_GROSS_SHIFT = math.log(1.4)
+_GROSS_SHIFT = math.log(1.5)
 _GROSS_SPREADS = 4.0
 
 
