@@ -173,6 +173,12 @@ def test_a_refusal_leaves_the_file_whole(file, night, kwargs, flags, code, cause
     assert (result.code, cause in result.err, file.read_text()) == (code, True, before)
 
 
+def test_it_never_grows_past_what_can_be_read(file, night, monkeypatch):
+    monkeypatch.setattr("hipgauge.baseline.learn.MAX_RUNS", 6)
+    result = hipgauge("baseline", night(10), "--add", "-o", file)
+    assert (result.code, "at most 6 runs" in result.err) == (2, True)
+
+
 def test_results_are_never_overwritten(nights):
     target = nights[0] / "process-1.json"
     before = target.read_text()

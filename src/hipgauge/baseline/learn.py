@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from hipgauge.baseline.figures import figures_of, is_measured
 from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, controls_of, rate_per_row, sample_of
-from hipgauge.baseline.model import Baseline, Entry, Figure, Source, is_host_control
+from hipgauge.baseline.model import MAX_RUNS, Baseline, Entry, Figure, Source, is_host_control
 from hipgauge.errors import CannotVouchError, InputError
 from hipgauge.fingerprint import device_of, stable_fields
 from hipgauge.model import Run, Status, is_control
@@ -80,6 +80,8 @@ def _digest(run: Run) -> str:
 def _check(baseline: Baseline, run: Run) -> None:
     if run.shortfalls:
         raise CannotVouchError(f"{run.path}: cannot learn from a run that is not whole: {run.shortfalls[0]}")
+    if len(baseline.sources) >= MAX_RUNS:
+        raise InputError(f"a baseline holds at most {MAX_RUNS} runs: learn a new one from the latest")
     device = device_of(run.context)
     for source in baseline.sources:
         if not device.fits(other := device_of(source.context)):

@@ -5,11 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hipgauge.baseline.model import FORMAT, KIND, LARGEST, SMALLEST, Baseline, Entry, Figure, Source
+from hipgauge.baseline.model import FORMAT, KIND, LARGEST, MAX_RUNS, SMALLEST, Baseline, Entry, Figure, Source
 from hipgauge.errors import InputError
 from hipgauge.read.text import read_json, read_text
-
-MAX_RUNS = 1000
 
 _MARK = re.compile(rf'"kind"\s*:\s*"{KIND}"')
 _KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number", bool: "true or false"}

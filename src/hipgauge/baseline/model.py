@@ -10,6 +10,7 @@ from hipgauge.model import is_control, is_gpu_control
 
 KIND = "hipgauge-baseline"
 FORMAT = 1
+MAX_RUNS = 1000
 SMALLEST, LARGEST = 1e-9, 1e24
 """Figures are held within these, so that zero has a logarithm and every ratio is finite."""
 SETTLED_RUNS = 5
