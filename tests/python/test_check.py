@@ -6,7 +6,7 @@ import shlex
 from xml.etree import ElementTree
 
 import pytest
-from support import hipgauge
+from support import hipgauge, sim_bench
 from synthetic import CONTROLS, SUITE, edited, make_run, write_run
 
 from hipgauge.model import Status
@@ -131,6 +131,35 @@ def test_another_suites_single_files_work_with_an_explicit_baseline(tmp_path, mo
     assert hipgauge("baseline", "old.json", "-o", "b.json").code == 0
     assert hipgauge("check", "same.json").code == 3
     assert [hipgauge("check", f"{n}.json", "--baseline", "b.json").code for n in ("same", "slow")] == [0, 1]
+
+
+def test_on_sim_a_delay_turns_exactly_its_rows_red_and_a_failure_cannot_pass(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HIPGAUGE_SIM_CLOCK", "virtual")
+    flags = (
+        "--bench",
+        sim_bench(),
+        "--suite",
+        "quick",
+        "--filter",
+        "^(control|event|stream)/",
+        "--processes",
+        2,
+    )
+
+    def gated(folder):
+        result = hipgauge("run", "-o", folder, *flags, "--check", "--format", "json")
+        rows = json.loads(result.out)["benchmarks"]
+        return result.code, {row["name"]: row["verdict"] for row in rows if row["verdict"] != "ok"}
+
+    assert hipgauge("run", "-o", "first", *flags).code == 0
+    assert hipgauge("baseline", "first").code == 0
+    assert gated("same") == (0, {})
+    monkeypatch.setenv("HIPGAUGE_SIM_DELAY", "hipEventRecord:5000")
+    assert gated("slow") == (1, {"event/record": "regressed", "event/round_trip": "regressed"})
+    monkeypatch.delenv("HIPGAUGE_SIM_DELAY")
+    monkeypatch.setenv("HIPGAUGE_SIM_FAIL", "hipEventRecord")
+    assert gated("broken") == (3, {"event/record": "error", "event/round_trip": "error"})
 
 
 def test_calibrate_reports_detection(nights):
