@@ -76,9 +76,4 @@ hipError_t copy(const Launch& launch, void* destination, const void* source, std
       launch.stream, {sim::transfer_time(bytes), [=](Time) { std::memcpy(destination, source, bytes); }});
 }
 
-hipError_t read_repeatedly(hipStream_t stream, const std::uint32_t* word, unsigned reads,
-                           std::uint32_t* sum) {
-  return hipLaunchKernelGGL(stream, {kernel_time * reads, [=](Time) { *sum = *word * reads; }});
-}
-
 }  // namespace hipgauge::kernels

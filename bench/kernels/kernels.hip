@@ -80,14 +80,6 @@ __global__ void copy(uint4* destination, const uint4* source, std::size_t count)
   }
 }
 
-__global__ void read_repeatedly(const volatile std::uint32_t* word, unsigned reads, std::uint32_t* sum) {
-  std::uint32_t total = 0;
-  for (unsigned i = 0; i < reads; ++i) {
-    total += word[total >> 31U];  // always the first word, but the hardware cannot know that ahead
-  }
-  *sum = total;
-}
-
 }  // namespace device
 
 namespace {
@@ -151,12 +143,6 @@ hipError_t read_clock(hipStream_t stream, std::uint64_t* ticks) {
 hipError_t copy(const Launch& launch, void* destination, const void* source, std::size_t bytes) {
   device::copy<<<launch.blocks, launch.threads, 0, launch.stream>>>(
       static_cast<uint4*>(destination), static_cast<const uint4*>(source), bytes / sizeof(uint4));
-  return hipGetLastError();
-}
-
-hipError_t read_repeatedly(hipStream_t stream, const std::uint32_t* word, unsigned reads,
-                           std::uint32_t* sum) {
-  device::read_repeatedly<<<1, 1, 0, stream>>>(word, reads, sum);
   return hipGetLastError();
 }
 

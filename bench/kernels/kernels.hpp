@@ -51,7 +51,4 @@ hipError_t read_clock(hipStream_t stream, std::uint64_t* ticks);
 /// Copies with loads and stores instead of a copy engine. `bytes` is a multiple of 16.
 hipError_t copy(const Launch& launch, void* destination, const void* source, std::size_t bytes);
 
-/// Reads one word `reads` times, each read waiting for the one before, and stores their sum.
-hipError_t read_repeatedly(hipStream_t stream, const std::uint32_t* word, unsigned reads, std::uint32_t* sum);
-
 }  // namespace hipgauge::kernels

@@ -28,7 +28,9 @@ def everything(tmp_path_factory):
 def test_every_benchmark_runs_and_passes_its_own_checks(everything):
     rows = everything["benchmarks"]
     assert {row["name"]: row["error_message"] for row in rows if row.get("error_occurred")} == {}
-    assert {row["name"] for row in rows} == set(bench("--suite=full", "--benchmark_list_tests").stdout.split())
+    assert {row["name"] for row in rows} == set(
+        bench("--suite=full", "--benchmark_list_tests").stdout.split()
+    )
     assert sum("p50" in row for row in rows) > 0.8 * len(rows)
 
 

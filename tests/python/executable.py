@@ -1,0 +1,36 @@
+"""Starting hipgauge-bench itself, on the simulated runtime's virtual clock."""
+
+import json
+import os
+import subprocess
+
+from support import sim_bench
+
+
+def start(*flags, **sim):
+    """Keyword arguments become HIPGAUGE_SIM_* variables."""
+    settings = {
+        f"HIPGAUGE_SIM_{key.upper()}": str(value) for key, value in {"clock": "virtual", **sim}.items()
+    }
+    return subprocess.run(
+        [sim_bench(), *flags],
+        env=os.environ | settings,
+        capture_output=True,
+        text=True,
+        timeout=300,
+        check=False,
+    )
+
+
+def measure(*flags, **sim):
+    """The finished process, and its rows by name, from one repetition."""
+    process = start("--benchmark_format=json", "--benchmark_repetitions=1", *flags, **sim)
+    return process, {row["name"]: row for row in json.loads(process.stdout)["benchmarks"]}
+
+
+def catalogue(*flags):
+    return json.loads(start("--catalogue", *flags).stdout)
+
+
+def failures(rows):
+    return {name: row["error_message"] for name, row in rows.items() if row.get("error_occurred")}

@@ -1,0 +1,139 @@
+"""Faults in the simulated runtime, from the executable through to the verdict."""
+
+import json
+import re
+
+import pytest
+from executable import catalogue, failures, measure, start
+from support import ROOT, hipgauge
+
+HEADER = (ROOT / "sim" / "include" / "hip" / "hip_runtime_api.h").read_text()
+CALLS = sorted({*re.findall(r"hipError_t (hip\w+)\(", HEADER), "hipLaunchKernelGGL"} - {"hipGetLastError"})
+
+
+@pytest.fixture(scope="module")
+def suite(tmp_path_factory):
+    """Flags that choose one small benchmark of each kind, and a baseline of those."""
+    folder = tmp_path_factory.mktemp("faults")
+    kinds = {}
+    for entry in catalogue("--suite=full", "--managed"):
+        kinds.setdefault(re.sub(r"/(priority|flags|\w+(?=:\d)):\w+", "", entry["name"]), entry["name"])
+    chosen = [name for name in kinds.values() if not re.search(r"control/(gpu|host)|on_device|:\d{7}", name)]
+    (folder / "only.txt").write_text("\n".join(chosen))
+    flags = ["--managed", f"--only={folder / 'only.txt'}", "--benchmark_repetitions=1"]
+    assert start(*flags, f"--benchmark_out={folder / 'clean.json'}").returncode == 0
+    assert hipgauge("baseline", folder / "clean.json", "-o", folder / "baseline.json").code == 0
+    return flags, folder / "baseline.json"
+
+
+def judge(suite, path, **fault):
+    flags, baseline = suite
+    process = start(*flags, f"--benchmark_out={path}", **fault)
+    return process, hipgauge("check", path, "--baseline", baseline, "--format", "json")
+
+
+def test_an_unchanged_runtime_passes(suite, tmp_path):
+    process, check = judge(suite, tmp_path / "run.json")
+    assert (process.returncode, check.code) == (0, 0)
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_a_failure_in_any_call_gives_valid_json_no_leak_and_no_pass(suite, tmp_path, call):
+    path = tmp_path / "run.json"
+    process, check = judge(suite, path, fail=call)
+    assert process.returncode == 1, process.stderr
+    assert "live handles" not in process.stderr
+    assert "Sanitizer" not in process.stderr and "runtime error" not in process.stderr
+    messages = failures({row["name"]: row for row in json.loads(path.read_text())["benchmarks"]}).values()
+    named = "kernels::" if call == "hipLaunchKernelGGL" else f"{call} failed: hipErrorUnknown"
+    assert any(named in message for message in messages)
+    assert check.code == 3
+
+
+@pytest.mark.parametrize(
+    ("call", "slowed"),
+    [
+        ("hipStreamQuery", "^stream/query_idle$"),
+        ("hipMemcpy2DAsync", "^memcpy/.*/2d_async/"),
+        ("hipGraphInstantiate", "^graph/instantiate/"),
+        ("hipHostRegister", "^memory/host_register/"),
+        ("hipStreamCreate", "^stream/(create/plain|cold_create/plain|create_many)"),
+    ],
+)
+def test_a_delay_in_one_call_turns_exactly_its_benchmarks_red(suite, tmp_path, call, slowed):
+    _, check = judge(suite, tmp_path / "run.json", delay=f"{call}:20000")
+    rows = json.loads(check.out)["benchmarks"]
+    expected = {row["name"] for row in rows if re.search(slowed, row["name"])}
+    assert check.code == 1
+    assert {row["name"] for row in rows if row["verdict"] == "regressed"} == expected
+
+
+def test_a_failure_in_a_later_repetition_leaves_the_other_benchmarks_whole():
+    flags = [
+        "--benchmark_filter=^event/(query|record)$",
+        "--benchmark_repetitions=5",
+        "--benchmark_format=json",
+    ]
+    process = start(*flags, fail="hipEventQuery:300")
+    rows = [row for row in json.loads(process.stdout)["benchmarks"] if row["run_type"] == "iteration"]
+    failed = {
+        name: [bool(r.get("error_occurred")) for r in rows if r["name"] == name]
+        for name in ("event/query", "event/record")
+    }
+    assert process.returncode == 1
+    assert failed == {"event/query": [False, False, True, True, True], "event/record": [False] * 5}
+
+
+@pytest.mark.parametrize(
+    ("call", "rows", "complaint"),
+    [
+        ("hipMemcpyAsync", "^memcpy/[hd]2[hd]/.*/async/.*bytes:8$|both|beside", "wrong data"),
+        ("hipMemcpy2DAsync", "^memcpy/.*/2d_async/", "wrong data"),
+        ("hipMemcpyToSymbol", "h2d/pinned/symbol/", "wrong data"),
+        ("hipMemcpy2DToArrayAsync", "h2d/pinned/array_async", "wrong data"),
+        ("hipMemcpy2DFromArrayAsync", "d2h/pinned/array_async", "wrong data"),
+        ("hipMemcpyPeerAsync", "peer.*:8$", "wrong data"),
+        ("hipMemsetD16", "memset/d16/", "wrong data"),
+        ("hipStreamWriteValue32", "write_value", "wrong data"),
+        ("hipLaunchHostFunc", "host_function", "did not all run"),
+        ("hipModuleLaunchKernel", "call:module", "did not all run"),
+        ("hipGraphLaunch", "^graph/", "did not all run"),
+        ("hipLaunchKernelGGL", "args:|first_use|contended|first_launch", "did not all run"),
+        ("hipLaunchKernelGGL", "device_gap", "clock that kernels read does not advance"),
+        ("hipLaunchKernelGGL", "until_start", "timed out waiting for the kernel to start"),
+    ],
+)
+def test_work_that_is_silently_dropped_is_noticed(call, rows, complaint):
+    process, found = measure(f"--benchmark_filter={rows}", drop=call)
+    assert process.returncode == 1
+    assert all(complaint in row.get("error_message", "") for row in found.values())
+
+
+@pytest.mark.parametrize(
+    ("fault", "complaint"),
+    [
+        ({"event_scale": 0.5}, "event times disagree with the host's clock"),
+        ({"event_scale": 1000}, "event times disagree with the host's clock"),
+        ({"event_scale": -1}, "event times are out of order"),
+        ({"launch_blocking": 1}, "a launch waits for its kernel"),
+    ],
+)
+def test_a_broken_device_timer_fails_only_what_it_times(fault, complaint):
+    _, rows = measure("--benchmark_filter=^launch/(device_gap|round_trip)$", **fault)
+    assert list(failures(rows)) == ["launch/device_gap"]
+    assert complaint in failures(rows)["launch/device_gap"]
+
+
+def test_a_child_that_dies_fails_only_its_own_benchmarks():
+    process, rows = measure(
+        "--benchmark_filter=^(event/record$|memory/host_register)", crash="hipHostRegister"
+    )
+    assert process.returncode == 1
+    assert set(failures(rows)) == set(rows) - {"event/record"}
+    assert all("child process died" in message for message in failures(rows).values())
+
+
+def test_a_misspelt_fault_is_refused():
+    process = start("--suite=quick", fail="hipStreamCreat")
+    assert process.returncode == 2
+    assert "'hipStreamCreat' is not a call" in process.stderr
