@@ -107,10 +107,10 @@ class Fit:
         scaled = (self.residuals * np.sqrt(self.weights))[self.weights > 0]
         correlation = scaled[1:] @ scaled[:-1] / (scaled @ scaled + len(scaled) * NOISE_FLOOR**2)
         chance = 2 / np.sqrt(len(scaled))
-        if correlation <= chance:
-            return 1.0
-        beyond_chance = min(correlation - chance**2 / correlation, 0.8)
-        return float((1 + beyond_chance) / (1 - beyond_chance))
+        # A correlation within chance counts for nothing. A clear one is taken at its upper end, because the
+        # changes that are fitted soak up part of it.
+        believed = np.clip(min(2 * (correlation - chance), correlation + chance / 2), 0, 0.8)
+        return float((1 + believed) / (1 - believed))
 
     def estimate(self, changes: Sequence[Change]) -> Estimate:
         """The joint size of some of the changes."""
