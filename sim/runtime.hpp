@@ -75,8 +75,7 @@ void let_go(const void* object, const char* kind);
 
 template <class Object>
 Object* create(const char* kind, Object object = {}) {
-  auto* created =
-      new Object(std::move(object));  // NOLINT(cppcoreguidelines-owning-memory): HIP's handles are raw
+  auto* created = new Object(std::move(object));
   hold(created, kind);
   return created;
 }
@@ -84,7 +83,7 @@ Object* create(const char* kind, Object object = {}) {
 template <class Object>
 void destroy(Object* object, const char* kind) {
   let_go(object, kind);
-  delete object;  // NOLINT(cppcoreguidelines-owning-memory)
+  delete object;
 }
 
 }  // namespace sim

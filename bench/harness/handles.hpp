@@ -43,7 +43,7 @@ class Handle {
   Raw raw_ = nullptr;
 };
 
-// NOLINTNEXTLINE(cppcoreguidelines-macro-usage): only a macro can spell the call's name
+// NOLINTBEGIN(bugprone-macro-parentheses): `Name` is declared here. Only a macro can spell the call's name.
 #define HIPGAUGE_HANDLE(Name, RawType, call)                 \
   struct Name##Kind {                                        \
     using Raw = RawType;                                     \
@@ -51,6 +51,7 @@ class Handle {
     static hipError_t release(Raw raw) { return call(raw); } \
   };                                                         \
   using Name = Handle<Name##Kind>
+// NOLINTEND(bugprone-macro-parentheses)
 
 HIPGAUGE_HANDLE(Stream, hipStream_t, hipStreamDestroy);
 HIPGAUGE_HANDLE(Event, hipEvent_t, hipEventDestroy);

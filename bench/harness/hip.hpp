@@ -7,7 +7,6 @@
 
 #include "harness/errors.hpp"
 
-// NOLINTBEGIN(cppcoreguidelines-macro-usage)
 #define HIP_CHECK(call) ::hipgauge::check((call), #call)
 
 #ifdef __HIP_PLATFORM_NVIDIA__
@@ -19,7 +18,6 @@
 
 #define HIPGAUGE_HIP_AT_LEAST(major, minor) \
   (HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= (major)*100 + (minor))
-// NOLINTEND(cppcoreguidelines-macro-usage)
 
 namespace hipgauge {
 

@@ -218,7 +218,6 @@ std::size_t run_library(const Selection& selection, const Options& options, cons
       }
       record(state, *entry, result);
     };
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it
     benchmark::RegisterBenchmark(entry->name.c_str(), repetition)
         ->Iterations(1)
         ->Repetitions(repetitions(*entry, options))

@@ -35,7 +35,7 @@ std::optional<std::string> sensor(const Path& device, std::initializer_list<cons
 class Metrics {
  public:
   explicit Metrics(const Path& device) {
-    std::ifstream(device / "gpu_metrics", std::ios::binary).read(table_.data(), table_.size());
+    std::ifstream(device / "gpu_metrics", std::ios::binary).read(table_.data(), sizeof(table_));
   }
 
   /// The minor revision, or 0 for a missing table and for the formats of integrated GPUs.
@@ -104,7 +104,6 @@ std::optional<std::string> kfd_gpu_id(const Path& kfd, const std::string& pci_ad
   unsigned bus = 0;
   unsigned slot = 0;
   unsigned function = 0;
-  // NOLINTNEXTLINE(cert-err34-c): the fields are short
   if (std::sscanf(pci_address.c_str(), "%4x:%2x:%2x.%1x", &domain, &bus, &slot, &function) != 4) {
     return std::nullopt;
   }

@@ -10,7 +10,7 @@ void discard_leftovers() {
   check_later(hipDeviceSynchronize(), "hipDeviceSynchronize");
   try {
     throw_deferred_failure();
-  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): the benchmark has already failed
+  } catch (const Failure&) {  // the benchmark has already failed
   }
 }
 

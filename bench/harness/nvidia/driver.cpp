@@ -20,7 +20,6 @@ void* driver_function(const char* name) {
     return real != nullptr ? real arguments : CUDA_ERROR_NOT_FOUND;                              \
   }
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 FORWARD(cuDeviceGetAttribute, (int* value, CUdevice_attribute attribute, CUdevice device),
         (value, attribute, device))
 FORWARD(cuMemcpyHtoD, (CUdeviceptr to, const void* from, size_t n), (to, from, n))
@@ -49,4 +48,3 @@ FORWARD(cuLaunchKernel,
         (CUfunction f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
          unsigned shared, CUstream s, void** parameters, void** extra),
         (f, gx, gy, gz, bx, by, bz, shared, s, parameters, extra))
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)

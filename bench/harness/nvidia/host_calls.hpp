@@ -5,7 +5,6 @@
 #include <cuda_runtime.h>  // make_hipExtent and its kin need it
 #include <hip/hip_runtime_api.h>
 
-// NOLINTBEGIN(cppcoreguidelines-macro-usage)
 #define hipStreamBeginCapture(...) hipCUDAErrorTohipError(cudaStreamBeginCapture(__VA_ARGS__))
 #define hipStreamEndCapture(...) hipCUDAErrorTohipError(cudaStreamEndCapture(__VA_ARGS__))
 #define hipGraphDestroy(...) hipCUDAErrorTohipError(cudaGraphDestroy(__VA_ARGS__))
@@ -20,7 +19,6 @@
   hipCUResultTohipError(cuStreamWriteValue32(stream, reinterpret_cast<CUdeviceptr>(word), value, flags))
 #define hipStreamWaitValue32(stream, word, value, flags, mask) \
   hipCUResultTohipError(cuStreamWaitValue32(stream, reinterpret_cast<CUdeviceptr>(word), value, flags))
-// NOLINTEND(cppcoreguidelines-macro-usage)
 
 namespace hipgauge {
 
