@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Rewrites the table in docs/catalogue.md from the executable's own descriptions.
 
-    scripts/catalogue_table.py build/sim/hipgauge-bench
+scripts/catalogue_table.py build/sim/hipgauge-bench
 """
 
 import json

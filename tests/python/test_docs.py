@@ -26,7 +26,9 @@ def test_the_catalogue_is_in_step_with_the_executable():
 def test_the_benchmarks_that_stand_for_reports_and_old_tests_are_in_the_default_suite():
     reported = re.findall(r"`(\w+/\S+)`", section("Reported slowdowns"))
     variants = re.findall(r"^\| `Unit_\w+` \| `(\S+)`", section("The hip-tests"), re.MULTILINE)
-    cold = [f"stream/cold_create/{v}/streams:{total}" for v in variants for total in ("first", "next", "reused")]
+    cold = [
+        f"stream/cold_create/{v}/streams:{total}" for v in variants for total in ("first", "next", "reused")
+    ]
     assert (len(reported), len(variants)) == (15, 7)
     assert {*reported, *cold} <= {entry["name"] for entry in catalogue()}
 
