@@ -56,9 +56,9 @@ conda_prefix() {
     touch "$prefix/.complete"
 }
 
-# ensure_venv [EXTRAS]: .venv, with hipgauge installed from this checkout.
+# ensure_venv EXTRAS: .venv, with hipgauge installed from this checkout.
 ensure_venv() {
-    local extras=${1:-} python
+    local extras=$1 python
     local stamp=$root/.venv/.installed-${extras:-base}
     [ "$stamp" -nt "$root/pyproject.toml" ] && return
     if [ ! -x "$root/.venv/bin/pip" ]; then
@@ -93,7 +93,9 @@ ensure_library() {
 }
 
 ensure_build_tools() {
-    have "${CXX:-c++}" && have cmake && have make || apt_install g++ cmake make
+    have "${CXX:-c++}" || apt_install g++
+    have cmake || apt_install cmake
+    have make || apt_install make
     ensure_library benchmark/benchmark.h libbenchmark-dev
     ensure_library fmt/format.h libfmt-dev
 }
@@ -114,7 +116,7 @@ build() {
     local preset=$1
     shift
     ensure_platform "$preset"
-    say "Building build/$preset"
+    say "Building build/$preset (a few minutes the first time)"
     (cd "$root" && cmake --preset "$preset" --log-level=WARNING "$@" >/dev/null &&
-        cmake --build --preset "$preset" --parallel "$(nproc)" -- --quiet)
+        cmake --build --preset "$preset" --parallel "$(nproc)" >/dev/null)
 }
