@@ -1,4 +1,7 @@
-"""The command line: picks a command, runs it, and turns its failures into exit codes."""
+"""The command line: picks a command, runs it, and turns its failures into exit codes.
+
+It imports no dependency at the top: a missing one would end Python with 1, which means a regression.
+"""
 
 import argparse
 import contextlib
@@ -13,10 +16,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from hipgauge import __version__
-from hipgauge.commands import COMMANDS, Streams
+from hipgauge.commands import COMMANDS, Streams, complain
 from hipgauge.errors import ExitCode, HipgaugeError, InputError
-from hipgauge.render import complain
-from hipgauge.render.inert import inert
+from hipgauge.inert import inert
 
 _EPILOG = """\
 with no command:

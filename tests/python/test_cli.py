@@ -85,6 +85,14 @@ def test_no_failure_looks_like_a_regression(monkeypatch, failure, code, words):
     assert result.code == code and words in result.err
 
 
+def test_an_install_without_its_dependencies_is_no_regression(tmp_path):
+    path = write(tmp_path / "a.json", [row("a", 1)])
+    bare = {"PYTHONPATH": str(ROOT / "src")}
+    result = start(sys.executable, "-S", "-m", "hipgauge", "show", path, env=bare)
+    assert result.returncode == 3 and "'rich': reinstall" in result.stderr
+    assert "Traceback" not in result.stderr
+
+
 def test_error_messages_are_inert(tmp_path):
     path = write(tmp_path / "a.json", [row("a\x1b[2J", 1, "weeks")])
     for result in (hipgauge("show", path), hipgauge("show", path, "--\x1b[2J")):

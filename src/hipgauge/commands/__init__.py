@@ -6,6 +6,8 @@ Each has a docstring for `--help`, `EXAMPLE`, `add_arguments(parser)` and `execu
 from dataclasses import dataclass
 from typing import TextIO
 
+from hipgauge.inert import encoding_of, inert
+
 COMMANDS = {
     "run": "measure",
     "show": "print one run's figures",
@@ -27,3 +29,9 @@ class Streams:
 
     out: TextIO
     err: TextIO
+
+
+def complain(streams: Streams, message: str) -> None:
+    """Print an error. Its lines are not wrapped, so that paths and commands in it can be copied."""
+    lines = (inert(line, encoding_of(streams.err)) for line in message.split("\n"))
+    streams.err.write("hipgauge: " + "\n  ".join(lines) + "\n")

@@ -8,16 +8,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hipgauge import fingerprint, units
-from hipgauge.commands import Streams
+from hipgauge.commands import Streams, complain
 from hipgauge.errors import ExitCode, InputError
 from hipgauge.history import open_history
 from hipgauge.history.listing import export, listing
 from hipgauge.history.parcel import pack
+from hipgauge.inert import inert
 from hipgauge.model import Status
 from hipgauge.policy.rules import matches
 from hipgauge.read import load_run
-from hipgauge.render import add_format_arguments, complain, emit, warn
-from hipgauge.render.inert import inert
+from hipgauge.render import add_format_arguments, emit, warn
 
 EXAMPLE = "hipgauge history add runs/tonight --db history.db --tag commit=1a2b3c4 --verdict pass"
 

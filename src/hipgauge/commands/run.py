@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hipgauge import fingerprint, health, units
-from hipgauge.commands import Streams, check
+from hipgauge.commands import Streams, check, complain
 from hipgauge.errors import CannotVouchError, ExitCode, InputError
 from hipgauge.measure import options
 from hipgauge.measure.bench import Bench
@@ -17,7 +17,7 @@ from hipgauge.measure.folder import require_free
 from hipgauge.measure.locate import find_executable
 from hipgauge.measure.record import record_run
 from hipgauge.model import Run, Status
-from hipgauge.render import complain, warn
+from hipgauge.render import warn
 
 EXAMPLE = "hipgauge run -o runs/tonight --suite quick"
 

@@ -11,7 +11,6 @@ from hipgauge.commands import Streams
 from hipgauge.errors import InputError
 from hipgauge.files import write_atomically
 from hipgauge.render import text
-from hipgauge.render.inert import encoding_of, inert
 from hipgauge.report import Report, Table
 
 FORMATS = ("text", "json", "markdown", "csv", "html", "junit")
@@ -84,12 +83,6 @@ def deliver(document: str, output: Path | None, streams: Streams) -> None:
 def warn(streams: Streams, *warnings: str) -> None:
     terminal = text.Terminal.of(streams.err)
     streams.err.writelines(f"{line}\n" for warning in warnings for line in terminal.warning(warning))
-
-
-def complain(streams: Streams, message: str) -> None:
-    """Print an error. Its lines are not wrapped, so that paths and commands in it can be copied."""
-    lines = (inert(line, encoding_of(streams.err)) for line in message.split("\n"))
-    streams.err.write("hipgauge: " + "\n  ".join(lines) + "\n")
 
 
 def _spare_inputs(args: argparse.Namespace) -> None:

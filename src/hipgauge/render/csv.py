@@ -3,7 +3,7 @@
 import csv
 import io
 
-from hipgauge.render.inert import inert
+from hipgauge.inert import inert
 from hipgauge.render.json import strict
 from hipgauge.report import Report
 

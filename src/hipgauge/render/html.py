@@ -9,8 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from hipgauge import __version__
+from hipgauge.inert import inert
 from hipgauge.render import geometry
-from hipgauge.render.inert import inert
 from hipgauge.render.layout import holds_figures
 from hipgauge.report import Block, Report, Table
 

@@ -4,8 +4,8 @@ from collections import Counter
 from xml.etree import ElementTree
 
 from hipgauge.errors import ExitCode
+from hipgauge.inert import inert
 from hipgauge.model import family
-from hipgauge.render.inert import inert
 from hipgauge.report import Case, Outcome, Report
 
 _TAGS = {Outcome.FAILED: "failure", Outcome.ERROR: "error", Outcome.SKIPPED: "skipped"}

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 
-from hipgauge.render.inert import inert
+from hipgauge.inert import inert
 from hipgauge.render.layout import holds_figures
 from hipgauge.report import Cell, Command, Paragraph, Report, Table, Tone
 

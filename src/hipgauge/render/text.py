@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TextIO
 
+from hipgauge.inert import encoding_of, inert
 from hipgauge.render import layout
-from hipgauge.render.inert import encoding_of, inert
 from hipgauge.report import Cell, Command, Paragraph, Report, Table, Tone
 
 WIDTH = 80

@@ -10,8 +10,8 @@ from jinja2 import ChoiceLoader, PackageLoader
 
 from hipgauge import units
 from hipgauge.errors import ExitCode
+from hipgauge.inert import inert
 from hipgauge.render.html import environment
-from hipgauge.render.inert import inert
 from hipgauge.report import Report, Tone
 from hipgauge.stats.estimate import Estimate
 from hipgauge.stats.level_model import MIN_RUNS
