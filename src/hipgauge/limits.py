@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
-from hipgauge.compare.arguments import fraction
 from hipgauge.fingerprint import Context
+from hipgauge.flags import fraction
 from hipgauge.policy import Policy, Waiver, load_policy
 from hipgauge.policy.rules import matches
 

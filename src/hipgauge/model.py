@@ -1,7 +1,7 @@
 """Measurements as read from disk: a run holds processes, and a process holds measurements."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -79,6 +79,10 @@ class Run:
         order = (Status.ERROR, Status.SKIPPED, Status.OK)
         return min(self.benchmarks[name], key=lambda measurement: order.index(measurement.status))
 
+    @property
+    def failed(self) -> list[str]:
+        return [name for name in self.benchmarks if self.worst(name).status is Status.ERROR]
+
     def judged_metric(self, name: str) -> str:
         measured = (m for m in self.benchmarks[name] if m.status is Status.OK)
         return "p50" if all("p50" in m.metrics for m in measured) else "real_time"
@@ -102,6 +106,11 @@ def passes_filter(pattern: str, name: str) -> bool:
     if pattern in ("", "all"):
         return True
     return (re.search(pattern.removeprefix("-"), name) is None) == pattern.startswith("-")
+
+
+def filter_for(names: Iterable[str]) -> str:
+    """A group that matches these names. `re.escape` escapes more than POSIX allows."""
+    return "(" + "|".join(re.sub(r"[.[\\()*+?{|^$]", r"\\\g<0>", name) for name in names) + ")"
 
 
 def is_control(name: str) -> bool:

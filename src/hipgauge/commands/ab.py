@@ -17,6 +17,7 @@ from hipgauge.compare import arguments, setups
 from hipgauge.compare.judge import compare_all
 from hipgauge.compare.report import build_report
 from hipgauge.compare.turns import Goal, Turns
+from hipgauge.flags import fraction, seconds
 from hipgauge.measure import options
 from hipgauge.measure.folder import require_free
 from hipgauge.read import load_run
@@ -40,11 +41,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a set-up; give two or more",
     )
     parser.add_argument(
-        "--time", type=options.seconds, default=180.0, help="the budget, such as 90s or 5m (default: 3m)"
+        "--time", type=seconds, default=180.0, help="the budget, such as 90s or 5m (default: 3m)"
     )
     parser.add_argument(
         "--precision",
-        type=arguments.fraction,
+        type=fraction,
         default=0.01,
         metavar="SHARE",
         help="stop measuring a benchmark when its interval is within this much (default: 1%%)",

@@ -10,10 +10,11 @@ from hipgauge import render
 from hipgauge.baseline import NoBaselineError, conventional_path, find_baseline, load_baseline
 from hipgauge.commands import Streams
 from hipgauge.fingerprint import device_of
+from hipgauge.flags import fraction, spelled_out
 from hipgauge.gate import Options, Remeasure, judge
 from hipgauge.gate.report import check_report, no_baseline_report
 from hipgauge.model import Run
-from hipgauge.policy import load_policy, values
+from hipgauge.policy import load_policy
 from hipgauge.read import load_run
 
 EXAMPLE = "hipgauge check runs/tonight --policy policy.toml"
@@ -28,7 +29,7 @@ def add_band_arguments(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--policy", type=Path, metavar="FILE", help="tolerances, budgets and waivers (TOML)")
     parser.add_argument(
         "--tolerance",
-        type=_tolerance,
+        type=fraction,
         metavar="FRACTION",
         help="the narrowest band, such as 0.1 or 10%% (default: the policy's, else 5%%)",
     )
@@ -47,13 +48,6 @@ def add_gate_arguments(parser: argparse.ArgumentParser) -> None:
     gate.add_argument("--strict", action="store_true", help="exit 3 if any benchmark is inconclusive")
     gate.add_argument("--any-device", action="store_true", help="allow a baseline FILE of another device")
     render.add_format_arguments(parser, junit=True)
-
-
-def _tolerance(text: str) -> float:
-    try:
-        return values.fraction(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from error
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
@@ -93,8 +87,13 @@ def _place_for_baseline(run: Run, searched: Path | None) -> Path:
 
 
 def _flags(args: argparse.Namespace) -> list[str]:
-    tolerance = None if args.tolerance is None else f"{args.tolerance * 100:g}%"
-    valued = {"--baseline": args.baseline, "--policy": args.policy, "--tolerance": tolerance}
-    switches = {"--no-controls": args.no_controls, "--any-device": args.any_device}
-    words = [word for flag, value in valued.items() if value is not None for word in (flag, str(value))]
-    return words + [flag for flag, on in switches.items() if on]
+    return spelled_out(
+        {
+            "--baseline": args.baseline,
+            "--policy": args.policy,
+            "--tolerance": None if args.tolerance is None else f"{args.tolerance * 100:g}%",
+            "--no-controls": args.no_controls,
+            "--strict": args.strict,
+            "--any-device": args.any_device,
+        }
+    )

@@ -14,6 +14,7 @@ from hipgauge.compare.evidence import RUN_NOISE
 from hipgauge.compare.judge import compare_all
 from hipgauge.compare.report import build_report
 from hipgauge.errors import InputError
+from hipgauge.flags import fraction
 from hipgauge.read import load_run
 from hipgauge.render import emit
 
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     noise.add_argument(
         "--run-noise",
-        type=arguments.fraction,
+        type=fraction,
         metavar="SHARE",
         help=f"state that noise instead, as a standard deviation (with no baseline: {RUN_NOISE:.0%}%)",
     )

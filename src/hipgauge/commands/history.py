@@ -14,7 +14,6 @@ from hipgauge.history import open_history
 from hipgauge.history.listing import export, listing
 from hipgauge.history.parcel import pack
 from hipgauge.inert import inert
-from hipgauge.model import Status
 from hipgauge.policy.rules import matches
 from hipgauge.read import load_run
 from hipgauge.render import add_format_arguments, emit, warn
@@ -84,7 +83,7 @@ def _add(args: argparse.Namespace, streams: Streams) -> int:
         outcome = f"added as run {number}" if new else f"already stored as run {number}; nothing changed"
         print(inert(f"{path}: {outcome}"), file=streams.out)
         warn(streams, *fingerprint.notices(run.context), *run.warnings, *run.shortfalls)
-        if failed := [name for name in run.benchmarks if run.worst(name).status is Status.ERROR]:
+        if failed := run.failed:
             warn(streams, f"{path}: {units.count(len(failed), 'benchmark')} failed, such as {failed[0]}")
     return code
 

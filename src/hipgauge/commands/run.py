@@ -11,6 +11,7 @@ from pathlib import Path
 from hipgauge import fingerprint, health, units
 from hipgauge.commands import Streams, check, complain
 from hipgauge.errors import CannotVouchError, ExitCode, InputError
+from hipgauge.flags import count
 from hipgauge.measure import options
 from hipgauge.measure.bench import Bench
 from hipgauge.measure.folder import require_free
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", dest="folder", type=Path, required=True, metavar="DIR", help="the new run")
     options.add_request_arguments(parser)
     parser.add_argument(
-        "--processes", type=options.count, default=6, metavar="N", help="how many (default: %(default)s)"
+        "--processes", type=count, default=6, metavar="N", help="how many (default: %(default)s)"
     )
     parser.add_argument("--all-devices", action="store_true", help="each GPU in turn, into DIR/gpu-N")
     parser.add_argument(

@@ -4,12 +4,12 @@ Exits 3 if a benchmark failed or the run is cut short.
 """
 
 import argparse
-import re
 from dataclasses import replace
 from pathlib import Path
 
 from hipgauge.commands import Streams
 from hipgauge.errors import InputError
+from hipgauge.flags import pattern
 from hipgauge.model import Run, passes_filter
 from hipgauge.overview import overview
 from hipgauge.read import load_run
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="RUN", help="a run's folder, or one result file")
     parser.add_argument(
         "--filter",
-        type=_pattern,
+        type=pattern,
         default="",
         metavar="RE",
         help="only benchmarks that match (-RE: that do not)",
@@ -37,18 +37,10 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
     return emit(overview(run), args, streams)
 
 
-def _pattern(text: str) -> str:
-    try:
-        passes_filter(text, "")
-    except re.error as error:
-        raise argparse.ArgumentTypeError(f"not a regular expression: {error}") from error
-    return text
-
-
-def _narrowed(run: Run, pattern: str) -> Run:
-    names = {name for name in run.benchmarks if passes_filter(pattern, name)}
+def _narrowed(run: Run, wanted: str) -> Run:
+    names = {name for name in run.benchmarks if passes_filter(wanted, name)}
     if not names:
-        raise InputError(f"{run.path}: --filter {pattern} matches none of {len(run.benchmarks)} benchmarks")
+        raise InputError(f"{run.path}: --filter {wanted} matches none of {len(run.benchmarks)} benchmarks")
     processes = (
         replace(process, measurements={n: m for n, m in process.measurements.items() if n in names})
         for process in run.processes

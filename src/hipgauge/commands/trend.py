@@ -10,9 +10,9 @@ from pathlib import Path
 
 from hipgauge.commands import Streams
 from hipgauge.errors import InputError
+from hipgauge.flags import count
 from hipgauge.history import open_history
 from hipgauge.limits import add_limit_arguments, limits_from
-from hipgauge.measure.options import count
 from hipgauge.render import add_format_arguments, deliver, emit, warn
 from hipgauge.trend.findings import analyse
 from hipgauge.trend.report import report_on

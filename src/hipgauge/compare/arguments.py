@@ -5,17 +5,11 @@ from pathlib import Path
 
 from hipgauge.compare.comparison import FALSE_DISCOVERIES, THRESHOLD, Options
 from hipgauge.errors import InputError
+from hipgauge.flags import fraction, spelled_out
 from hipgauge.model import TIME_METRICS
-from hipgauge.policy import load_policy, values
+from hipgauge.policy import load_policy
 from hipgauge.policy.rules import is_rate
 from hipgauge.render import add_format_arguments
-
-
-def fraction(text: str) -> float:
-    try:
-        return values.fraction(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(f"{text!r}: {error}") from error
 
 
 def _metric(text: str) -> str:
@@ -66,11 +60,14 @@ def options_from(args: argparse.Namespace, *, paired: bool) -> Options:
 
 def verdict_flags(args: argparse.Namespace) -> list[str]:
     """The flags that make another command judge alike."""
-    valued = {"--threshold": args.threshold, "--policy": args.policy, "--metric": args.metric}
-    if args.false_discoveries != FALSE_DISCOVERIES:
-        valued["--false-discoveries"] = args.false_discoveries
-    switches = {"--strict": args.strict, "--any-device": args.any_device}
-    return [
-        *(f"{flag}={value}" for flag, value in valued.items() if value is not None),
-        *(flag for flag, given in switches.items() if given),
-    ]
+    chosen = args.false_discoveries != FALSE_DISCOVERIES
+    return spelled_out(
+        {
+            "--threshold": args.threshold,
+            "--policy": args.policy,
+            "--metric": args.metric,
+            "--false-discoveries": args.false_discoveries if chosen else None,
+            "--strict": args.strict,
+            "--any-device": args.any_device,
+        }
+    )

@@ -121,7 +121,7 @@ def _read(path: Path) -> Node | Problem:
         return Problem(path, "unreadable", str(error).removeprefix(f"{path}: "))
     worst = {name: run.worst(name) for name in run.benchmarks}
     faults = [shortfall.removeprefix(f"{path}: ") for shortfall in run.shortfalls]
-    if failed := [name for name in worst if worst[name].status is Status.ERROR]:
+    if failed := run.failed:
         example = f"{failed[0]}: {worst[failed[0]].message}"
         faults.append(f"{units.count(len(failed), 'benchmark')} failed, such as {example}")
     if not (figures := summarise(run)):

@@ -14,7 +14,7 @@ from pathlib import Path
 from hipgauge.errors import CannotVouchError, HipgaugeError, InputError
 from hipgauge.measure.child import Exit, run_child
 from hipgauge.measure.locate import NAME
-from hipgauge.model import Process, Status, is_control
+from hipgauge.model import Process, Status, filter_for, is_control
 from hipgauge.read import load_process
 from hipgauge.read.names import identity
 
@@ -134,9 +134,7 @@ class Bench:
         return {identity(name): name for name in listed.splitlines() if name}
 
     def _exact_filter(self, names: Collection[str]) -> str:
-        # Not re.escape: POSIX expressions refuse a backslash before an ordinary character.
-        escaped = (re.sub(r"[.[\\()*+?{|^$]", r"\\\g<0>", self._selection.get(n, n)) for n in names)
-        return f"^({'|'.join(escaped)})$"
+        return f"^{filter_for(self._selection.get(name, name) for name in names)}$"
 
     def _start(self, flags: Sequence[str], time_limit: float) -> Exit:
         return run_child([str(self.path), *flags], self.environment, time_limit)

@@ -1,12 +1,10 @@
 """The command-line options of the commands that measure."""
 
 import argparse
-import math
-import re
 
 from hipgauge.errors import InputError
+from hipgauge.flags import pattern, seconds
 from hipgauge.measure.bench import Request
-from hipgauge.model import passes_filter
 
 _RESERVED = (
     "--benchmark_out",
@@ -16,27 +14,6 @@ _RESERVED = (
     "--suite",
     "--device",
 )
-
-
-def count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
-
-
-def seconds(text: str) -> float:
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(s|m|min|h)?", text)
-    if not match or not 0 < float(match[1]) < math.inf:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a duration such as 90, 90s, 3m or 1h")
-    return float(match[1]) * {"m": 60, "min": 60, "h": 3600}.get(match[2], 1)
-
-
-def _pattern(text: str) -> str:
-    try:
-        passes_filter(text, "")
-    except re.error as error:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a regular expression: {error}") from error
-    return text
 
 
 def add_executable_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +27,7 @@ def add_request_arguments(parser: argparse.ArgumentParser) -> None:
     add_executable_arguments(parser)
     parser.add_argument("--suite", choices=("quick", "default", "full"), help="how much to measure")
     parser.add_argument(
-        "--filter", type=_pattern, default="", metavar="RE", help="only benchmarks whose name matches"
+        "--filter", type=pattern, default="", metavar="RE", help="only benchmarks whose name matches"
     )
     parser.add_argument("--managed", action="store_true", help="add the managed-memory benchmarks")
     parser.add_argument(

@@ -1,0 +1,46 @@
+"""The values of command-line flags: reading them, and spelling them out for a command to paste."""
+
+import argparse
+import math
+import re
+from collections.abc import Mapping
+
+from hipgauge.model import passes_filter
+from hipgauge.policy import values
+
+
+def fraction(text: str) -> float:
+    try:
+        return values.fraction(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{text!r}: {error}") from error
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def seconds(text: str) -> float:
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(s|m|min|h)?", text)
+    if not match or not 0 < float(match[1]) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a duration such as 90, 90s, 3m or 1h")
+    return float(match[1]) * {"m": 60, "min": 60, "h": 3600}.get(match[2], 1)
+
+
+def pattern(text: str) -> str:
+    try:
+        passes_filter(text, "")
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a regular expression: {error}") from error
+    return text
+
+
+def spelled_out(given: Mapping[str, object]) -> list[str]:
+    """The words for each flag that has a value. A switch is True or False."""
+    return [
+        flag if value is True else f"{flag}={value}"
+        for flag, value in given.items()
+        if value is not None and value is not False
+    ]
