@@ -5,9 +5,10 @@
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
-#include <iterator>
 #include <map>
 #include <regex>
+
+#include "harness/json.hpp"
 
 namespace hipgauge {
 
@@ -84,7 +85,12 @@ std::set<std::string> read_names(const std::string& path) {
   if (!file) {
     throw UsageError(fmt::format("cannot read '{}'", path));
   }
-  return {std::istream_iterator<std::string>(file), {}};
+  std::set<std::string> names;
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  for (std::string name; file >> name;) {
+    names.insert(name.substr(name.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  }
+  return names;
 }
 
 bool truthy(std::string_view text) {
@@ -190,12 +196,19 @@ Options parse_options(std::span<const std::string> arguments) {
 Selection select(const Catalogue& catalogue, const Options& options) {
   const auto matches = matcher(options.filter);
   Selection selection;
+  std::set<std::string> unknown_names = options.only.value_or(std::set<std::string>{});
   for (const Entry& entry : catalogue.entries()) {
+    unknown_names.erase(entry.name);
     const bool listed =
         options.only ? options.only->contains(entry.name) : entry.traits.suite <= options.suite;
     if (listed && matches(entry.name) && (options.managed || entry.traits.child != child::managed_memory)) {
       selection.push_back(&entry);
     }
+  }
+  // No error, since `ab` gives one list to executables of different versions.
+  for (const std::string& unknown_name : unknown_names) {
+    fmt::print(stderr, "hipgauge-bench: warning: --only names {}, which is no benchmark here\n",
+               json_string(unknown_name));
   }
   if (selection.empty()) {
     throw UsageError(fmt::format(

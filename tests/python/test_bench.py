@@ -70,6 +70,13 @@ def test_the_file_says_what_was_left_out():
     assert "event/record" not in left_out
 
 
+def test_a_list_of_names_may_come_from_windows_and_a_typo_is_named(tmp_path):
+    (tmp_path / "only.txt").write_bytes(b"\xef\xbb\xbfevent/query\r\n\r\ntimer/clock_read\r\nevent/qeury\r\n")
+    process, rows = measure(f"--only={tmp_path / 'only.txt'}")
+    assert set(rows) == {"event/query", "timer/clock_read"}
+    assert '--only names "event/qeury"' in process.stderr
+
+
 def test_csv_has_the_same_columns_for_every_row():
     process = start("--benchmark_filter=^(event/query|launch/round_trip)$", "--benchmark_format=csv")
     rows = {row["name"]: row for row in csv.DictReader(process.stdout.splitlines())}
