@@ -9,6 +9,7 @@ import pytest
 from support import hipgauge, sim_bench
 from synthetic import CONTROLS, SUITE, edited, make_run, write_run
 
+from hipgauge.gate.reproduce import Invocation, command_for
 from hipgauge.model import Status
 
 QUIET = {"run_noise": 0.005, "process_noise": 0.005}
@@ -51,10 +52,48 @@ def test_the_terminal_shows_verdict_then_worst_rows_then_a_command(check):
 
 
 def test_the_command_selects_the_regressed_rows_and_the_controls(check):
-    text = check(scale={"*/bytes:8": 2}).out.replace("\\\n", "")
-    words = shlex.split(next(line for line in text.splitlines() if "hipgauge run" in line))
+    words = pasted(check(scale={"*/bytes:8": 2}).out)
     selected = {name for name in SUITE | CONTROLS if re.search(words[words.index("--filter") + 1], name)}
     assert selected == {"memcpy/h2d/pinned/bytes:8", *CONTROLS}
+
+
+def pasted(text):
+    lines = text.replace("\\\n", "").splitlines()
+    return shlex.split(next(line for line in lines if "hipgauge run" in line))[1:]
+
+
+def test_the_command_works_when_pasted_each_time(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HIPGAUGE_SIM_CLOCK", "virtual")
+    monkeypatch.setenv("HIPGAUGE_SIM_DEVICES", "2")
+    name = "memory/managed/malloc/bytes:65536"
+    flags = ("--bench", sim_bench(), "--suite=full", "--managed", "--device=1", "--processes=2")
+    assert hipgauge("run", "-o", "old", *flags, "--filter", name).code == 0
+    assert hipgauge("baseline", "old").code == 0
+    monkeypatch.setenv("HIPGAUGE_SIM_DELAY", "hipMallocManaged:50000")
+    assert hipgauge("run", "-o", "rocm-6.4", *flags, "--filter", name).code == 0
+    words = pasted(hipgauge("check", "rocm-6.4").out)
+    again = hipgauge(*words, "--processes=1")
+    assert (again.code, name in again.out, "--device=1" in words) == (1, True, True)
+    assert (words[2], pasted(hipgauge("check", "rocm-6.4").out)[2]) == ("rocm-6.4-again", "rocm-6.4-again-2")
+
+
+def test_the_command_keeps_the_executable_and_its_flags():
+    words = command_for(make_run(), ["event/record"], Invocation(["--strict"], "my/bench", ["--no-bind"]))
+    assert words[-5:] == ["--bench=my/bench", "--check", "--strict", "--", "--no-bind"]
+
+
+def test_the_headline_vouches_only_for_what_was_judged(check):
+    result = check(figures=SUITE | {"graph/launch": 900.0})
+    assert result.out.startswith("PASS: none of 12 benchmarks regressed. Not in the baseline")
+
+
+def test_a_run_that_is_cut_short_is_not_offered_as_a_baseline(check, tmp_path):
+    check(context={"gpu_name": "Other"})
+    (tmp_path / "run0/process-6.json").unlink()
+    result = hipgauge("check", "run0")
+    assert (result.code, "no baseline fits" in result.out) == (3, True)
+    assert "baseline run0" not in " ".join((result.out + result.err).split())
 
 
 def test_json_keeps_its_contract(check):

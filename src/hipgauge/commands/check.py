@@ -13,6 +13,7 @@ from hipgauge.fingerprint import device_of
 from hipgauge.flags import fraction, spelled_out
 from hipgauge.gate import Options, Remeasure, judge
 from hipgauge.gate.report import check_report, no_baseline_report
+from hipgauge.gate.reproduce import Invocation
 from hipgauge.model import Run
 from hipgauge.policy import load_policy
 from hipgauge.read import load_run
@@ -23,6 +24,7 @@ EXAMPLE = "hipgauge check runs/tonight --policy policy.toml"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="RUN", help="a folder or a file of results")
     add_gate_arguments(parser)
+    parser.set_defaults(bench=None, flags=())  # only `run --check` can know these
 
 
 def add_band_arguments(parser: argparse._ActionsContainer) -> None:
@@ -74,7 +76,8 @@ def gate_run(
         command = ["hipgauge", "baseline", str(run.path), "-o", str(_place_for_baseline(run, args.baseline))]
         return render.emit(no_baseline_report(run, str(error), command), args, streams)
     judgement = judge(run, baseline, options, remeasure)
-    report = check_report(judgement, _flags(args), strict=args.strict, charts=args.format == "html")
+    invocation = Invocation(_flags(args), args.bench, args.flags)
+    report = check_report(judgement, invocation, strict=args.strict, charts=args.format == "html")
     return render.emit(report, args, streams)
 
 

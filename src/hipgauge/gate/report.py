@@ -1,6 +1,5 @@
 """What `check` says: the verdict, the worst rows with their bands, and how to reproduce them."""
 
-import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from hipgauge import fingerprint, units
 from hipgauge.charts import size_charts
 from hipgauge.errors import ExitCode
 from hipgauge.gate.judgement import Judgement
+from hipgauge.gate.reproduce import Invocation, command_for
 from hipgauge.gate.rows import GateRow
 from hipgauge.model import Run
 from hipgauge.report import (
@@ -34,8 +34,7 @@ _TONES = {Verdict.REGRESSED: Tone.BAD, Verdict.IMPROVED: Tone.GOOD, Verdict.INCO
 _FIELDS = ("metric", "reference", "value", "raw_change", "band", "pooled", "control", "note")
 
 
-def check_report(judgement: Judgement, flags: Sequence[str], *, strict: bool, charts: bool) -> Report:
-    """`flags` are those that make another check like this one."""
+def check_report(judgement: Judgement, invocation: Invocation, *, strict: bool, charts: bool) -> Report:
     rows = sorted(judgement.rows, key=lambda row: (list(Verdict).index(row.verdict), -row.bands_out))
     records = [_record(row) for row in rows]
     judged = [row for row in rows if not row.control]
@@ -48,7 +47,7 @@ def check_report(judgement: Judgement, flags: Sequence[str], *, strict: bool, ch
             for doubt in conclusion.doubts[conclusion.exit_code is not ExitCode.REGRESSION :]
         ),
         *_tables(judged, passed=conclusion.exit_code is ExitCode.PASS),
-        *_reproduce(judgement.run, judged, flags),
+        *_reproduce(judgement.run, judged, invocation),
         *_machine(judgement),
         Paragraph(_summary(judgement, judged, sensitivity)),
     ]
@@ -83,11 +82,15 @@ def check_report(judgement: Judgement, flags: Sequence[str], *, strict: bool, ch
 def no_baseline_report(run: Run, cause: str, command: Sequence[str]) -> Report:
     """A report all the same, so that a job that reads JSON or JUnit finds one."""
     doubts = [*run.shortfalls, cause]
+    block: Block = Command("Learn a baseline, best from five or more runs", command)
+    advice = f"learn one with `{shlex.join(command)}`"
+    if run.shortfalls:  # `baseline` would refuse this run
+        block, advice = Paragraph(f"Also, {cause}."), "learn one from whole runs with `hipgauge baseline`"
     return Report(
         title=TITLE,
         headline=f"INCOMPLETE: {doubts[0]}.",
-        blocks=[Command("Learn a baseline, best from five or more runs", command)],
-        warnings=[*run.warnings, *run.shortfalls, f"{cause}: learn one with `{shlex.join(command)}`"],
+        blocks=[block],
+        warnings=[*run.warnings, *run.shortfalls, f"{cause}: {advice}"],
         notices=fingerprint.notices(run.context),
         data={"verdict": "incomplete", "doubts": doubts, "benchmarks": []},
         cases=_doubt_cases(doubts),
@@ -96,11 +99,14 @@ def no_baseline_report(run: Run, cause: str, command: Sequence[str]) -> Report:
 
 
 def _headline(judgement: Judgement, rows: Sequence[GateRow]) -> str:
+    unknown = sum(not row.expected and row.verdict in (Verdict.NEW, Verdict.SKIPPED) for row in rows)
+    judged = units.count(len(rows) - unknown, "benchmark")
+    aside = f" Not in the baseline, and so not judged: {unknown} more." if unknown else ""
     if regressed := sum(row.verdict is Verdict.REGRESSED for row in rows):
-        return f"REGRESSION: {regressed} of {len(rows)} benchmarks regressed."
+        return f"REGRESSION: {regressed} of {judged} regressed.{aside}"
     if judgement.conclusion.doubts:
         return f"INCOMPLETE: {judgement.conclusion.doubts[0]}."
-    return f"PASS: none of {len(rows)} benchmarks regressed."
+    return f"PASS: none of {judged} regressed.{aside}"
 
 
 def _summary(judgement: Judgement, rows: Sequence[GateRow], sensitivity: dict[str, float] | None) -> str:
@@ -108,7 +114,7 @@ def _summary(judgement: Judgement, rows: Sequence[GateRow], sensitivity: dict[st
         f"{count} {verdict}" for verdict, count in Counter(row.verdict for row in rows).items()
     )
     baseline = judgement.baseline
-    basis = "provisional, " * bool(baseline.provisional) + f"{baseline.runs} run" + "s" * (baseline.runs > 1)
+    basis = "provisional, " * bool(baseline.provisional) + units.count(baseline.runs, "run")
     text = f"{counts or 'Nothing'} against {baseline.path} ({basis})."
     if sensitivity:
         text += (
@@ -163,19 +169,9 @@ def _cells(row: GateRow) -> list[Cell]:
     ]
 
 
-def _reproduce(run: Run, rows: Sequence[GateRow], flags: Sequence[str]) -> Iterator[Command]:
-    worst = [row.name for row in rows if row.verdict in (Verdict.REGRESSED, Verdict.ERROR) or row.hidden]
-    if not worst:
-        return
-    # Only what both POSIX and Python treat as special: the two disagree on other escapes.
-    names = "|".join(re.sub(r"[][().*+?^$|{}\\]", r"\\\g<0>", name) for name in worst[:_REPRODUCED])
-    if fingerprint.device_of(run.context).known:
-        suite = run.context.get("hipgauge_suite", "default")
-        selection = ["--filter", f"^control/|^({names})$", *(["--suite", suite] if suite == "full" else [])]
-    else:  # another suite's filter sees the run settings after a name
-        selection = ["--filter", f"^({names})(/|$)", "--bench", run.context.get("executable", "EXECUTABLE")]
-    folder = f"{run.path.stem or 'run'}-again"
-    yield Command("Reproduce the worst", ["hipgauge", "run", "-o", folder, *selection, "--check", *flags])
+def _reproduce(run: Run, rows: Sequence[GateRow], invocation: Invocation) -> Iterator[Command]:
+    if worst := [row.name for row in rows if row.verdict in (Verdict.REGRESSED, Verdict.ERROR) or row.hidden]:
+        yield Command("Reproduce the worst", command_for(run, worst[:_REPRODUCED], invocation))
 
 
 def _machine(judgement: Judgement) -> Iterator[Block]:
