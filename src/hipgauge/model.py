@@ -10,6 +10,9 @@ from pathlib import Path
 TIME_METRICS = frozenset({"p50", "p99", "real_time", "cpu_time"})
 """Metrics held in nanoseconds. Any other metric is a counter, held as the file gave it."""
 
+BASELINE_KIND = "hipgauge-baseline"
+"""What marks a JSON file as a baseline, and so as no run."""
+
 
 class Status(StrEnum):
     OK = "ok"

@@ -61,6 +61,31 @@ def test_it_goes_to_the_conventional_place_where_check_finds_it(tmp_path, nights
     assert hipgauge("check", nights[5]).code == 0
 
 
+def test_a_trailing_slash_names_a_folder(tmp_path, nights):
+    assert hipgauge("baseline", nights[0], "-o", "new/").code == 0
+    assert (tmp_path / "new/gfx000/synthetic-gpu.json").is_file()
+
+
+@pytest.mark.parametrize("update", [["--add"], ["--accept", "event/*"]])
+def test_an_update_builds_on_the_baseline_that_check_uses(file, night, tmp_path, monkeypatch, update):
+    monkeypatch.setattr("hipgauge.baseline.find._SEARCHED", (tmp_path / "baselines", tmp_path))
+    shipped = file.read_text()
+    result = hipgauge("baseline", night(7), *update)
+    assert (result.code, "this builds on" in result.err, file.read_text()) == (0, True, shipped)
+    assert len(load_baseline(tmp_path / "baselines/gfx000/synthetic-gpu.json").sources) == 7
+
+
+def test_accepting_needs_a_baseline_and_adding_starts_one(night):
+    refused = hipgauge("baseline", run := night(0), "--accept", "*")
+    assert (refused.code, "no baseline to accept into" in refused.err) == (2, True)
+    assert "from 1 run." in flat(hipgauge("baseline", run, "--add").out)
+
+
+def test_a_baseline_given_as_a_run_is_called_one(file, nights):
+    result = hipgauge("diff", file, nights[0])
+    assert (result.code, "this is a baseline, not a run" in result.err) == (2, True)
+
+
 def test_the_file_is_sorted_and_holds_bands_and_provenance(file, tmp_path):
     document = json.loads(file.read_text())
     assert json.dumps(document) == json.dumps(document, sort_keys=True)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
+from hipgauge import units
 from hipgauge.baseline.figures import figures_of, is_measured
 from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, controls_of, rate_per_row, sample_of
 from hipgauge.baseline.model import MAX_RUNS, Baseline, Entry, Figure, Source, is_host_control
@@ -97,8 +98,8 @@ def _admits(baseline: Baseline, run: Run, warn: Warn) -> bool:
     if twin := next((source for source in baseline.sources if source.digest == digest), None):
         warn(f"{run.path} is in the baseline already, as {twin.name}, and counts once")
         return False
-    if failed := sorted(name for name in run.benchmarks if run.worst(name).status is Status.ERROR):
-        warn(f"{run.path}: {len(failed)} benchmarks failed, such as {failed[0]}, and give no figure")
+    if failed := sorted(run.failed):
+        warn(f"{run.path}: {units.count(len(failed), 'benchmark')} failed, such as {failed[0]}: left out")
     return True
 
 

@@ -5,12 +5,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hipgauge.baseline.model import FORMAT, KIND, LARGEST, MAX_RUNS, SMALLEST, Baseline, Entry, Figure, Source
+from hipgauge.baseline.model import FORMAT, LARGEST, MAX_RUNS, SMALLEST, Baseline, Entry, Figure, Source
 from hipgauge.errors import InputError
+from hipgauge.model import BASELINE_KIND
 from hipgauge.read.text import read_json, read_text
 
-_MARK = re.compile(rf'"kind"\s*:\s*"{KIND}"')
-_KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number", bool: "true or false"}
+_MARK = re.compile(rf'"kind"\s*:\s*"{BASELINE_KIND}"')
+_KINDS = {
+    dict: "an object",
+    list: "a list",
+    str: "text",
+    int: "a whole number",
+    bool: "true or false",
+}
 
 T = TypeVar("T")
 
@@ -28,7 +35,7 @@ def is_baseline_file(path: Path) -> bool:
 
 def load_baseline(path: Path) -> Baseline:
     document = read_json(path)
-    if not isinstance(document, dict) or document.get("kind") != KIND:
+    if not isinstance(document, dict) or document.get("kind") != BASELINE_KIND:
         raise InputError(
             f"{path}: not a baseline: learn one from runs with `hipgauge baseline RUN... -o FILE`"
         )

@@ -8,7 +8,6 @@ from pathlib import Path
 from hipgauge.fingerprint import Context, Device, device_of
 from hipgauge.model import is_control, is_gpu_control
 
-KIND = "hipgauge-baseline"
 FORMAT = 1
 MAX_RUNS = 1000
 SMALLEST, LARGEST = 1e-9, 1e24

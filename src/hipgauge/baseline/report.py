@@ -26,8 +26,8 @@ def baseline_report(new: Baseline, old: Baseline | None, path: Path, warnings: S
     return Report(
         title="hipgauge baseline",
         headline=(
-            f"Wrote {path}: a {kind} of {len(after)} benchmarks for {new.device}, "
-            f"from {len(new.sources)} run{'s' * (len(new.sources) > 1)}."
+            f"Wrote {path}: a {kind} of {units.count(len(after), 'benchmark')} for {new.device}, "
+            f"from {units.count(len(new.sources), 'run')}."
         ),
         blocks=blocks,
         warnings=[*warnings, *_wild(new), *_mixed(new), *filter(None, [new.provisional])],

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path, PurePath
 
 from hipgauge.baseline.fitting import Expectation, controls_of, expectations
-from hipgauge.baseline.model import FORMAT, KIND, Baseline, Entry, Source
+from hipgauge.baseline.model import FORMAT, Baseline, Entry, Source
 from hipgauge.files import write_atomically
+from hipgauge.model import BASELINE_KIND
 
 
 class _Line(dict[str, object]):
@@ -24,7 +25,7 @@ def _document(baseline: Baseline) -> dict[str, object]:
     expected = {metric: expectations(baseline, metric, controls_of(baseline)) for metric in metrics}
     return {
         "format_version": FORMAT,
-        "kind": KIND,
+        "kind": BASELINE_KIND,
         "provisional": bool(baseline.provisional),
         "context": shared,
         "runs": [_source(source, shared) for source in baseline.sources],

@@ -8,7 +8,14 @@ import argparse
 from pathlib import Path
 
 from hipgauge import health, render
-from hipgauge.baseline import Baseline, conventional_path, is_baseline_file, load_baseline
+from hipgauge.baseline import (
+    Baseline,
+    NoBaselineError,
+    conventional_path,
+    find_baseline,
+    is_baseline_file,
+    load_baseline,
+)
 from hipgauge.baseline.learn import Warn, accept, learn
 from hipgauge.baseline.load import NewerFormatError
 from hipgauge.baseline.report import baseline_report
@@ -25,7 +32,10 @@ EXAMPLE = "hipgauge baseline runs/night-* -o baselines/sm_90/nvidia-h200.json"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("runs", nargs="*", type=Path, metavar="RUN", help="a folder or a file of results")
     parser.add_argument(
-        "-o", dest="file", type=Path, help="the baseline to write (default: baselines/<arch>/<device>.json)"
+        "-o",
+        dest="file",
+        metavar="FILE_OR_DIR",
+        help="default: baselines/<arch>/<device>.json",
     )
     update = parser.add_mutually_exclusive_group()
     update.add_argument("--add", action="store_true", help="add the runs to the baseline, and keep its own")
@@ -47,13 +57,18 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
     path = _destination(args.file, runs[0])
     warnings = [f"{run.path}: {warning}" for run in runs for warning in health.warnings(run)]
     warnings += [warning for run in runs for warning in run.warnings]
-    if args.accept:
-        old: Baseline | None = (start := load_baseline(path))
-        new = accept(start, runs, args.accept, warnings.append)
-    elif args.add and path.exists():
-        new = learn(runs, warnings.append, old := load_baseline(path))
-    else:
+    if not (args.add or args.accept):
         old, new = _replaced(path, warnings.append), learn(runs, warnings.append)
+    else:
+        old = load_baseline(path) if path.exists() else None
+        if old is None and args.file is None and (old := _in_use(runs[0])):
+            warnings.append(f"this builds on {old.path}: in this folder, check now prefers {path}")
+        if args.add:
+            new = learn(runs, warnings.append, old)
+        elif old:
+            new = accept(old, runs, args.accept, warnings.append)
+        else:
+            raise InputError(f"{path}: no baseline to accept into: learn one first, or name it with -o")
     if old and not old.device.fits(new.device):
         raise InputError(f"{path} is the baseline for {old.device}, not {new.device}: choose another with -o")
     report = baseline_report(new, old, path, warnings)
@@ -76,12 +91,20 @@ def _runs(args: argparse.Namespace) -> list[Run]:
     return runs
 
 
-def _destination(chosen: Path | None, run: Run) -> Path:
-    if chosen is not None and not chosen.is_dir():
-        return chosen
+def _in_use(run: Run) -> Baseline | None:
+    """The one that `check` picks. A new file that did not build on it would hide it."""
+    try:
+        return find_baseline(run.context)
+    except NoBaselineError:
+        return None
+
+
+def _destination(chosen: str | None, run: Run) -> Path:
+    if chosen is not None and not (chosen.endswith("/") or Path(chosen).is_dir()):
+        return Path(chosen)
     if not (device := device_of(run.context)).known:
         raise InputError(f"{run.path} names no GPU, so its baseline has no usual place: give -o FILE")
-    return conventional_path(device, chosen) if chosen else conventional_path(device)
+    return conventional_path(device, Path(chosen)) if chosen else conventional_path(device)
 
 
 def _replaced(path: Path, warn: Warn) -> Baseline | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hipgauge.errors import InputError
-from hipgauge.model import Process
+from hipgauge.model import BASELINE_KIND, Process
 from hipgauge.read.names import Row, classify
 from hipgauge.read.rows import gather, has_figure_or_status, plain
 from hipgauge.read.table import parse_table
@@ -97,6 +97,8 @@ def _what_else(text: str) -> str:
 
 def _rows(document: Any, path: Path) -> Sequence[Row]:
     rows = document.get("benchmarks") if isinstance(document, dict) else None
+    if isinstance(rows, dict) and document.get("kind") == BASELINE_KIND:
+        raise NotResultsError(f"{path}: this is a baseline, not a run: give it to check as --baseline")
     if not isinstance(rows, list):
         raise NotResultsError(f'{path}: not Google Benchmark\'s results: there is no "benchmarks" list')
     for number, row in enumerate(rows, 1):
