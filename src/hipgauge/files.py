@@ -14,6 +14,8 @@ def write_atomically(path: Path, text: str) -> None:
                 stream.write(text)
         else:
             _replace(path.resolve(), text)
+    except FileExistsError as error:  # from making the folder
+        raise InputError(f"{path}: cannot write: {error.filename} is not a folder") from error
     except OSError as error:
         raise InputError(f"{path}: cannot write: {error.strerror}") from error
 

@@ -213,3 +213,9 @@ def test_a_delay_in_the_simulated_runtime_is_attributed_to_its_call(out, monkeyp
     code, document = reported("ab", "-o", out, "--bench", sim_bench(), *OLD, *delayed, *rows)
     assert (code, verdicts(document)) == (1, {"event/record": "regressed", "launch/round_trip": "ok"})
     assert "env.HIPGAUGE_SIM_DELAY" in document["comparisons"][0]["context_changes"]
+
+
+def test_a_set_up_that_finds_no_gpu_is_named(out):
+    sides = ("--setup", "good", "--setup", "bad", "HIPGAUGE_SIM_DEVICES=0")
+    result = hipgauge("ab", "-o", out, "--bench", sim_bench(), "--filter", "^event/record$", *sides)
+    assert (result.code, "set-up bad: no GPU" in result.err) == (3, True)

@@ -103,6 +103,7 @@ def test_error_messages_are_inert(tmp_path):
     ("before", "name", "after", "start_of_report"),
     [
         ([], "r.html", [], "<!DOCTYPE html>"),
+        ([], "r.htm", [], "<!DOCTYPE html>"),
         ([], "r.xml", [], "1 benchmark"),
         (["--format=text"], "r.html", [], "1 benchmark"),
         ([], "r.html", ["--format=csv"], "name,"),
@@ -130,6 +131,8 @@ def test_a_log_behind_dev_stdout_keeps_what_it_held(tmp_path):
 def test_an_output_that_cannot_be_written_exits_2(tmp_path):
     result = hipgauge("show", write(tmp_path / "a.json", [row("a", 1)]), "--output", tmp_path)
     assert result.code == 2 and "cannot write" in result.err
+    result = hipgauge("show", tmp_path / "a.json", "--output", tmp_path / "a.json" / "report.txt")
+    assert result.code == 2 and "a.json is not a folder" in result.err
 
 
 @pytest.mark.parametrize(("rows", "code"), [([row("a", 1)], 0), ([failed("a")], 3)])

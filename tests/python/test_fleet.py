@@ -162,6 +162,11 @@ def test_a_slowdown_on_any_part_of_the_fleet_never_passes(upgrade, slowed):
     assert fleet(*upgrade(lambda n: {"scale": {LINK: 1.4 if n < slowed else 1}}, size=10))[0] in (1, 3)
 
 
+def test_an_unproven_slowdown_is_called_that(upgrade):
+    result = hipgauge("fleet", *upgrade(lambda n: {"scale": {"stream/*": 1.5}} if n < 2 else {}, size=4))
+    assert result.code != 0 and "but no proof" in " ".join(result.out.split())
+
+
 def test_missing_a_speed_up_is_no_slowdown(upgrade):
     assert fleet(*upgrade(lambda n: {"scale": {LINK: 1 if n == 4 else 0.5}}))[0] == 0
 

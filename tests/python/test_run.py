@@ -225,3 +225,8 @@ def test_a_filtered_run_on_the_simulated_runtime_has_controls_and_says_what_it_l
     assert "simulated runtime" in result.err
     assert {name.partition("/")[0] for name in stored.benchmarks} == {"event", "control"}
     assert "launch/round_trip" in stored.processes[0].left_out
+
+
+def test_a_report_without_check_names_the_flag_that_was_given(out):
+    result = hipgauge("run", "-o", out, "--output", "report.json")
+    assert (result.code, "--output takes effect only with --check" in result.err) == (2, True)

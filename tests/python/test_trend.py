@@ -202,6 +202,8 @@ def test_a_young_history_says_that_it_is_too_early(db, days, controls):
     for form in ("text", "html"):
         result = hipgauge("trend", "--db", db, "--check", "--format", form)
         assert result.code == 0 and "Too early to tell" in result.out
+    suite = ElementTree.fromstring(hipgauge("trend", "--db", db, "--format", "junit").out)
+    assert suite.get("skipped") == suite.get("tests") != "0"
 
 
 def test_every_format_carries_the_step(db):

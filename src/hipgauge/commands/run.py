@@ -67,7 +67,8 @@ def _refuse_bad_usage(args: argparse.Namespace) -> None:
     check.add_gate_arguments(gate := argparse.ArgumentParser())
     given = [key for key, default in vars(gate.parse_args([])).items() if getattr(args, key) != default]
     if given and not args.check:
-        raise InputError(f"--{given[0].replace('_', '-')} takes effect only with --check")
+        # The last, because --output also sets the format.
+        raise InputError(f"--{given[-1].replace('_', '-')} takes effect only with --check")
 
 
 def _record(

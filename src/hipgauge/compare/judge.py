@@ -112,7 +112,7 @@ def _caveats(old: Run, new: Run, names: Sequence[str], options: Options) -> Iter
         yield from (f"{run.path}: {warning}" for warning in health.warnings(run))
     yield from fingerprint.library_warnings(old.context, new.context, names)
     if left_out := sum(map(new.left_out, old.benchmarks)):
-        yield f"{new.path} left out {left_out} benchmarks by its suite or filter, so they are not compared"
+        yield f"not compared: {new.path} left out {units.count(left_out, 'benchmark')} by its suite or filter"
     placement = fingerprint.differences(old.context, new.context, placement=True)
     if options.paired and placement.keys() & {"host_name", "gpu_uuid"}:
         yield "the runs come from different machines or GPUs, and pairing allows for no noise between those"

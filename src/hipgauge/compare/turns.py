@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
+from hipgauge import units
 from hipgauge.compare.comparison import Options
 from hipgauge.compare.judge import require_one_kind_of_device
 from hipgauge.compare.setups import Setups, Side, sameness
-from hipgauge.errors import CannotVouchError
+from hipgauge.errors import CannotVouchError, HipgaugeError
 from hipgauge.measure.bench import ProcessError
 from hipgauge.measure.folder import RunFolder, guarded
 from hipgauge.measure.progress import progress
@@ -90,8 +91,8 @@ class Turns:
         with progress(log) as advance:
             for turns in balanced_rounds(list(self._setups), rng):
                 began = time.monotonic()
-                rows = f", {len(self.open_rows)} benchmarks undecided" if self.count else ""
-                step = f"turn {self.count + 1}{rows}, {self._goal.deadline - began:.0f} s left"
+                rows = f", {units.count(len(self.open_rows), 'benchmark')} undecided" if self.count else ""
+                step = f"turn {self.count + 1}{rows}, {max(self._goal.deadline - began, 0):.0f} s left"
                 advance((began - start) / max(self._goal.deadline - start, 1), step)
                 for order in turns:
                     self._turn(order)
@@ -138,6 +139,8 @@ class Turns:
             for folder in self._folders.values():
                 folder.draft(number).unlink(missing_ok=True)
             raise _StopError from error
+        except HipgaugeError as error:  # such as no GPU, under one side's libraries only
+            raise type(error)(f"set-up {name}: {error}") from error
         self._longest_process = max(self._longest_process, time.monotonic() - began)
         return process
 

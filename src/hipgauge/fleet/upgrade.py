@@ -29,7 +29,7 @@ class FleetRow(Row):
     high: float
     pairs: int
     suspect: bool
-    """It looks much slower, but the GPUs disagree too much to prove it."""
+    """It looks much slower, but the GPUs are too few, or disagree too much, to prove it."""
 
 
 @dataclass(frozen=True, slots=True)

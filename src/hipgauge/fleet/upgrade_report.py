@@ -45,7 +45,7 @@ def upgrade_report(
     counts, odd = Counter(row.verdict for row in judged), [change for change in nodes if change.slow]
     doubts = conclude(judged, blind_share=blind_share).doubts
     if suspects := sum(row.suspect for row in judged):
-        doubts += (f"the GPUs disagree on a large slowdown in {units.count(suspects, 'benchmark')}",)
+        doubts += (f"signs of a large slowdown in {units.count(suspects, 'benchmark')}, but no proof",)
     conclusion = conclude_fleet(bool(counts[Verdict.REGRESSED] or odd), problems, doubts)
     found = (
         f"Across {units.count(len(nodes), 'GPU')}, {counts[Verdict.REGRESSED]} of "

@@ -38,7 +38,7 @@ def add_request_arguments(parser: argparse.ArgumentParser) -> None:
         help="kill a process that takes longer (default: %(default)g s)",
     )
     parser.add_argument(
-        "flags", nargs="*", metavar="-- FLAG", help="for the executable, such as --benchmark_repetitions=9"
+        "flags", nargs="*", metavar="-- FLAG", help="for the executable, such as --benchmark_repetitions=15"
     )
 
 

@@ -14,7 +14,14 @@ from hipgauge.render import text
 from hipgauge.report import Report, Table
 
 FORMATS = ("text", "json", "markdown", "csv", "html", "junit")
-_SUFFIXES = {".json": "json", ".md": "markdown", ".csv": "csv", ".html": "html", ".xml": "junit"}
+_SUFFIXES = {
+    ".json": "json",
+    ".md": "markdown",
+    ".csv": "csv",
+    ".html": "html",
+    ".htm": "html",
+    ".xml": "junit",
+}
 
 
 class _Unchosen(str):

@@ -53,9 +53,13 @@ def describe(changes: Differences) -> str:
     return "; ".join(f"{key} {old} → {new}" for key, (old, new) in changes.items())
 
 
+def _young(trend: Trend) -> bool:
+    return len(trend.timeline.entries) < 2 * MIN_RUNS
+
+
 def _headline(trends: Sequence[Trend]) -> str:
     runs = units.count(sum(len(trend.timeline.entries) for trend in trends), "run")
-    if all(len(trend.timeline.entries) < 2 * MIN_RUNS for trend in trends):
+    if all(map(_young, trends)):
         return f"Too early to tell: {runs} so far."
     steps = sum(step.status is not Status.MACHINE for trend in trends for step in trend.steps)
     drifts = sum(drift.status is not Status.MACHINE for trend in trends for drift in trend.drifts)
@@ -176,4 +180,8 @@ def _cases(trend: Trend) -> Iterator[Case]:
             since = _named(trend.timeline.entries[finding.first])
             yield Case(name, Outcome.FAILED, f"{units.percent(finding.change)} since {since}")
         elif not track.describes_machine:
-            yield Case(name, Outcome.PASSED)
+            yield (
+                Case(name, Outcome.SKIPPED, "too early to tell")
+                if _young(trend)
+                else Case(name, Outcome.PASSED)
+            )
