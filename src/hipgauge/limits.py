@@ -9,7 +9,6 @@ from pathlib import Path
 from hipgauge.fingerprint import Context
 from hipgauge.flags import fraction
 from hipgauge.policy import Policy, Waiver, load_policy
-from hipgauge.policy.rules import matches
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,13 +25,11 @@ class Limits:
         return math.log1p(settings.tolerated(reference, flag=self.flag, default=self.default))
 
     def waiver(self, name: str, context: Context) -> Waiver | None:
-        in_force = (one for one in self.policy.waivers if self.today <= one.expires and one.fits(context))
-        return next((one for one in in_force if matches(one.pattern, name)), None)
+        return self.policy.waiver(name, context, self.today)
 
     @property
     def warnings(self) -> list[str]:
-        expired = (one for one in self.policy.waivers if one.expires < self.today)
-        return [f"the waiver for {one.pattern} expired on {one.expires} ({one.reason})" for one in expired]
+        return [one.expiry_warning for one in self.policy.waivers if one.expires < self.today]
 
 
 def add_limit_arguments(parser: argparse.ArgumentParser, default: float) -> None:

@@ -124,5 +124,9 @@ def is_gpu_control(name: str) -> bool:
     return name.startswith("control/gpu/")
 
 
+def is_host_control(name: str) -> bool:
+    return is_control(name) and not is_gpu_control(name)
+
+
 def family(name: str) -> str:
     return name.partition("/")[0]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hipgauge.model import Run, Status, is_control, is_gpu_control
+from hipgauge.model import Run, Status, is_host_control
 from hipgauge.stats.estimate import undisturbed
 from hipgauge.stats.levels import Floats, tame
 
@@ -19,7 +19,7 @@ class Key(NamedTuple):
 
     @property
     def describes_host(self) -> bool:
-        return is_control(self.name) and not is_gpu_control(self.name)
+        return is_host_control(self.name)
 
     def __str__(self) -> str:
         return f"{self.name} (p99)" if self.metric == "p99" else self.name

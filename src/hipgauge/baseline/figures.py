@@ -6,8 +6,8 @@ from statistics import median, stdev
 
 import numpy as np
 
-from hipgauge.baseline.model import LARGEST, SMALLEST, Figure, is_host_control
-from hipgauge.model import TIME_METRICS, Measurement, Run, Status
+from hipgauge.baseline.model import LARGEST, SMALLEST, Figure
+from hipgauge.model import TIME_METRICS, Measurement, Run, Status, is_host_control
 from hipgauge.stats.levels import Floats, fastest, level_and_error, scatter, tame
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hipgauge.baseline.model import Baseline, is_host_control
-from hipgauge.model import is_control
+from hipgauge.baseline.model import Baseline
+from hipgauge.model import is_control, is_host_control
 from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE, is_rate
 from hipgauge.stats.bands import Sample, fit
 from hipgauge.stats.levels import Floats

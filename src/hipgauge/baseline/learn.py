@@ -8,10 +8,10 @@ from dataclasses import replace
 from hipgauge import units
 from hipgauge.baseline.figures import figures_of, is_measured
 from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, controls_of, rate_per_row, sample_of
-from hipgauge.baseline.model import MAX_RUNS, Baseline, Entry, Figure, Source, is_host_control
+from hipgauge.baseline.model import MAX_RUNS, Baseline, Entry, Figure, Source
 from hipgauge.errors import CannotVouchError, InputError
 from hipgauge.fingerprint import device_of, stable_fields
-from hipgauge.model import Run, Status, is_control
+from hipgauge.model import Run, Status, is_control, is_host_control
 from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE, matches
 from hipgauge.stats.wild import find_wild
 

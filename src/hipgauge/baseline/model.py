@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from hipgauge.fingerprint import Context, Device, device_of
-from hipgauge.model import is_control, is_gpu_control
+from hipgauge.model import is_control, is_host_control
 
 FORMAT = 1
 MAX_RUNS = 1000
@@ -14,10 +14,6 @@ SMALLEST, LARGEST = 1e-9, 1e24
 """Figures are held within these, so that zero has a logarithm and every ratio is finite."""
 SETTLED_RUNS = 5
 """With fewer runs, the bands rest mostly on assumptions."""
-
-
-def is_host_control(name: str) -> bool:
-    return is_control(name) and not is_gpu_control(name)
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,8 @@ from statistics import median
 from hipgauge import fingerprint
 from hipgauge.baseline.figures import figures_of
 from hipgauge.baseline.fitting import controls_of
-from hipgauge.baseline.model import Baseline, is_host_control
-from hipgauge.model import Run
+from hipgauge.baseline.model import Baseline
+from hipgauge.model import Run, is_host_control
 
 _UNREMARKABLE = 1.05
 

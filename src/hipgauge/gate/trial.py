@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from hipgauge.baseline.figures import figures_of
 from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, POOLED_SHARE, rate_per_row, sample_of
-from hipgauge.baseline.model import Baseline, is_host_control
+from hipgauge.baseline.model import Baseline
 from hipgauge.gate.machine import Reading
 from hipgauge.gate.options import Options
-from hipgauge.model import Run
+from hipgauge.model import Run, is_host_control
 from hipgauge.stats.bands import Evidence, Indices, fit, weigh
 from hipgauge.stats.levels import Floats
 from hipgauge.stats.pooling import Pool, make_pools, pooled_widths

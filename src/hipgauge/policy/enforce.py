@@ -7,7 +7,7 @@ from statistics import median
 from typing import TypeVar
 
 from hipgauge import units
-from hipgauge.model import Run, Status, is_control, is_gpu_control
+from hipgauge.model import Run, Status, is_host_control
 from hipgauge.policy.rules import Budget, Policy, Waiver, matches
 from hipgauge.verdict import Row, Verdict
 
@@ -19,15 +19,10 @@ def enforce(
 ) -> tuple[list[R], list[str]]:
     """The rows after budgets and then waivers, and warnings about the policy. `run` is the newer side."""
     today = today or date.today()
-    waivers = [waiver for waiver in policy.waivers if waiver.fits(run.context)]
-    in_force = [waiver for waiver in waivers if today <= waiver.expires]
-    warnings = [
-        f"the waiver for {waiver.pattern} expired on {waiver.expires} and no longer holds ({waiver.reason})"
-        for waiver in waivers
-        if waiver.expires < today
-    ]
+    warnings = [one.expiry_warning for one in policy.waivers if one.expires < today and one.fits(run.context)]
     warnings += _idle_patterns(policy, rows, run)
-    return [_waive(_hold_to_budgets(row, policy.budgets, run), in_force) for row in rows], warnings
+    held = (_hold_to_budgets(row, policy.budgets, run) for row in rows)
+    return [_waive(row, policy.waiver(row.name, run.context, today)) for row in held], warnings
 
 
 def _idle_patterns(policy: Policy, rows: Sequence[Row], run: Run) -> Iterator[str]:
@@ -39,8 +34,11 @@ def _idle_patterns(policy: Policy, rows: Sequence[Row], run: Run) -> Iterator[st
 
 
 def _hold_to_budgets(row: R, budgets: Sequence[Budget], run: Run) -> R:
-    is_host_control = is_control(row.name) and not is_gpu_control(row.name)
-    if is_host_control or row.name not in run.benchmarks or run.worst(row.name).status is not Status.OK:
+    if (
+        is_host_control(row.name)
+        or row.name not in run.benchmarks
+        or run.worst(row.name).status is not Status.OK
+    ):
         return row
     for budget in budgets:
         if not matches(budget.pattern, row.name):
@@ -63,9 +61,8 @@ def _breach(budget: Budget, figure: float, metric: str) -> str:
     return ""
 
 
-def _waive(row: R, waivers: Sequence[Waiver]) -> R:
-    for waiver in waivers:
-        if matches(waiver.pattern, row.name):
-            note = f"{row.verdict}, waived until {waiver.expires}: {waiver.reason}"
-            return replace(row, verdict=Verdict.WAIVED, note=note)
-    return row
+def _waive(row: R, waiver: Waiver | None) -> R:
+    if waiver is None:
+        return row
+    note = f"{row.verdict}, waived until {waiver.expires}: {waiver.reason}"
+    return replace(row, verdict=Verdict.WAIVED, note=note)

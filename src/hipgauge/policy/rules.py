@@ -74,6 +74,10 @@ class Waiver:
     arch: str | None = None
     driver: str | None = None
 
+    @property
+    def expiry_warning(self) -> str:
+        return f"the waiver for {self.pattern} expired on {self.expires} and no longer holds ({self.reason})"
+
     def fits(self, context: Mapping[str, str]) -> bool:
         arch = context.get("gpu_arch", "").partition(":")[0]
         drivers = (context.get("driver_version", ""), context.get("kernel_driver_version", ""))
@@ -92,6 +96,10 @@ class Policy:
     """The share of unchanged runs that may go red."""
     blind_share: float = 0.5
     """The share of rows that may be too noisy to rule out a 50% slowdown."""
+
+    def waiver(self, name: str, context: Mapping[str, str], today: date) -> Waiver | None:
+        in_force = (one for one in self.waivers if today <= one.expires and one.fits(context))
+        return next((one for one in in_force if matches(one.pattern, name)), None)
 
     def settings(self, name: str) -> Settings:
         """Of the rules that match, a later one overrides an earlier one, key by key."""
