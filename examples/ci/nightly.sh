@@ -36,6 +36,11 @@ if compgen -G "$run/process-*.json" >/dev/null; then
     }
 fi
 
+# The run's folder goes when this script ends, so a command that names it will not work.
+if ((gate == 3 && stored == 0)) && [ -e "$history" ]; then
+    printf 'If a baseline is lacking, learn one from the history: hipgauge baseline --db %q\n' "$history" >&2
+fi
+
 hipgauge trend --db "$history" "${policy[@]}" --check --output "$site/index.html"
 trend=$?
 

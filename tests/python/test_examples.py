@@ -52,6 +52,7 @@ def test_nightly_stores_and_publishes_whatever_the_gate_says(nightly, tmp_path):
     db, page = tmp_path / "history.db", tmp_path / "site" / "index.html"
     first = nightly("gate.md")
     assert first.returncode == 3, first.stderr
+    assert "hipgauge baseline --db history.db" in first.stderr
     assert (
         hipgauge("baseline", "--db", db, "-o", tmp_path / "baselines" / "sim" / "simulated-device.json").code
         == 0
