@@ -51,12 +51,7 @@ std::vector<std::string> child_arguments(const Selection& group, const Options& 
 class ChildProcess {
  public:
   explicit ChildProcess(std::vector<std::string> arguments) {
-    std::vector<char*> argv;
-    argv.reserve(arguments.size() + 1);
-    for (std::string& argument : arguments) {
-      argv.push_back(argument.data());
-    }
-    argv.push_back(nullptr);
+    const std::vector<char*> argv = as_argv(arguments);
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) {
       throw Failure(fmt::format("cannot open a pipe to a child process: {}", std::strerror(errno)));

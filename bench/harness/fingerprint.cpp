@@ -74,6 +74,14 @@ Fields with_unknown(Fields fields, std::initializer_list<const char*> keys) {
   return fields;
 }
 
+Readings read_gpu(const Fields& device) {
+  Readings readings = platform.read(address_of(device));
+  readings.health = with_unknown(readings.health,
+                                 {"health.core_clock_mhz", "health.memory_clock_mhz", "health.temperature_c",
+                                  "health.throttle_reasons", "health.other_processes"});
+  return readings;
+}
+
 }  // namespace
 
 Fields describe_device(int index) {
@@ -103,20 +111,9 @@ Fields describe_priorities() {
            fmt::format("low={},normal={},high={}", low, priority_number(Priority::normal), high)}};
 }
 
-Path pci_device(const Fields& device) {
-  const std::string address = address_of(device);
-  const Path devices = "/sys/bus/pci/devices";
-  std::error_code error;
-  // A partition of an MI300 has a function number that sysfs does not know.
-  return exists(devices / address, error) ? devices / address
-                                          : devices / (address.substr(0, address.rfind('.')) + ".0");
-}
+Path pci_device(const Fields& device) { return pci_folder("/", address_of(device)); }
 
-Fields health(const Fields& device) {
-  return with_unknown(platform.read(address_of(device)).health,
-                      {"health.core_clock_mhz", "health.memory_clock_mhz", "health.temperature_c",
-                       "health.throttle_reasons", "health.other_processes"});
-}
+Fields health(const Fields& device) { return read_gpu(device).health; }
 
 Fields fingerprint(Fields device) {
   device.insert(
@@ -127,8 +124,9 @@ Fields fingerprint(Fields device) {
 #ifdef HIPGAUGE_SIM
   device.insert({{"sim_clock", clock_is_virtual() ? "virtual" : "real"}, {"gpu_arch", "sim"}});
 #endif
-  device.merge(platform.read(address_of(device)).fixed);
-  device.merge(health(device));
+  Readings readings = read_gpu(device);
+  device.merge(readings.fixed);
+  device.merge(readings.health);
   device.merge(describe_host("/", pci_device(device)));
   device.merge(describe_environment(environ));
   device.merge(describe_library("runtime", platform.runtime_library));

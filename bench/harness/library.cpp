@@ -186,13 +186,8 @@ void initialise_library(const Options& options) {
   // The library keeps a pointer to the first argument.
   static std::vector<std::string> arguments;
   arguments = options.library_arguments;
-  std::vector<char*> argv;
-  argv.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) {
-    argv.push_back(argument.data());
-  }
-  int argc = static_cast<int>(argv.size());
-  argv.push_back(nullptr);
+  std::vector<char*> argv = as_argv(arguments);
+  int argc = static_cast<int>(arguments.size());
   // Left to itself, the library answers a bad value with its help text and exit code 0.
   benchmark::Initialize(&argc, argv.data(), [] {
     throw UsageError("a --benchmark_* flag has a value that Google Benchmark refuses");

@@ -135,9 +135,7 @@ std::optional<std::string> other_processes(const Path& kfd, const std::string& p
 }  // namespace
 
 Readings read_amd_gpu(const Path& root, const std::string& pci_address) {
-  // The partitions of one MI300 appear to HIP as functions of one PCI device, and only the first exists in
-  // sysfs.
-  const Path device = root / "sys/bus/pci/devices" / (pci_address.substr(0, pci_address.rfind('.')) + ".0");
+  const Path device = pci_folder(root, pci_address);
   Readings readings;
   put(readings.fixed, "kernel_driver_version", read_line(root / "sys/module/amdgpu/version"));
   if (const auto id = read_line(device / "device")) {

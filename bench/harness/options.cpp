@@ -193,6 +193,16 @@ Options parse_options(std::span<const std::string> arguments) {
   return options;
 }
 
+std::vector<char*> as_argv(std::vector<std::string>& arguments) {
+  std::vector<char*> argv;
+  argv.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) {
+    argv.push_back(argument.data());
+  }
+  argv.push_back(nullptr);
+  return argv;
+}
+
 Selection select(const Catalogue& catalogue, const Options& options) {
   const auto matches = matcher(options.filter);
   Selection selection;

@@ -37,6 +37,9 @@ Options parse_options(std::span<const std::string> arguments);
 /// The benchmarks that the options choose, by name. Throws UsageError if there is none.
 Selection select(const Catalogue& catalogue, const Options& options);
 
+/// The arguments as C takes them, ending in a null pointer. They must outlive the result.
+std::vector<char*> as_argv(std::vector<std::string>& arguments);
+
 extern const std::string_view usage;
 
 }  // namespace hipgauge

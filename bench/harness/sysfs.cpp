@@ -42,6 +42,13 @@ std::optional<long long> leading_number(const std::optional<std::string>& text) 
   return std::nullopt;
 }
 
+Path pci_folder(const Path& root, const std::string& address) {
+  const Path devices = root / "sys/bus/pci/devices";
+  std::error_code error;
+  return devices /
+         (exists(devices / address, error) ? address : address.substr(0, address.rfind('.')) + ".0");
+}
+
 std::vector<Path> list_folder(const Path& folder) {
   std::vector<Path> paths;
   std::error_code error;

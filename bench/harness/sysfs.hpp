@@ -21,6 +21,10 @@ std::optional<std::string> read_field(const Path& file, std::string_view key);
 /// The number at the start of the text.
 std::optional<long long> leading_number(const std::optional<std::string>& text);
 
+/// The folder of the PCI device at this address. The partitions of an MI300 appear to HIP as functions of one
+/// device, and sysfs knows only the first, which then stands for them.
+Path pci_folder(const Path& root, const std::string& address);
+
 /// Sorted. Empty if the folder is unreadable.
 std::vector<Path> list_folder(const Path& folder);
 

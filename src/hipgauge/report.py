@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from hipgauge.errors import ExitCode
+from hipgauge.verdict import Verdict
 
 
 class Tone(StrEnum):
@@ -12,6 +13,10 @@ class Tone(StrEnum):
     GOOD = "good"
     BAD = "bad"
     UNSURE = "unsure"
+
+
+CHANGE_TONES = {Verdict.REGRESSED: Tone.BAD, Verdict.IMPROVED: Tone.GOOD, Verdict.INCONCLUSIVE: Tone.UNSURE}
+"""The tone of a change, by its verdict."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,20 +8,14 @@ from statistics import median
 from hipgauge import fingerprint, units
 from hipgauge.compare.comparison import Comparison, DiffRow
 from hipgauge.model import Run, family
-from hipgauge.report import Cell, Interval, IntervalChart, Table, Tone
+from hipgauge.report import CHANGE_TONES, Cell, Interval, IntervalChart, Table, Tone
 from hipgauge.stats.estimate import CONFIDENCE
 from hipgauge.verdict import Verdict
 
 BRIEF = 15
 CHANGED = (Verdict.REGRESSED, Verdict.IMPROVED)
 _INTERVAL = f"{CONFIDENCE:.0%} interval"
-_TONES = {
-    Verdict.REGRESSED: Tone.BAD,
-    Verdict.ERROR: Tone.BAD,
-    Verdict.MISSING: Tone.BAD,
-    Verdict.INCONCLUSIVE: Tone.UNSURE,
-    Verdict.IMPROVED: Tone.GOOD,
-}
+_TONES = CHANGE_TONES | {Verdict.ERROR: Tone.BAD, Verdict.MISSING: Tone.BAD}
 
 
 def fingerprint_table(runs: Mapping[str, Run]) -> Table:

@@ -17,6 +17,7 @@ from hipgauge.fleet.wording import (
     slow_text,
 )
 from hipgauge.report import (
+    CHANGE_TONES,
     Block,
     Case,
     Cell,
@@ -32,7 +33,6 @@ from hipgauge.verdict import Verdict, conclude
 
 _BRIEF = 15
 _WORST_NODES = 5
-_TONES = {Verdict.REGRESSED: Tone.BAD, Verdict.IMPROVED: Tone.GOOD, Verdict.INCONCLUSIVE: Tone.UNSURE}
 
 
 def upgrade_report(
@@ -84,7 +84,7 @@ def _upgrade_blocks(upgrade: Upgrade) -> Iterator[Block]:
     columns = ("Benchmark", "Change", "95% interval", "Verdict", "Note")
     yield Table("Across the fleet", columns, list(map(_row, upgrade.rows)), min(max(len(moved), 3), _BRIEF))
     intervals = [
-        Interval(str(r.key), r.change, r.low, r.high, _TONES.get(r.verdict, Tone.PLAIN)) for r in moved
+        Interval(str(r.key), r.change, r.low, r.high, CHANGE_TONES.get(r.verdict, Tone.PLAIN)) for r in moved
     ]
     yield IntervalChart("Changes with their 95% intervals", intervals)
     shown = max(_WORST_NODES, sum(bool(change.slow) for change in upgrade.nodes))
@@ -94,7 +94,7 @@ def _upgrade_blocks(upgrade: Upgrade) -> Iterator[Block]:
 
 
 def _row(row: FleetRow) -> list[Cell]:
-    tone = _TONES.get(row.verdict, Tone.PLAIN)
+    tone = CHANGE_TONES.get(row.verdict, Tone.PLAIN)
     return [
         Cell(str(row.key)),
         Cell(units.percent(row.change), row.change, tone),

@@ -13,6 +13,7 @@ from hipgauge.gate.reproduce import Invocation, command_for
 from hipgauge.gate.rows import GateRow
 from hipgauge.model import Run
 from hipgauge.report import (
+    CHANGE_TONES,
     Block,
     Case,
     Cell,
@@ -30,7 +31,6 @@ from hipgauge.verdict import Verdict
 TITLE = "hipgauge check"
 
 _REPRODUCED = 5
-_TONES = {Verdict.REGRESSED: Tone.BAD, Verdict.IMPROVED: Tone.GOOD, Verdict.INCONCLUSIVE: Tone.UNSURE}
 _FIELDS = ("metric", "reference", "value", "raw_change", "band", "pooled", "control", "note")
 
 
@@ -164,7 +164,7 @@ def _cells(row: GateRow) -> list[Cell]:
         Cell(row.name if usual else f"{row.name} ({row.metric})"),
         Cell("") if row.value is None else Cell(units.figure(row.value, row.metric or ""), row.value),
         percent(row.raw_change),
-        percent(row.change, _TONES.get(row.verdict, Tone.PLAIN)),
+        percent(row.change, CHANGE_TONES.get(row.verdict, Tone.PLAIN)),
         percent(row.band, mark="*" * row.pooled),
     ]
 
@@ -199,7 +199,9 @@ def _machine(judgement: Judgement) -> Iterator[Block]:
 
 def _chart(rows: Sequence[GateRow]) -> IntervalChart:
     intervals = [
-        Interval(row.name, row.change, 1 / (1 + row.band) - 1, row.band, _TONES.get(row.verdict, Tone.PLAIN))
+        Interval(
+            row.name, row.change, 1 / (1 + row.band) - 1, row.band, CHANGE_TONES.get(row.verdict, Tone.PLAIN)
+        )
         for row in rows
         if row.change is not None and row.band is not None
     ]
