@@ -27,12 +27,12 @@ add_compile_options(-Wall -Wextra -Wshadow)
 include(cmake/kernels.cmake)
 include(cmake/${HIPGAUGE_PLATFORM}.cmake)
 
-file(GLOB harness CONFIGURE_DEPENDS bench/harness/*.cpp)
+file(GLOB harness CONFIGURE_DEPENDS bench/harness/*/*.cpp)
 add_library(hipgauge_harness STATIC ${harness})
 target_include_directories(hipgauge_harness PUBLIC bench)
 target_link_libraries(hipgauge_harness PUBLIC hipgauge_platform benchmark::benchmark fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 target_precompile_headers(hipgauge_harness PUBLIC <fmt/format.h> <chrono> <filesystem> <functional> <map> <memory> <set> <vector>)
-set_source_files_properties(bench/harness/fingerprint.cpp bench/main.cpp PROPERTIES
+set_source_files_properties(bench/harness/machine/fingerprint.cpp bench/main.cpp PROPERTIES
   COMPILE_DEFINITIONS "HIPGAUGE_VERSION=\"${PROJECT_VERSION}\";HIPGAUGE_BUILD_TYPE=\"$<LOWER_CASE:$<CONFIG>>\"")
 
 # A new file in a family's folder needs no change here.

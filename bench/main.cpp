@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
-#include "harness/child.hpp"
-#include "harness/fingerprint.hpp"
-#include "harness/host.hpp"
-#include "harness/library.hpp"
-#include "harness/runner.hpp"
+#include "harness/machine/fingerprint.hpp"
+#include "harness/machine/host.hpp"
+#include "harness/runner/child.hpp"
+#include "harness/runner/library.hpp"
+#include "harness/runner/runner.hpp"
 
 namespace hipgauge {
 namespace {

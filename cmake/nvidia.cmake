@@ -59,7 +59,7 @@ hipgauge_gpu_platform(
   COMPILE ${HIPGAUGE_NVCC} -x cu -ccbin ${CMAKE_CXX_COMPILER} -D__HIP_PLATFORM_NVIDIA__ -isystem ${HIPGAUGE_HIP_INCLUDE}
     -Wno-deprecated-gpu-targets ${architectures} -gencode=arch=compute_${newest},code=compute_${newest}
   OBJECT_FLAGS -Xcompiler=-fPIC MODULE_FLAGS -fatbin)
-target_sources(hipgauge_platform PRIVATE bench/harness/nvidia/driver.cpp)
+target_sources(hipgauge_platform PRIVATE bench/harness/hip/nvidia/driver.cpp)
 target_include_directories(hipgauge_platform SYSTEM PUBLIC ${includes})
 target_compile_definitions(hipgauge_platform PUBLIC __HIP_PLATFORM_NVIDIA__)
 target_link_libraries(hipgauge_platform PUBLIC ${HIPGAUGE_CUDART} ${CMAKE_DL_LIBS})

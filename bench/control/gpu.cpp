@@ -1,7 +1,7 @@
 // Controls for the link: a kernel that does the copying itself, timed on the device.
 // On the machines tried they did not narrow the bands (docs/gate-statistics.md), so only the full suite has
 // them.
-#include "harness/catalogue.hpp"
+#include "harness/runner/catalogue.hpp"
 #include "kernels/kernels.hpp"
 
 namespace hipgauge {

@@ -1,7 +1,7 @@
 // What the harness's own timer costs.
 #include <benchmark/benchmark.h>
 
-#include "harness/catalogue.hpp"
+#include "harness/runner/catalogue.hpp"
 
 namespace hipgauge {
 namespace {

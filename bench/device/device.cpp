@@ -1,6 +1,6 @@
 // Starting the runtime, and asking it about the device.
-#include "harness/catalogue.hpp"
-#include "harness/counted_kernel.hpp"
+#include "harness/hip/counted_kernel.hpp"
+#include "harness/runner/catalogue.hpp"
 
 namespace hipgauge {
 namespace {

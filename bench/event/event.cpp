@@ -1,4 +1,4 @@
-#include "harness/catalogue.hpp"
+#include "harness/runner/catalogue.hpp"
 
 namespace hipgauge {
 namespace {

@@ -1,6 +1,6 @@
 // The life of a graph that is a chain of kernels.
-#include "harness/catalogue.hpp"
-#include "harness/counted_kernel.hpp"
+#include "harness/hip/counted_kernel.hpp"
+#include "harness/runner/catalogue.hpp"
 
 namespace hipgauge {
 namespace {

@@ -1,6 +1,6 @@
 // Launching one kernel, by each call and in each shape.
-#include "harness/catalogue.hpp"
-#include "harness/counted_kernel.hpp"
+#include "harness/hip/counted_kernel.hpp"
+#include "harness/runner/catalogue.hpp"
 
 namespace hipgauge {
 namespace {

@@ -1,7 +1,7 @@
 // What all copy benchmarks share. A variant is a call, a route, a shape and the moment at which timing stops.
 #pragma once
 
-#include "harness/catalogue.hpp"
+#include "harness/runner/catalogue.hpp"
 
 namespace hipgauge::copies {
 

@@ -1,5 +1,5 @@
 // Allocating and freeing: on the device, pinned on the host, and by registering.
-#include "harness/catalogue.hpp"
+#include "harness/runner/catalogue.hpp"
 
 namespace hipgauge {
 namespace {

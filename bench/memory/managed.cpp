@@ -1,7 +1,7 @@
 // Managed memory, which runs only under --managed: where a driver pages it badly, it can stall the GPU.
 #include <cstring>
 
-#include "harness/catalogue.hpp"
+#include "harness/runner/catalogue.hpp"
 
 namespace hipgauge {
 namespace {

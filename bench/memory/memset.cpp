@@ -1,5 +1,5 @@
 // Filling device memory.
-#include "harness/catalogue.hpp"
+#include "harness/runner/catalogue.hpp"
 
 namespace hipgauge {
 namespace {

@@ -1,5 +1,5 @@
 // Stream-ordered allocation.
-#include "harness/catalogue.hpp"
+#include "harness/runner/catalogue.hpp"
 
 namespace hipgauge {
 namespace {

@@ -1,6 +1,6 @@
 // Creating and destroying streams, warm and cold.
-#include "harness/catalogue.hpp"
-#include "harness/counted_kernel.hpp"
+#include "harness/hip/counted_kernel.hpp"
+#include "harness/runner/catalogue.hpp"
 
 namespace hipgauge {
 namespace {

@@ -1,8 +1,8 @@
 // Asking a stream, waiting for it, and ordering work across streams and the host.
 #include <atomic>
 
-#include "harness/catalogue.hpp"
-#include "harness/counted_kernel.hpp"
+#include "harness/hip/counted_kernel.hpp"
+#include "harness/runner/catalogue.hpp"
 
 namespace hipgauge {
 namespace {

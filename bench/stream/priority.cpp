@@ -1,5 +1,5 @@
 // Whether priority works: how soon a kernel starts while another stream keeps the device full.
-#include "harness/catalogue.hpp"
+#include "harness/runner/catalogue.hpp"
 #include "kernels/kernels.hpp"
 
 namespace hipgauge {

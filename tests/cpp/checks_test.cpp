@@ -1,8 +1,8 @@
 // Each check that a benchmark relies on, shown to pass and to fail.
 #include <gtest/gtest.h>
 
-#include "harness/counted_kernel.hpp"
-#include "harness/runner.hpp"
+#include "harness/hip/counted_kernel.hpp"
+#include "harness/runner/runner.hpp"
 
 namespace hipgauge {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <fstream>
 
-#include "harness/host.hpp"
-#include "harness/monitor.hpp"
+#include "harness/machine/host.hpp"
+#include "harness/machine/monitor.hpp"
 
 namespace hipgauge {
 namespace {

@@ -1,7 +1,7 @@
 // What must not compile is stated as a requirement that must be false, beside its twin that must be true.
 #include <gtest/gtest.h>
 
-#include "harness/buffers.hpp"
+#include "harness/hip/buffers.hpp"
 
 namespace hipgauge {
 namespace {

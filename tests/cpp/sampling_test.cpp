@@ -1,4 +1,4 @@
-#include "harness/sampling.hpp"
+#include "harness/timing/sampling.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,180 @@
+#include "harness/machine/host.hpp"
+
+#include <link.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <cstring>
+#include <regex>
+#include <span>
+#include <sstream>
+
+namespace hipgauge {
+namespace {
+
+Cpus allowed_cpus() {
+  return parse_cpus(read_field("/proc/thread-self/status", "Cpus_allowed_list").value_or(""));
+}
+
+std::string virtualisation(const Path& root) {
+  if (const auto type = read_line(root / "sys/hypervisor/type")) {
+    return *type;
+  }
+  const auto flags = read_field(root / "proc/cpuinfo", "flags");
+  if (!flags) {
+    return unknown;
+  }
+  return (" " + *flags + " ").find(" hypervisor ") == std::string::npos ? "none" : "virtual machine";
+}
+
+std::string iommu_mode(const Path& pci_device) {
+  std::error_code error;
+  if (!std::filesystem::exists(pci_device, error)) {
+    return unknown;
+  }
+  const bool grouped = std::filesystem::exists(pci_device / "iommu_group", error);
+  return grouped ? read_line(pci_device / "iommu_group/type").value_or("on") : "off";
+}
+
+std::optional<std::string> build_id_in(const char* notes, std::size_t size) {
+  const auto padded = [](std::size_t bytes) { return (bytes + 3) / 4 * 4; };
+  for (std::size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
+    ElfW(Nhdr) note;
+    std::memcpy(&note, notes + at, sizeof(note));
+    const std::size_t content = at + sizeof(note) + padded(note.n_namesz);
+    at = content + padded(note.n_descsz);
+    if (note.n_type == NT_GNU_BUILD_ID && at <= size) {
+      std::string id;
+      for (const char byte : std::span(notes + content, note.n_descsz)) {
+        id += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+      }
+      return id;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string build_id(const dl_phdr_info& library) {
+  for (const ElfW(Phdr) & segment : std::span(library.dlpi_phdr, library.dlpi_phnum)) {
+    if (segment.p_type == PT_NOTE) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers
+      if (auto id = build_id_in(reinterpret_cast<const char*>(library.dlpi_addr + segment.p_vaddr),
+                                segment.p_memsz)) {
+        return *id;
+      }
+    }
+  }
+  return unknown;
+}
+
+}  // namespace
+
+Cpus parse_cpus(const std::string& list) {
+  Cpus cpus;
+  std::istringstream ranges(list);
+  for (std::string range; std::getline(ranges, range, ',');) {
+    const auto first = leading_number(range);
+    const auto last = leading_number(range.substr(range.find('-') + 1));
+    for (long long cpu = first.value_or(0); first && last && cpu <= *last; ++cpu) {
+      cpus.insert(static_cast<int>(cpu));
+    }
+  }
+  return cpus;
+}
+
+std::string format_cpus(const Cpus& cpus) {
+  std::string list;
+  for (const int cpu : cpus) {
+    if (!cpus.contains(cpu - 1)) {
+      list += fmt::format("{}{}", list.empty() ? "" : ",", cpu);
+    } else if (!cpus.contains(cpu + 1)) {
+      list += fmt::format("-{}", cpu);
+    }
+  }
+  return list;
+}
+
+void bind_near(const Path& pci_device) {
+  const Cpus allowed = allowed_cpus();
+  cpu_set_t chosen;
+  CPU_ZERO(&chosen);
+  for (const int cpu : parse_cpus(read_line(pci_device / "local_cpulist").value_or(""))) {
+    if (allowed.contains(cpu) && cpu < CPU_SETSIZE) {
+      CPU_SET(cpu, &chosen);
+    }
+  }
+  if (CPU_COUNT(&chosen) == 0) {
+    return;
+  }
+  // Asking for the GPU's address has started the runtime's threads already, so they move too.
+  // The fingerprint records the affinity that came of it.
+  for (const Path& thread : list_folder("/proc/self/task")) {
+    sched_setaffinity(static_cast<pid_t>(leading_number(thread.filename()).value_or(0)), sizeof(chosen),
+                      &chosen);
+  }
+}
+
+Fields describe_host(const Path& root, const Path& pci_device) {
+  const Path cpuinfo = root / "proc/cpuinfo";
+  const Cpus cpus = allowed_cpus();
+  const Path governor = root / fmt::format("sys/devices/system/cpu/cpu{}/cpufreq/scaling_governor",
+                                           cpus.empty() ? 0 : *cpus.begin());
+  return {
+      {"cpu_name", read_field(cpuinfo, "model name").value_or(unknown)},
+      {"cpu_family", read_field(cpuinfo, "cpu family").value_or(unknown)},
+      {"cpu_model", read_field(cpuinfo, "model\t").value_or(unknown)},
+      {"cpu_governor", read_line(governor).value_or(unknown)},
+      {"cpu_affinity", cpus.empty() ? unknown : format_cpus(cpus)},
+      {"numa_node", read_line(pci_device / "numa_node").value_or(unknown)},
+      {"iommu", iommu_mode(pci_device)},
+      {"kernel_version", read_line(root / "proc/sys/kernel/osrelease").value_or(unknown)},
+      {"virtualization", virtualisation(root)},
+  };
+}
+
+Fields describe_environment(const char* const* variables) {
+  // Not NVIDIA_REQUIRE_*: pages of constraints for the container runtime, which no library reads.
+  const std::regex relevant(
+      "^(HIP_|HSA_|ROC|AMD_|GPU_|PAL_|DEBUG_HIP_|DEBUG_CLR_|CUDA_|NVIDIA_(?!REQUIRE_)|HIPGAUGE_SIM_)|^LD_("
+      "PRELOAD|"
+      "LIBRARY_PATH)$");
+  const std::regex secret(
+      "SECRET|TOKEN|PASS|PWD|KEY|CRED|AUTH|COOKIE|SESSION|CERT|PRIVATE|LICEN[CS]E|SIGNATURE|JWT|BEARER|"
+      "WEBHOOK|_(PAT|PW|DSN|URL|URI)(_|$)",
+      std::regex::icase);
+  Fields fields;
+  for (; *variables != nullptr; ++variables) {
+    const std::string assignment = *variables;
+    const std::size_t equals = assignment.find('=');
+    const std::string name = assignment.substr(0, equals);
+    if (std::regex_search(name, relevant) && !std::regex_search(name, secret)) {
+      fields["env." + name] = assignment.substr(equals + 1);
+    }
+  }
+  return fields;
+}
+
+Fields describe_library(std::string_view role, std::string_view prefix) {
+  struct Search {
+    std::string_view prefix;
+    std::string path = unknown;
+    std::string id = unknown;
+  } search{prefix};
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t, void* data) {
+        auto& found = *static_cast<Search*>(data);
+        const Path path = library->dlpi_name;
+        if (!path.filename().string().starts_with(found.prefix)) {
+          return 0;
+        }
+        std::error_code error;
+        const Path real = std::filesystem::canonical(path, error);
+        found.path = error ? path : real;
+        found.id = build_id(*library);
+        return 1;
+      },
+      &search);
+  return {{fmt::format("{}_library", role), search.path}, {fmt::format("{}_build_id", role), search.id}};
+}
+
+}  // namespace hipgauge

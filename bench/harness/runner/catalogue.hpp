@@ -1,0 +1,84 @@
+// The list of all benchmarks. Each source file adds its own through a static `Registrar`.
+#pragma once
+
+#include <deque>
+#include <initializer_list>
+#include <string>
+
+#include "harness/runner/bench.hpp"
+
+namespace hipgauge {
+
+/// Each suite holds those before it.
+enum class Suite : std::uint8_t { quick, standard, full };
+inline constexpr std::array suites{Suite::quick, Suite::standard, Suite::full};
+std::string_view name(Suite suite);
+
+inline Suite quick_if(bool condition) { return condition ? Suite::quick : Suite::standard; }
+inline Suite standard_if(bool condition) { return condition ? Suite::standard : Suite::full; }
+
+/// Benchmarks that leave the same kind of lasting state share a child process.
+namespace child {
+inline constexpr std::string_view many_streams = "many_streams";
+inline constexpr std::string_view priority_queues = "priority_queues";
+inline constexpr std::string_view masked_queues = "masked_queues";
+inline constexpr std::string_view host_threads = "host_threads";
+inline constexpr std::string_view allocations = "allocations";
+inline constexpr std::string_view memory_pools = "memory_pools";
+inline constexpr std::string_view second_device = "second_device";
+inline constexpr std::string_view managed_memory = "managed_memory";
+
+constexpr std::string_view for_priority(Priority priority) {
+  return needs_own_queues(priority) ? priority_queues : "";
+}
+}  // namespace child
+
+/// Whether a repetition takes enough samples for a p99 however long they take, and whether the gate judges
+/// it.
+enum class Tail : std::uint8_t { optional, reported, gated };
+
+struct Traits {
+  /// What the figure includes. Rows of one kind share the text, and docs/catalogue.md lists each text once.
+  std::string_view about;
+  Suite suite = Suite::standard;
+  /// The child process in which it runs, if any.
+  std::string_view child{};
+  Tail tail = Tail::optional;
+  /// Throws Skip where the benchmark cannot run. It spares starting a child only to learn that.
+  void (*precondition)() = nullptr;
+  /// Raise it when a change to the code moves the figure.
+  int revision = 1;
+};
+
+struct Entry {
+  std::string name;
+  Traits traits;
+  std::function<void(Bench&)> body;
+  /// Measures something that happens once in a process, so it has one repetition of one sample.
+  bool cold = false;
+};
+
+class Catalogue {
+ public:
+  void add(std::string name, const Traits& traits, std::function<void(Bench&)> body);
+
+  /// Figures that `measure` takes in a fresh process of their own, given the device's index: one per name.
+  void add_cold(const std::vector<std::string>& names, Traits traits,
+                const std::function<std::vector<Nanoseconds>(int)>& measure);
+
+  [[nodiscard]] const std::deque<Entry>& entries() const { return entries_; }
+
+  static Catalogue& global();
+
+ private:
+  std::deque<Entry> entries_;
+  std::deque<std::string> cold_children_;
+};
+
+struct Registrar {
+  explicit Registrar(void (*add)(Catalogue&)) noexcept { add(Catalogue::global()); }
+};
+
+using Selection = std::vector<const Entry*>;
+
+}  // namespace hipgauge

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/runner/catalogue.hpp"
+
+namespace hipgauge {
+
+enum class Action : std::uint8_t { measure, measure_as_child, list, catalogue, info, help, version };
+enum class Format : std::uint8_t { console, json, csv };
+
+struct Options {
+  Action action = Action::measure;
+  Suite suite = Suite::standard;
+  std::string filter;
+  std::optional<std::set<std::string>> only;
+  bool managed = false;
+  int device = 0;
+  bool bind = true;
+  Budget budget;
+  /// Many short ones: a host changes speed from one moment to the next, and each repetition sees one moment.
+  int repetitions = 9;
+  Format display_format = Format::console;
+  Format file_format = Format::json;
+  std::string file;
+  /// The command line for Google Benchmark: our defaults, then what the harness does not carry out itself.
+  std::vector<std::string> library_arguments;
+};
+
+/// Reads the command line, and the BENCHMARK_* variables of the flags that the harness carries out itself.
+Options parse_options(std::span<const std::string> arguments);
+
+/// The benchmarks that the options choose, by name. Throws UsageError if there is none.
+Selection select(const Catalogue& catalogue, const Options& options);
+
+/// The arguments as C takes them, ending in a null pointer. They must outlive the result.
+std::vector<char*> as_argv(std::vector<std::string>& arguments);
+
+extern const std::string_view usage;
+
+}  // namespace hipgauge
