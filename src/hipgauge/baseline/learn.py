@@ -1,11 +1,11 @@
 """Learning a baseline: from runs, by adding runs to one, or by accepting a change into one."""
 
-import hashlib
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from hipgauge import units
+from hipgauge.baseline.digest import digest_of
 from hipgauge.baseline.figures import figures_of, is_measured
 from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, controls_of, rate_per_row, sample_of
 from hipgauge.baseline.model import MAX_RUNS, Baseline, Entry, Figure, Source
@@ -73,11 +73,6 @@ def _vanished(run: Run, name: str) -> bool:
     return not is_measured(run, name) and not run.left_out(name)
 
 
-def _digest(run: Run) -> str:
-    content = [(p.context.get("date"), sorted(p.measurements.items())) for p in run.processes]
-    return hashlib.sha256(repr(content).encode(errors="replace")).hexdigest()[:12]
-
-
 def _check(baseline: Baseline, run: Run) -> None:
     if run.shortfalls:
         raise CannotVouchError(f"{run.path}: cannot learn from a run that is not whole: {run.shortfalls[0]}")
@@ -94,7 +89,7 @@ def _check(baseline: Baseline, run: Run) -> None:
 
 def _admits(baseline: Baseline, run: Run, warn: Warn) -> bool:
     _check(baseline, run)
-    digest = _digest(run)
+    digest = digest_of(run)
     if twin := next((source for source in baseline.sources if source.digest == digest), None):
         warn(f"{run.path} is in the baseline already, as {twin.name}, and counts once")
         return False
@@ -105,7 +100,7 @@ def _admits(baseline: Baseline, run: Run, warn: Warn) -> bool:
 
 def _without_figures(baseline: Baseline, run: Run, names: Collection[str]) -> Baseline:
     """Forget what these benchmarks learned from this same run, so that it does not count twice."""
-    digest = _digest(run)
+    digest = digest_of(run)
     twins = {index for index, source in enumerate(baseline.sources) if source.digest == digest}
     entries = dict(baseline.entries)
     for name in (name for name in names if name in entries and not is_control(name)):
@@ -151,7 +146,7 @@ def _with_run(
             entry.wild,
         )
     context = stable_fields(run.context, placement=True)
-    source = Source(str(run.path), _digest(run), run.context.get("date", ""), len(run.processes), context)
+    source = Source(str(run.path), digest_of(run), run.context.get("date", ""), len(run.processes), context)
     return replace(baseline, sources=(*baseline.sources, source), entries=entries)
 
 
