@@ -18,7 +18,7 @@ from typing import NoReturn
 from hipgauge import __version__
 from hipgauge.commands import COMMANDS, Streams, complain
 from hipgauge.errors import ExitCode, HipgaugeError, InputError
-from hipgauge.inert import inert
+from hipgauge.render.printable import printable
 
 _EPILOG = """\
 with no command:
@@ -34,7 +34,7 @@ example:
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        super().error(inert(message))
+        super().error(printable(message))
 
 
 def main(argv: Sequence[str], streams: Streams) -> int:

@@ -5,9 +5,9 @@ import json
 from support import hipgauge
 from synthetic import make_run
 
+from hipgauge.figures.summary import summarise
 from hipgauge.history import open_history
-from hipgauge.history.parcel import Parcel, digest_of, unix_time
-from hipgauge.summary import summarise
+from hipgauge.history.packing import PackedRun, digest_of, unix_time
 
 
 def night(day, **options):
@@ -24,8 +24,10 @@ def store(db, runs, tags=lambda index: {}):
     with open_history(db, create=True) as history:
         for index, run in enumerate(runs):
             date = run.context["date"]
-            parcel = Parcel(digest_of(run), date, unix_time(date), "", run.context, True, summarise(run), {})
-            history.add(parcel, tags(index))
+            packed = PackedRun(
+                digest_of(run), date, unix_time(date), "", run.context, True, summarise(run), {}
+            )
+            history.add(packed, tags(index))
     return db
 
 

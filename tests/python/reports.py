@@ -3,7 +3,7 @@
 import math
 
 from hipgauge.errors import ExitCode
-from hipgauge.report import (
+from hipgauge.render.report import (
     Case,
     Cell,
     Command,

@@ -9,8 +9,8 @@ import pytest
 from support import hipgauge, sim_bench
 from synthetic import CONTROLS, SUITE, edited, make_run, write_run
 
-from hipgauge.gate.reproduce import Invocation, command_for
 from hipgauge.model import Status
+from hipgauge.reports.reproduce import Invocation, command_for
 
 QUIET = {"run_noise": 0.005, "process_noise": 0.005}
 MODES = {"compute_partition": "SPX", "xnack": "xnack-"}

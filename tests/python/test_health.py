@@ -1,7 +1,7 @@
 import pytest
 from results import row, write
 
-from hipgauge import health
+from hipgauge.figures import health
 from hipgauge.read import load_run
 
 HEALTHY = {

@@ -111,17 +111,17 @@ KILLED_IN_MID_WRITE = """
 import dataclasses, os, signal, sys
 from pathlib import Path
 from hipgauge.history import open_history
-from hipgauge.history.parcel import pack
+from hipgauge.history.packing import pack
 from hipgauge.read import load_run
 
 class Fatal:
     def __conform__(self, protocol):
         os.kill(os.getpid(), signal.SIGKILL)
 
-parcel = pack(load_run(Path(sys.argv[1])))
+packed = pack(load_run(Path(sys.argv[1])))
 files = {"more than SQLite's cache holds": bytes(8 << 20), "last": Fatal()}
 with open_history(Path(sys.argv[2])) as history:
-    history.add(dataclasses.replace(parcel, files=files), {})
+    history.add(dataclasses.replace(packed, files=files), {})
 """
 
 

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from results import aggregate, failed, repeated, row, text, times
 
 from hipgauge.errors import InputError
-from hipgauge.overview import overview
 from hipgauge.read import load_run
 from hipgauge.read.names import identity
 from hipgauge.render import FORMATS, render
+from hipgauge.reports.show import overview
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 

@@ -21,10 +21,11 @@ from support import FIXTURES
 
 from hipgauge import units
 from hipgauge.commands import Streams
+from hipgauge.commands.output import emit
 from hipgauge.errors import ExitCode
-from hipgauge.render import FORMATS, emit, layout, render
+from hipgauge.render import FORMATS, layout, render
 from hipgauge.render.markdown import escape
-from hipgauge.report import Case, Cell, Outcome, Report, Table
+from hipgauge.render.report import Case, Cell, Outcome, Report, Table
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 

@@ -4,8 +4,8 @@ import pytest
 from results import GPU, failed, repeated, row, skipped, write, write_folder
 from support import hipgauge
 
-from hipgauge.charts import size_charts
 from hipgauge.read import load_run
+from hipgauge.reports.charts import size_charts
 
 SIZES = [4**power for power in range(14)]
 

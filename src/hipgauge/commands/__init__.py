@@ -6,7 +6,7 @@ Each has a docstring for `--help`, `EXAMPLE`, `add_arguments(parser)` and `execu
 from dataclasses import dataclass
 from typing import TextIO
 
-from hipgauge.inert import encoding_of, inert
+from hipgauge.render.printable import encoding_of, printable
 
 COMMANDS = {
     "run": "measure",
@@ -33,5 +33,5 @@ class Streams:
 
 def complain(streams: Streams, message: str) -> None:
     """Print an error. Its lines are not wrapped, so that paths and commands in it can be copied."""
-    lines = (inert(line, encoding_of(streams.err)) for line in message.split("\n"))
+    lines = (printable(line, encoding_of(streams.err)) for line in message.split("\n"))
     streams.err.write("hipgauge: " + "\n  ".join(lines) + "\n")

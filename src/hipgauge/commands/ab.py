@@ -11,18 +11,16 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from hipgauge import units
-from hipgauge.commands import Streams
-from hipgauge.compare import arguments, setups
+from hipgauge.commands import Streams, request_flags, verdict_flags
+from hipgauge.commands.flags import fraction, seconds
+from hipgauge.commands.output import emit
 from hipgauge.compare.judge import compare_all
-from hipgauge.compare.report import build_report
 from hipgauge.compare.turns import Goal, Turns
-from hipgauge.flags import fraction, seconds
-from hipgauge.measure import options
+from hipgauge.measure import setups
 from hipgauge.measure.folder import require_free
 from hipgauge.read import load_run
-from hipgauge.render import emit
-from hipgauge.report import Command, Paragraph, Report
+from hipgauge.reports.ab import with_setups
+from hipgauge.reports.diff import build_report
 
 EXAMPLE = "hipgauge ab -o runs/ab --setup old --setup new LD_LIBRARY_PATH=/opt/rocm-6.4.3/lib --time 3m"
 
@@ -52,13 +50,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--allow-same", action="store_true", help="compare set-ups that turn out the same")
     parser.add_argument("--seed", type=int, metavar="N", help="repeat the same order of turns")
-    options.add_request_arguments(parser)
-    arguments.add_verdict_arguments(parser)
+    request_flags.add_request_arguments(parser)
+    verdict_flags.add_verdict_arguments(parser)
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
     goal = Goal(args.precision, time.monotonic() + args.time * _MEASURING_SHARE, args.allow_same)
-    verdict_options = arguments.options_from(args, paired=True)
+    verdict_options = verdict_flags.options_from(args, paired=True)
     chosen = _setups(args)
     for name in chosen:
         require_free(args.folder / name)
@@ -68,42 +66,16 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
     # From disk, so that this verdict is the one that `diff --paired` gives later.
     comparisons = compare_all([load_run(args.folder / name) for name in chosen], verdict_options)
     report = build_report(list(chosen), comparisons, charts=args.format == "html")
-    return emit(_with_setups(report, turns, args), args, streams)
+    again = ["hipgauge", "diff", "--paired", *(str(args.folder / name) for name in chosen)]
+    again += verdict_flags.as_words(args)
+    return emit(with_setups(report, turns, args.precision, again), args, streams)
 
 
 def _setups(args: argparse.Namespace) -> setups.Setups:
-    request = options.request_from(args)
+    request = request_flags.request_from(args)
     chosen = setups.parse_setups(args.setup, args.bench, request)
     # Every executable is asked, so that one that cannot start fails before any folder is made.
     ours = [bench.is_ours for bench in chosen.values()]
     if all(ours) and request.suite is None and not request.filter:
         return setups.parse_setups(args.setup, args.bench, replace(request, suite="quick"))
     return chosen
-
-
-def _with_setups(report: Report, turns: Turns, args: argparse.Namespace) -> Report:
-    sides = turns.sides()
-    goal = f"the precision of ±{args.precision:.1%}"
-    if turns.open_rows:
-        ending = f"{units.count(len(turns.open_rows), 'benchmark')} had not reached {goal}"
-    else:
-        ending = f"every benchmark that could be compared had reached {goal}"
-    differences, *rest = report.blocks
-    again = ["hipgauge", "diff", "--paired", *(str(args.folder / side.name) for side in sides)]
-    return replace(
-        report,
-        blocks=[
-            differences,
-            setups.setups_table(sides),
-            *rest,
-            Paragraph(f"After {units.count(turns.count, 'turn')}, {ending}."),
-            Command("To report on these runs again", [*again, *arguments.verdict_flags(args)]),
-        ],
-        warnings=[*setups.search_path_warnings(sides), *report.warnings],
-        data={
-            **report.data,
-            "setups": setups.setups_data(sides),
-            "turns": turns.count,
-            "undecided": turns.open_rows,
-        },
-    )

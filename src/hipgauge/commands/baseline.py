@@ -7,7 +7,6 @@ so --add and --accept need none of the old runs.
 import argparse
 from pathlib import Path
 
-from hipgauge import health, render
 from hipgauge.baseline import (
     Baseline,
     NoBaselineError,
@@ -18,13 +17,15 @@ from hipgauge.baseline import (
 )
 from hipgauge.baseline.learn import Warn, accept, learn
 from hipgauge.baseline.load import NewerFormatError
-from hipgauge.baseline.report import baseline_report
 from hipgauge.baseline.save import save_baseline
 from hipgauge.commands import Streams
+from hipgauge.commands.output import add_format_arguments, emit
 from hipgauge.errors import InputError
+from hipgauge.figures import health
 from hipgauge.fingerprint import device_of
 from hipgauge.model import Run
 from hipgauge.read import load_run
+from hipgauge.reports.baseline import baseline_report
 
 EXAMPLE = "hipgauge baseline runs/night-* -o baselines/sm_90/nvidia-h200.json"
 
@@ -49,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     history.add_argument("--db", type=Path, metavar="FILE", help="skips red runs, unless they were accepted")
     history.add_argument("--last", type=int, metavar="N", help="how many of its latest runs (default: 10)")
     history.add_argument("--device", metavar="SLUG", help="which of its devices, such as sm_90/nvidia-h200")
-    render.add_format_arguments(parser, junit=False)
+    add_format_arguments(parser, junit=False)
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
@@ -73,7 +74,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
         raise InputError(f"{path} is the baseline for {old.device}, not {new.device}: choose another with -o")
     report = baseline_report(new, old, path, warnings)
     save_baseline(new, path)
-    return render.emit(report, args, streams)
+    return emit(report, args, streams)
 
 
 def _runs(args: argparse.Namespace) -> list[Run]:

@@ -6,13 +6,14 @@ Each run is judged by a baseline of all the others, as it is and then slowed by 
 import argparse
 from pathlib import Path
 
-from hipgauge import render
 from hipgauge.commands import Streams
 from hipgauge.commands.check import add_band_arguments
+from hipgauge.commands.output import add_format_arguments, emit
 from hipgauge.gate import Options
-from hipgauge.gate.calibration import calibration_report, leave_one_out
+from hipgauge.gate.calibration import leave_one_out
 from hipgauge.policy import load_policy
 from hipgauge.read import load_run
+from hipgauge.reports.calibrate import calibration_report
 
 EXAMPLE = "hipgauge calibrate runs/night-*"
 
@@ -22,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "runs", nargs="+", type=Path, metavar="RUN", help="two or more, from one kind of device"
     )
     add_band_arguments(parser)
-    render.add_format_arguments(parser, junit=False)
+    add_format_arguments(parser, junit=False)
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
@@ -30,4 +31,4 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
     runs = [load_run(path) for path in args.runs]
     warnings: list[str] = []
     outcomes = leave_one_out(runs, options, warnings.append)
-    return render.emit(calibration_report(outcomes, runs, warnings), args, streams)
+    return emit(calibration_report(outcomes, runs, warnings), args, streams)

@@ -6,17 +6,17 @@ Exits 0 if nothing regressed, 1 if something did, and 3 if it cannot vouch for t
 import argparse
 from pathlib import Path
 
-from hipgauge import render
 from hipgauge.baseline import NoBaselineError, conventional_path, find_baseline, load_baseline
 from hipgauge.commands import Streams
+from hipgauge.commands.flags import fraction
+from hipgauge.commands.output import add_format_arguments, emit
 from hipgauge.fingerprint import device_of
-from hipgauge.flags import fraction, spelled_out
 from hipgauge.gate import Options, Remeasure, judge
-from hipgauge.gate.report import check_report, no_baseline_report
-from hipgauge.gate.reproduce import Invocation
 from hipgauge.model import Run
 from hipgauge.policy import load_policy
 from hipgauge.read import load_run
+from hipgauge.reports.check import check_report, no_baseline_report
+from hipgauge.reports.reproduce import Invocation, spelled_out
 
 EXAMPLE = "hipgauge check runs/tonight --policy policy.toml"
 
@@ -49,7 +49,7 @@ def add_gate_arguments(parser: argparse.ArgumentParser) -> None:
     add_band_arguments(gate)
     gate.add_argument("--strict", action="store_true", help="exit 3 if any benchmark is inconclusive")
     gate.add_argument("--any-device", action="store_true", help="allow a baseline FILE of another device")
-    render.add_format_arguments(parser, junit=True)
+    add_format_arguments(parser, junit=True)
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
@@ -74,11 +74,11 @@ def gate_run(
         baseline = find_baseline(run.context, args.baseline, any_device=args.any_device)
     except NoBaselineError as error:
         command = ["hipgauge", "baseline", str(run.path), "-o", str(_place_for_baseline(run, args.baseline))]
-        return render.emit(no_baseline_report(run, str(error), command), args, streams)
+        return emit(no_baseline_report(run, str(error), command), args, streams)
     judgement = judge(run, baseline, options, remeasure)
     invocation = Invocation(_flags(args), args.bench, args.flags)
     report = check_report(judgement, invocation, strict=args.strict, charts=args.format == "html")
-    return render.emit(report, args, streams)
+    return emit(report, args, streams)
 
 
 def _place_for_baseline(run: Run, searched: Path | None) -> Path:

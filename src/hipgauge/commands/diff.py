@@ -8,15 +8,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hipgauge.commands import Streams
-from hipgauge.compare import arguments
+from hipgauge.commands import Streams, verdict_flags
+from hipgauge.commands.flags import fraction
+from hipgauge.commands.output import emit
 from hipgauge.compare.evidence import RUN_NOISE
 from hipgauge.compare.judge import compare_all
-from hipgauge.compare.report import build_report
 from hipgauge.errors import InputError
-from hipgauge.flags import fraction
 from hipgauge.read import load_run
-from hipgauge.render import emit
+from hipgauge.reports.diff import build_report
 
 EXAMPLE = "hipgauge diff runs/rocm-6.4 runs/rocm-7.2 --format html --output diff.html"
 
@@ -44,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"state that noise instead, as a standard deviation (with no baseline: {RUN_NOISE:.0%}%)",
     )
     group.add_argument("--no-controls", action="store_true", help="do not adjust by the host controls")
-    arguments.add_verdict_arguments(parser)
+    verdict_flags.add_verdict_arguments(parser)
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
@@ -53,7 +52,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
             "pairs cancel the noise between runs, so --paired takes no --baseline or --run-noise"
         )
     options = replace(
-        arguments.options_from(args, paired=args.paired),
+        verdict_flags.options_from(args, paired=args.paired),
         controls=not args.no_controls,
         run_noise=args.run_noise,
         baseline=args.baseline,

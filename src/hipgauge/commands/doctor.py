@@ -7,20 +7,20 @@ import argparse
 import os
 from collections.abc import Iterator
 
-from hipgauge import fingerprint, health, units
-from hipgauge.commands import Streams
+from hipgauge import fingerprint, units
+from hipgauge.commands import Streams, request_flags
+from hipgauge.commands.output import add_format_arguments, emit
 from hipgauge.errors import ExitCode
-from hipgauge.measure import options
+from hipgauge.figures import health
 from hipgauge.measure.bench import Bench, Request
 from hipgauge.measure.locate import find_executable
-from hipgauge.render import add_format_arguments, emit
-from hipgauge.report import Cell, Paragraph, Report, Table
+from hipgauge.render.report import Cell, Paragraph, Report, Table
 
 EXAMPLE = "hipgauge doctor --device 1"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_executable_arguments(parser)
+    request_flags.add_executable_arguments(parser)
     add_format_arguments(parser, junit=False)
 
 

@@ -8,16 +8,17 @@ import argparse
 from pathlib import Path
 
 from hipgauge.commands import Streams
+from hipgauge.commands.flags import add_limit_arguments, limits_from
+from hipgauge.commands.output import add_format_arguments, emit
 from hipgauge.errors import InputError
 from hipgauge.fleet.nodes import by_product, find_runs, read_nodes, repeats
 from hipgauge.fleet.pairing import Side, pair_up, reached
 from hipgauge.fleet.survey import survey
-from hipgauge.fleet.survey_report import survey_report
 from hipgauge.fleet.upgrade import judge_upgrade
-from hipgauge.fleet.upgrade_report import upgrade_report
-from hipgauge.limits import Limits, add_limit_arguments, limits_from
-from hipgauge.render import add_format_arguments, emit
-from hipgauge.report import Report
+from hipgauge.policy.limits import Limits
+from hipgauge.render.report import Report
+from hipgauge.reports.survey import survey_report
+from hipgauge.reports.upgrade import upgrade_report
 
 EXAMPLE = "hipgauge fleet --before runs/rocm-6.4 --after runs/rocm-7.0"
 

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from hipgauge import fingerprint, units
 from hipgauge.commands import Streams, complain
+from hipgauge.commands.output import add_format_arguments, emit, warn
 from hipgauge.errors import ExitCode, InputError
 from hipgauge.history import open_history
-from hipgauge.history.listing import export, listing
-from hipgauge.history.parcel import pack
-from hipgauge.inert import inert
+from hipgauge.history.packing import pack
 from hipgauge.policy.rules import matches
 from hipgauge.read import load_run
-from hipgauge.render import add_format_arguments, emit, warn
+from hipgauge.render.printable import printable
+from hipgauge.reports.history import export, listing
 
 EXAMPLE = "hipgauge history add runs/tonight --db history.db --tag commit=1a2b3c4 --verdict pass"
 
@@ -73,15 +73,15 @@ def _add(args: argparse.Namespace, streams: Streams) -> int:
     for path in args.runs:
         try:
             run = load_run(path)
-            parcel = pack(run, args.date)
+            packed = pack(run, args.date)
         except InputError as error:  # one bad run must not cost the others their place
             complain(streams, str(error))
             code = error.exit_code
             continue
         with open_history(args.db, create=True) as history:
-            number, new = history.add(parcel, dict(args.tag), _VERDICTS.get(args.verdict, args.verdict))
+            number, new = history.add(packed, dict(args.tag), _VERDICTS.get(args.verdict, args.verdict))
         outcome = f"added as run {number}" if new else f"already stored as run {number}; nothing changed"
-        print(inert(f"{path}: {outcome}"), file=streams.out)
+        print(printable(f"{path}: {outcome}"), file=streams.out)
         warn(streams, *fingerprint.notices(run.context), *run.warnings, *run.shortfalls)
         if failed := run.failed:
             warn(streams, f"{path}: {units.count(len(failed), 'benchmark')} failed, such as {failed[0]}")
@@ -101,7 +101,7 @@ def _export(args: argparse.Namespace, streams: Streams) -> int:
         chosen = set(map(history.find, args.runs))
         entries = [entry for entry in history.entries(args.device) if not chosen or entry.id in chosen]
         export(history, entries, args.folder)
-    print(inert(f"{args.folder}: exported {units.count(len(entries), 'run')}"), file=streams.out)
+    print(printable(f"{args.folder}: exported {units.count(len(entries), 'run')}"), file=streams.out)
     return ExitCode.PASS
 
 

@@ -8,24 +8,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hipgauge import fingerprint, health, units
-from hipgauge.commands import Streams, check, complain
+from hipgauge import fingerprint, units
+from hipgauge.commands import Streams, check, complain, request_flags
+from hipgauge.commands.flags import count
+from hipgauge.commands.output import warn
 from hipgauge.errors import CannotVouchError, ExitCode, InputError
-from hipgauge.flags import count
-from hipgauge.measure import options
+from hipgauge.figures import health
 from hipgauge.measure.bench import Bench
 from hipgauge.measure.folder import require_free
 from hipgauge.measure.locate import find_executable
 from hipgauge.measure.record import record_run
 from hipgauge.model import Run, Status
-from hipgauge.render import warn
 
 EXAMPLE = "hipgauge run -o runs/tonight --suite quick"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", dest="folder", type=Path, required=True, metavar="DIR", help="the new run")
-    options.add_request_arguments(parser)
+    request_flags.add_request_arguments(parser)
     parser.add_argument(
         "--processes", type=count, default=6, metavar="N", help="how many (default: %(default)s)"
     )
@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace, streams: Streams) -> int:
     _refuse_bad_usage(args)
     require_free(args.folder)
-    bench = Bench(find_executable(args.bench), options.request_from(args))
+    bench = Bench(find_executable(args.bench), request_flags.request_from(args))
     try:
         if args.check:
             return _record_and_check(bench, args, streams)

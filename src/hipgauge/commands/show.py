@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from hipgauge.commands import Streams
+from hipgauge.commands.flags import pattern
+from hipgauge.commands.output import add_format_arguments, emit
 from hipgauge.errors import InputError
-from hipgauge.flags import pattern
 from hipgauge.model import Run, passes_filter
-from hipgauge.overview import overview
 from hipgauge.read import load_run
-from hipgauge.render import add_format_arguments, emit
+from hipgauge.reports.show import overview
 
 EXAMPLE = "hipgauge show runs/today --filter memcpy/h2d --format html --output copies.html"
 

@@ -9,13 +9,12 @@ from collections import defaultdict
 from pathlib import Path
 
 from hipgauge.commands import Streams
+from hipgauge.commands.flags import add_limit_arguments, count, limits_from
+from hipgauge.commands.output import add_format_arguments, deliver, emit, warn
 from hipgauge.errors import InputError
-from hipgauge.flags import count
 from hipgauge.history import open_history
-from hipgauge.limits import add_limit_arguments, limits_from
-from hipgauge.render import add_format_arguments, deliver, emit, warn
+from hipgauge.reports.trend import report_on
 from hipgauge.trend.findings import analyse
-from hipgauge.trend.report import report_on
 from hipgauge.trend.timeline import Timeline
 
 EXAMPLE = "hipgauge trend --db history.db --format html --output public/index.html"
@@ -38,7 +37,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
     report = report_on(trends, args.db, limits.warnings, check=args.check)
     if args.format != "html":
         return emit(report, args, streams)
-    from hipgauge.trend.dashboard import dashboard
+    from hipgauge.reports.dashboard import dashboard
 
     if args.output is not None and args.output.exists() and args.output.samefile(args.db):
         raise InputError(f"{args.output}: --output would replace the history: choose another file")

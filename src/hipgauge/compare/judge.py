@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hipgauge import fingerprint, health, units
+from hipgauge import fingerprint, units
 from hipgauge.compare.comparison import Comparison, DiffRow, Options, usual_subject
 from hipgauge.compare.evidence import PROCESS_NOISE, RUN_NOISE, Paired, Unpaired
 from hipgauge.compare.rows import judge_rows
 from hipgauge.compare.subject import as_change
 from hipgauge.errors import CannotVouchError, InputError
+from hipgauge.figures import health
 from hipgauge.model import Run, is_control, is_gpu_control
 from hipgauge.policy import enforce
 from hipgauge.verdict import Verdict, conclude

@@ -11,12 +11,12 @@ from typing import TextIO
 from hipgauge import units
 from hipgauge.compare.comparison import Options
 from hipgauge.compare.judge import require_one_kind_of_device
-from hipgauge.compare.setups import Setups, Side, sameness
 from hipgauge.errors import CannotVouchError, HipgaugeError
 from hipgauge.measure.bench import ProcessError
 from hipgauge.measure.folder import RunFolder, guarded
 from hipgauge.measure.progress import progress
 from hipgauge.measure.record import FAILURES_IN_A_ROW
+from hipgauge.measure.setups import Setups, Side, sameness
 from hipgauge.model import Process, Run, Status, is_control
 from hipgauge.stats.stopping import precise_enough
 

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from hipgauge import health, units
+from hipgauge import units
 from hipgauge.errors import InputError
+from hipgauge.figures import health
+from hipgauge.figures.summary import Figure, Key, summarise
 from hipgauge.fingerprint import Context, device_of
 from hipgauge.model import Plan, Status
 from hipgauge.read import MANIFEST, load_run, process_files
 from hipgauge.read.run import natural_order
-from hipgauge.summary import Figure, Key, summarise
 
 _MOST_WORKERS = 16
 _RUNS_PER_WORKER = 8

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from hipgauge import fingerprint, units
+from hipgauge.figures.summary import Key, grid_of
 from hipgauge.fleet.nodes import Node, Problem
-from hipgauge.limits import Limits
+from hipgauge.policy.limits import Limits
 from hipgauge.stats.levels import Floats
 from hipgauge.stats.outliers import standing
-from hipgauge.summary import Key, grid_of
 
 _CORROBORATING = 3.0
 """Once a GPU is an outlier, figures this many standard deviations out are shown as evidence too."""

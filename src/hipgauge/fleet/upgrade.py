@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hipgauge.figures.summary import Key, grid_of
 from hipgauge.fleet.nodes import Node, Problem
 from hipgauge.fleet.pairing import Pair
 from hipgauge.fleet.survey import Slow, gap, stragglers
-from hipgauge.limits import Limits
+from hipgauge.policy.limits import Limits
 from hipgauge.stats.discoveries import discoveries
 from hipgauge.stats.estimate import Estimate
 from hipgauge.stats.levels import Floats
 from hipgauge.stats.outliers import common_changes
-from hipgauge.summary import Key, grid_of
 from hipgauge.verdict import GROSS_SLOWDOWN, Row, Verdict
 
 _SOME_SIGN = 0.15

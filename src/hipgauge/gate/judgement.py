@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from hipgauge import fingerprint, health, units
+from hipgauge import fingerprint, units
 from hipgauge.baseline.learn import Warn
 from hipgauge.baseline.model import Baseline
 from hipgauge.errors import HipgaugeError
+from hipgauge.figures import health
 from hipgauge.gate.machine import Machine, inspect
 from hipgauge.gate.options import Options
 from hipgauge.gate.rows import GateRow, judge_rows

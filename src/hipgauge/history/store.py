@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from hipgauge.errors import InputError
+from hipgauge.figures.summary import Grid, Key
 from hipgauge.fingerprint import device_of
 from hipgauge.history.database import connect, transaction
 from hipgauge.history.entry import Acceptance, Entry
-from hipgauge.history.parcel import Parcel, digest_of, unpack
+from hipgauge.history.packing import PackedRun, digest_of, unpack
 from hipgauge.model import Run
 from hipgauge.read import load_run
-from hipgauge.summary import Grid, Key
 
 
 class History:
@@ -26,7 +26,7 @@ class History:
         self.path = path
         self._db = connection
 
-    def add(self, parcel: Parcel, tags: Mapping[str, str], verdict: str | None = None) -> tuple[int, bool]:
+    def add(self, parcel: PackedRun, tags: Mapping[str, str], verdict: str | None = None) -> tuple[int, bool]:
         """The run's number, and whether it is new. A run that is already here stays as it is."""
         with transaction(self._db, write=True):
             if (known := self._number(parcel.digest)) is not None:
@@ -124,7 +124,7 @@ class History:
         row = self._db.execute("SELECT id FROM runs WHERE digest = ?", (digest,)).fetchone()
         return int(row[0]) if row else None
 
-    def _insert_run(self, parcel: Parcel, tags: Mapping[str, str], verdict: str | None) -> int:
+    def _insert_run(self, parcel: PackedRun, tags: Mapping[str, str], verdict: str | None) -> int:
         columns = {
             "digest": parcel.digest,
             "device": device_of(parcel.context).slug,

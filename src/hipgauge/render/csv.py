@@ -3,9 +3,9 @@
 import csv
 import io
 
-from hipgauge.inert import inert
 from hipgauge.render.json import strict
-from hipgauge.report import Report
+from hipgauge.render.printable import printable
+from hipgauge.render.report import Report
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -27,5 +27,5 @@ def _cell(value: object) -> object:
     if value is None or isinstance(value, int | float):
         return value
     # Spreadsheets in many locales start a new cell at a semicolon.
-    parts = inert(str(value)).split(";")
+    parts = printable(str(value)).split(";")
     return ";".join(f"'{part}" if part.lstrip(' "').startswith(_FORMULA_STARTS) else part for part in parts)

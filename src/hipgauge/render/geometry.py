@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from hipgauge import units
-from hipgauge.report import IntervalChart, LineChart, Tone
+from hipgauge.render.report import IntervalChart, LineChart, Tone
 
 _LABELS: dict[str, Callable[[float], str]] = {
     "bytes": units.size,

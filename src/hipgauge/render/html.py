@@ -9,10 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from hipgauge import __version__
-from hipgauge.inert import inert
 from hipgauge.render import geometry
 from hipgauge.render.layout import holds_figures
-from hipgauge.report import Block, Report, Table
+from hipgauge.render.printable import printable
+from hipgauge.render.report import Block, Report, Table
 
 
 def render(report: Report) -> str:
@@ -36,7 +36,7 @@ def environment() -> Environment:
 
 
 def _finalize(value: object) -> object:
-    return inert(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _by_kind(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 
-from hipgauge.report import Report
+from hipgauge.render.report import Report
 
 
 def render(report: Report) -> str:

@@ -4,9 +4,9 @@ from collections import Counter
 from xml.etree import ElementTree
 
 from hipgauge.errors import ExitCode
-from hipgauge.inert import inert
 from hipgauge.model import family
-from hipgauge.report import Case, Outcome, Report
+from hipgauge.render.printable import printable
+from hipgauge.render.report import Case, Outcome, Report
 
 _TAGS = {Outcome.FAILED: "failure", Outcome.ERROR: "error", Outcome.SKIPPED: "skipped"}
 
@@ -15,7 +15,7 @@ def render(report: Report) -> str:
     cases = [*report.cases, *_overall(report)]
     counts = Counter(case.outcome for case in cases)
     totals = {
-        "name": inert(report.title),
+        "name": printable(report.title),
         "tests": str(len(cases)),
         "failures": str(counts[Outcome.FAILED]),
         "errors": str(counts[Outcome.ERROR]),
@@ -24,16 +24,16 @@ def render(report: Report) -> str:
     root = ElementTree.Element("testsuites", totals)
     suite = ElementTree.SubElement(root, "testsuite", totals)
     for case in cases:
-        name, message = inert(case.name), inert(case.message)
+        name, message = printable(case.name), printable(case.message)
         element = ElementTree.SubElement(suite, "testcase", classname=f"hipgauge.{family(name)}", name=name)
         if case.outcome in _TAGS:
             ElementTree.SubElement(element, _TAGS[case.outcome], message=message).text = message
         elif message:
             ElementTree.SubElement(element, "system-out").text = message
     ElementTree.SubElement(suite, "system-out").text = "\n".join(
-        map(inert, [report.headline, *report.notices])
+        map(printable, [report.headline, *report.notices])
     )
-    ElementTree.SubElement(suite, "system-err").text = "\n".join(map(inert, report.warnings))
+    ElementTree.SubElement(suite, "system-err").text = "\n".join(map(printable, report.warnings))
     ElementTree.indent(root)
     body = ElementTree.tostring(root, encoding="us-ascii").decode()
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from rich.cells import cell_len, chop_cells
 
-from hipgauge.report import Cell, Tone
+from hipgauge.render.report import Cell, Tone
 
 Paint = Callable[[str, Tone], str]
 

@@ -4,9 +4,9 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 
-from hipgauge.inert import inert
 from hipgauge.render.layout import holds_figures
-from hipgauge.report import Cell, Command, Paragraph, Report, Table, Tone
+from hipgauge.render.printable import printable
+from hipgauge.render.report import Cell, Command, Paragraph, Report, Table, Tone
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "|": "&#124;", "`": "&#96;"}
 _TOKEN = re.compile(r"(?P<word>[^ <>&|`\\\[\]]+)|[^ ]")
@@ -26,14 +26,14 @@ def render(report: Report) -> str:
             case Table() if block.rows[: block.brief]:
                 sections += _table(block)
             case Command():
-                sections += (_paragraph(block.title), _code(shlex.join(map(inert, block.argv))))
+                sections += (_paragraph(block.title), _code(shlex.join(map(printable, block.argv))))
     if report.warnings:
         sections += ("#### Warnings", "\n".join(f"- {_paragraph(text)}" for text in report.warnings))
     return "\n\n".join(filter(None, sections)) + "\n"
 
 
 def escape(text: str) -> str:
-    return _TOKEN.sub(_escape_token, inert(text).strip())
+    return _TOKEN.sub(_escape_token, printable(text).strip())
 
 
 def _escape_token(token: re.Match[str]) -> str:

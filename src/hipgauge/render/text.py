@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TextIO
 
-from hipgauge.inert import encoding_of, inert
 from hipgauge.render import layout
-from hipgauge.report import Cell, Command, Paragraph, Report, Table, Tone
+from hipgauge.render.printable import encoding_of, printable
+from hipgauge.render.report import Cell, Command, Paragraph, Report, Table, Tone
 
 WIDTH = 80
 _COLOURS = {Tone.GOOD: "32", Tone.BAD: "31", Tone.UNSURE: "33"}
@@ -37,7 +37,7 @@ class Terminal:
         return f"\x1b[{codes}m{text}\x1b[0m" if self.colour and codes else text
 
     def prose(self, text: str, tone: Tone = Tone.PLAIN, *, bold: bool = False, hang: str = "") -> list[str]:
-        lines = layout.wrap(inert(text, self.encoding), self.width, rest=hang)
+        lines = layout.wrap(printable(text, self.encoding), self.width, rest=hang)
         return [self.paint(line, tone, bold=bold) for line in lines]
 
     def warning(self, text: str) -> list[str]:
@@ -57,7 +57,7 @@ def render(report: Report, terminal: Terminal | None = None) -> str:
             case Table() if block.rows[: block.brief]:
                 sections.append(list(_table(block, shown)))
             case Command():
-                argv = [inert(word, shown.encoding) for word in block.argv]
+                argv = [printable(word, shown.encoding) for word in block.argv]
                 sections.append([*shown.prose(block.title, bold=True), *layout.command(argv, shown.width)])
     if terminal is None:
         sections.append([line for warning in report.warnings for line in shown.warning(warning)])
@@ -69,7 +69,7 @@ def _table(table: Table, terminal: Terminal) -> Iterator[str]:
     if table.title:
         yield from terminal.prose(table.title, bold=True)
     rows = [[Cell(title) for title in shown.columns], *shown.rows]
-    safe = [[Cell(inert(cell.text, terminal.encoding), tone=cell.tone) for cell in row] for row in rows]
+    safe = [[Cell(printable(cell.text, terminal.encoding), tone=cell.tone) for cell in row] for row in rows]
     yield from layout.table(safe, terminal.width, terminal.paint)
     if hidden := len(table.rows) - len(shown.rows):
         yield f"({hidden} more: see --all-rows)"

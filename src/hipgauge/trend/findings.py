@@ -8,12 +8,12 @@ from enum import StrEnum
 
 import numpy as np
 
+from hipgauge.figures.summary import Key
 from hipgauge.history import Entry
-from hipgauge.limits import Limits
+from hipgauge.policy.limits import Limits
 from hipgauge.stats.change_search import has_room
 from hipgauge.stats.estimate import Estimate
 from hipgauge.stats.level_model import Change, Fit
-from hipgauge.summary import Key
 from hipgauge.trend.timeline import Timeline, Track, fit_tracks
 
 _SUSPECT_RUNS = 10

@@ -9,13 +9,13 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from hipgauge import fingerprint
+from hipgauge.figures.summary import Grid, Key
 from hipgauge.history import Entry
-from hipgauge.limits import Limits
 from hipgauge.model import is_control, is_gpu_control
+from hipgauge.policy.limits import Limits
 from hipgauge.stats.level_model import Change, Fit, Series
 from hipgauge.stats.levels import Floats
 from hipgauge.stats.suite_changes import Suite, fit_suite
-from hipgauge.summary import Grid, Key
 
 Differences = dict[str, tuple[str, str]]
 

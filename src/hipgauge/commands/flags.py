@@ -1,0 +1,52 @@
+"""The values of command-line flags: reading them, and spelling them out for a command to paste."""
+
+import argparse
+import math
+import re
+from pathlib import Path
+
+from hipgauge.model import passes_filter
+from hipgauge.policy import load_policy, values
+from hipgauge.policy.limits import Limits
+
+
+def fraction(text: str) -> float:
+    try:
+        return values.fraction(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{text!r}: {error}") from error
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def seconds(text: str) -> float:
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(s|m|min|h)?", text)
+    if not match or not 0 < float(match[1]) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a duration such as 90, 90s, 3m or 1h")
+    return float(match[1]) * {"m": 60, "min": 60, "h": 3600}.get(match[2], 1)
+
+
+def pattern(text: str) -> str:
+    try:
+        passes_filter(text, "")
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a regular expression: {error}") from error
+    return text
+
+
+def add_limit_arguments(parser: argparse.ArgumentParser, default: float) -> None:
+    parser.add_argument("--policy", type=Path, metavar="FILE", help="tolerances, waivers, false-alarm rate")
+    parser.add_argument(
+        "--tolerance",
+        type=fraction,
+        metavar="N%",
+        help=f"the smallest change that matters (default: the policy's, else {default:.0%}%)",
+    )
+
+
+def limits_from(args: argparse.Namespace, default: float) -> Limits:
+    return Limits(default, args.tolerance, load_policy(args.policy))

@@ -1,0 +1,106 @@
+"""Where a report goes, and in which format."""
+
+import argparse
+import contextlib
+import io
+from dataclasses import replace
+from pathlib import Path
+
+from hipgauge.commands import Streams
+from hipgauge.errors import InputError
+from hipgauge.files import write_atomically
+from hipgauge.render import FORMATS, render, text
+from hipgauge.render.report import Report, Table
+
+_SUFFIXES = {
+    ".json": "json",
+    ".md": "markdown",
+    ".csv": "csv",
+    ".html": "html",
+    ".htm": "html",
+    ".xml": "junit",
+}
+
+
+class _Unchosen(str):
+    """Tells the default format from the same one asked for."""
+
+
+class _Output(argparse.Action):
+    """Stores the file, and the format that its suffix implies. `const` holds the formats on offer."""
+
+    def __call__(self, _: object, args: argparse.Namespace, value: object, __: object = None) -> None:
+        path = Path(str(value))
+        args.output = None if value == "-" else path
+        implied = _SUFFIXES.get(path.suffix.lower())
+        if isinstance(args.format, _Unchosen) and implied in self.const:
+            args.format = implied
+
+
+def add_format_arguments(parser: argparse.ArgumentParser, *, junit: bool) -> None:
+    formats = [name for name in FORMATS if junit or name != "junit"]
+    group = parser.add_argument_group("report")
+    group.add_argument(
+        "--format", choices=formats, default=_Unchosen("text"), help="default: by FILE's suffix, else text"
+    )
+    group.add_argument(
+        "--output", action=_Output, const=formats, metavar="FILE", help="write the report here, not to stdout"
+    )
+    group.add_argument("--all-rows", action="store_true", help="leave no row out of text and Markdown")
+
+
+def emit(report: Report, args: argparse.Namespace, streams: Streams) -> int:
+    """Write the report where `args` says, and its warnings to standard error. Returns its exit code."""
+    report = _tidy(report, all_rows=args.all_rows)
+    if args.output is None and args.format == "text":
+        with _reader_may_leave():
+            streams.out.write(text.render(report, text.Terminal.of(streams.out)))
+            streams.out.flush()
+    else:
+        _spare_inputs(args)
+        deliver(render(report, args.format), args.output, streams)
+    with _reader_may_leave():
+        if args.output is not None:  # a CI log should say why the job failed, wherever the report went
+            streams.err.write(text.render(replace(report, blocks=()), text.Terminal.of(streams.err)))
+        elif args.format == "csv":
+            warn(streams, *report.notices)
+        warn(streams, *report.warnings)
+    return report.exit_code
+
+
+def deliver(document: str, output: Path | None, streams: Streams) -> None:
+    """Write a document as UTF-8, whatever the locale, to a file or else to standard output."""
+    if output is not None:
+        write_atomically(output, document)
+        return
+    with _reader_may_leave():
+        if isinstance(streams.out, io.TextIOWrapper):
+            streams.out.reconfigure(encoding="utf-8")
+        streams.out.write(document)
+        streams.out.flush()
+
+
+def warn(streams: Streams, *warnings: str) -> None:
+    terminal = text.Terminal.of(streams.err)
+    streams.err.writelines(f"{line}\n" for warning in warnings for line in terminal.warning(warning))
+
+
+def _spare_inputs(args: argparse.Namespace) -> None:
+    if args.output is None or not args.output.is_file():
+        return
+    values = [value for key, value in vars(args).items() if key != "output"]
+    for path in (item for value in values for item in (value if isinstance(value, list) else [value])):
+        if isinstance(path, Path) and path.exists() and path.samefile(args.output):
+            raise InputError(f"{args.output}: --output would replace an input: choose another file")
+
+
+def _reader_may_leave() -> contextlib.suppress:
+    """`hipgauge check RUN | head -1` still exits with the verdict."""
+    return contextlib.suppress(BrokenPipeError)
+
+
+def _tidy(report: Report, *, all_rows: bool) -> Report:
+    blocks = [replace(b, brief=None) if all_rows and isinstance(b, Table) else b for b in report.blocks]
+    notices = list(dict.fromkeys(report.notices))
+    warnings = [warning for warning in dict.fromkeys(report.warnings) if warning not in notices]
+    return replace(report, blocks=blocks, notices=notices, warnings=warnings)

@@ -1,0 +1,51 @@
+"""The command-line options of the commands that measure."""
+
+import argparse
+
+from hipgauge.commands.flags import pattern, seconds
+from hipgauge.errors import InputError
+from hipgauge.measure.bench import Request
+
+_RESERVED = (
+    "--benchmark_out",
+    "--benchmark_filter",
+    "--benchmark_list_tests",
+    "--only",
+    "--suite",
+    "--device",
+)
+
+
+def add_executable_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--bench", metavar="EXE", help="the executable (default: hipgauge-bench on the PATH or in build/)"
+    )
+    parser.add_argument("--device", type=int, metavar="N", help="the GPU's index (default: 0)")
+
+
+def add_request_arguments(parser: argparse.ArgumentParser) -> None:
+    add_executable_arguments(parser)
+    parser.add_argument("--suite", choices=("quick", "default", "full"), help="how much to measure")
+    parser.add_argument(
+        "--filter", type=pattern, default="", metavar="RE", help="only benchmarks whose name matches"
+    )
+    parser.add_argument("--managed", action="store_true", help="add the managed-memory benchmarks")
+    parser.add_argument(
+        "--timeout",
+        type=seconds,
+        default=Request().time_limit,
+        metavar="TIME",
+        help="kill a process that takes longer (default: %(default)g s)",
+    )
+    parser.add_argument(
+        "flags", nargs="*", metavar="-- FLAG", help="for the executable, such as --benchmark_repetitions=15"
+    )
+
+
+def request_from(args: argparse.Namespace) -> Request:
+    for flag in args.flags:
+        if not flag.startswith("-"):
+            raise InputError(f"unexpected argument {flag!r}: flags for the executable look like --name=value")
+        if flag.partition("=")[0].removesuffix("_format") in _RESERVED:
+            raise InputError(f"{flag}: hipgauge sets this itself; use -o, --suite, --filter or --device")
+    return Request(args.suite, args.filter, args.device, args.managed, tuple(args.flags), args.timeout)

@@ -1,0 +1,1 @@
+"""A judgement becomes a `Report`. What people read is worded here."""

@@ -1,0 +1,79 @@
+"""What `ab` adds to the report on a comparison: what each set-up ran, and how far the turns got."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from hipgauge import units
+from hipgauge.compare.turns import Turns
+from hipgauge.measure.libraries import library_identities, loaded_libraries
+from hipgauge.measure.setups import SEARCH_PATH, Side
+from hipgauge.render.report import Cell, Command, Paragraph, Report, Table
+
+_SECRET = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.IGNORECASE)
+
+
+def with_setups(report: Report, turns: Turns, precision: float, again: Sequence[str]) -> Report:
+    sides = turns.sides()
+    goal = f"the precision of ±{precision:.1%}"
+    if turns.open_rows:
+        ending = f"{units.count(len(turns.open_rows), 'benchmark')} had not reached {goal}"
+    else:
+        ending = f"every benchmark that could be compared had reached {goal}"
+    differences, *rest = report.blocks
+    return replace(
+        report,
+        blocks=[
+            differences,
+            _setups_table(sides),
+            *rest,
+            Paragraph(f"After {units.count(turns.count, 'turn')}, {ending}."),
+            Command("To report on these runs again", again),
+        ],
+        warnings=[*_search_path_warnings(sides), *report.warnings],
+        data={
+            **report.data,
+            "setups": _setups_data(sides),
+            "turns": turns.count,
+            "undecided": turns.open_rows,
+        },
+    )
+
+
+def _search_path_warnings(sides: Sequence[Side]) -> Iterator[str]:
+    first, *others = sides
+    for side in others:
+        if side.variables.get(SEARCH_PATH) == first.variables.get(SEARCH_PATH):
+            continue
+        if not library_identities(side.context):
+            yield f"{side.name} does not name its libraries, so {SEARCH_PATH} may have done nothing"
+        elif library_identities(side.context) == library_identities(first.context):
+            yield f"{side.name} loaded the same GPU libraries as {first.name}, despite its {SEARCH_PATH}"
+
+
+def _setups_data(sides: Sequence[Side]) -> list[dict[str, object]]:
+    return [
+        {
+            "name": side.name,
+            "executable": str(side.bench.path),
+            "environment": _shown_variables(side),
+            "libraries": list(map(str, loaded_libraries(side.context))),
+        }
+        for side in sides
+    ]
+
+
+def _setups_table(sides: Sequence[Side]) -> Table:
+    rows = []
+    for side in sides:
+        facts = [("ran", str(side.bench.path))]
+        facts += (("set", f"{name}={value}") for name, value in _shown_variables(side).items())
+        facts += (("loaded", str(library)) for library in loaded_libraries(side.context))
+        rows += [[Cell(side.name), Cell(verb), Cell(what)] for verb, what in facts]
+    return Table("Set-ups", ("set-up", "fact", "value"), rows)
+
+
+def _shown_variables(side: Side) -> dict[str, str]:
+    return {
+        name: "(hidden)" if _SECRET.search(name) else value for name, value in side.bench.environment.items()
+    }

@@ -1,0 +1,145 @@
+"""The report on one comparison, or on several against one run."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from statistics import median
+
+from hipgauge import fingerprint, units
+from hipgauge.compare.comparison import Comparison, DiffRow
+from hipgauge.errors import ExitCode
+from hipgauge.render.report import Block, Case, Cell, Outcome, Paragraph, Report, Table
+from hipgauge.reports import diff_tables as tables
+from hipgauge.reports.charts import size_charts
+from hipgauge.stats.estimate import CONFIDENCE
+from hipgauge.verdict import Conclusion, Verdict
+
+_WORST_FIRST = (ExitCode.REGRESSION, ExitCode.CANNOT_VOUCH, ExitCode.PASS)
+
+
+def build_report(labels: Sequence[str], comparisons: Sequence[Comparison], *, charts: bool) -> Report:
+    """`labels` names the first run, and then the new side of each comparison."""
+    reference, *others = labels
+    sides = dict(zip(others, comparisons, strict=True))
+    runs = {reference: comparisons[0].old, **{label: side.new for label, side in sides.items()}}
+    conclusion = Conclusion(
+        min((side.conclusion.exit_code for side in comparisons), key=_WORST_FIRST.index),
+        tuple(dict.fromkeys(doubt for side in comparisons for doubt in side.conclusion.doubts)),
+    )
+    records = [record for label, side in sides.items() for record in _records(label, side)]
+    blocks = [
+        tables.fingerprint_table(runs),
+        *(Paragraph(f"Also, {doubt}.") for doubt in _doubts_beyond_headline(conclusion)),
+        *(_charts(reference, sides) if charts else ()),
+        *_body(reference, sides),
+        Table("Runs", ("name", "path"), [[Cell(label), Cell(str(run.path))] for label, run in runs.items()]),
+        *(size_charts(runs) if charts else ()),
+        *(
+            tables.full_table(side, (reference, label), _titled("All benchmarks", label, sides))
+            for label, side in sides.items()
+        ),
+    ]
+    return Report(
+        title=f"hipgauge: {', '.join(others)} against {reference}",
+        headline=_headline(reference, sides, conclusion),
+        blocks=blocks,
+        warnings=[warning for side in comparisons for warning in side.warnings],
+        notices=[notice for run in runs.values() for notice in fingerprint.notices(run.context)],
+        data={
+            "verdict": conclusion.word,
+            "doubts": conclusion.doubts,
+            "reference": reference,
+            "confidence": CONFIDENCE,
+            "comparisons": [_summary(label, side) for label, side in sides.items()],
+            "benchmarks": records,
+        },
+        records=records,
+        cases=[
+            _case(row, _titled(row.name, label, sides)) for label, side in sides.items() for row in side.rows
+        ],
+        exit_code=conclusion.exit_code,
+    )
+
+
+def _headline(reference: str, sides: Mapping[str, Comparison], conclusion: Conclusion) -> str:
+    sentences = [f"{label} against {reference}: {_tally(side)}." for label, side in sides.items()]
+    if conclusion.exit_code is ExitCode.CANNOT_VOUCH:
+        sentences.insert(0, f"{conclusion.doubts[0]}.")
+    return " ".join([f"{conclusion.word.upper()}:", *sentences])
+
+
+def _doubts_beyond_headline(conclusion: Conclusion) -> Sequence[str]:
+    return conclusion.doubts[1:] if conclusion.exit_code is ExitCode.CANNOT_VOUCH else conclusion.doubts
+
+
+def _tally(comparison: Comparison) -> str:
+    counts = Counter(row.verdict for row in comparison.rows)
+    parts = [f"{counts.pop(Verdict.REGRESSED, 0)} slower", f"{counts.pop(Verdict.IMPROVED, 0)} faster"]
+    return ", ".join([*parts, *(f"{count} {verdict}" for verdict, count in counts.items())])
+
+
+def _titled(title: str, label: str, sides: Mapping[str, Comparison]) -> str:
+    return title if len(sides) == 1 else f"{title} ({label})"
+
+
+def _body(reference: str, sides: Mapping[str, Comparison]) -> Iterator[Block]:
+    if len(sides) > 1:
+        yield tables.matrix(reference, sides)
+    for label, side in sides.items():
+        if len(sides) == 1:
+            yield from tables.findings(side, (reference, label))
+        yield tables.unjudged_table(side, _titled("Not judged", label, sides))
+        yield tables.family_table(side, _titled("By family", label, sides))
+    yield tables.controls_table(sides)
+    for label, side in sides.items():
+        margin = _median_margin(side)
+        reach = f" The median interval is ±{margin:.1%}." if math.isfinite(margin) else ""
+        yield Paragraph(("" if len(sides) == 1 else f"{label}: ") + side.method + reach)
+
+
+def _charts(reference: str, sides: Mapping[str, Comparison]) -> Iterator[Block]:
+    for label, side in sides.items():
+        yield tables.interval_chart(side, f"{label} against {reference}, with {CONFIDENCE:.0%} intervals")
+
+
+def _median_margin(comparison: Comparison) -> float:
+    margins = [row.margin for row in comparison.rows if row.margin is not None]
+    return median(margins) if margins else math.inf
+
+
+def _summary(label: str, comparison: Comparison) -> dict[str, object]:
+    return {
+        "side": label,
+        "old": str(comparison.old.path),
+        "new": str(comparison.new.path),
+        "verdict": comparison.conclusion.word,
+        "method": comparison.method,
+        "median_margin": _median_margin(comparison),
+        "context_changes": fingerprint.differences(
+            comparison.old.context, comparison.new.context, placement=True
+        ),
+        "families": tables.families(comparison),
+    }
+
+
+def _records(label: str, comparison: Comparison) -> Iterator[dict[str, object]]:
+    controls = [
+        DiffRow(name=name, verdict=Verdict.OK, change=change, raw_change=change)
+        for name, change in comparison.controls.items()
+    ]
+    for row in (*comparison.rows, *controls):
+        fields = {key: value for key, value in asdict(row).items() if key not in ("expected", "blind")}
+        yield {**fields, "control": row.name in comparison.controls, "side": label}
+
+
+def _case(row: DiffRow, name: str) -> Case:
+    lost = row.expected and row.verdict in (Verdict.MISSING, Verdict.SKIPPED)
+    if row.verdict is Verdict.REGRESSED:
+        outcome = Outcome.FAILED
+    elif row.verdict is Verdict.ERROR or lost:
+        outcome = Outcome.ERROR
+    else:
+        outcome = Outcome.PASSED if row.verdict in (Verdict.OK, Verdict.IMPROVED) else Outcome.SKIPPED
+    change = "" if row.change is None else f"{units.percent(row.change)} ({tables.interval(row)})"
+    return Case(name, outcome, " ".join(filter(None, (f"{row.verdict}:", change, row.note))))

@@ -1,0 +1,156 @@
+"""The tables and charts of a comparison."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import median
+
+from hipgauge import fingerprint, units
+from hipgauge.compare.comparison import Comparison, DiffRow
+from hipgauge.model import Run, family
+from hipgauge.render.report import CHANGE_TONES, Cell, Interval, IntervalChart, Table, Tone
+from hipgauge.stats.estimate import CONFIDENCE
+from hipgauge.verdict import Verdict
+
+BRIEF = 15
+CHANGED = (Verdict.REGRESSED, Verdict.IMPROVED)
+_INTERVAL = f"{CONFIDENCE:.0%} interval"
+_TONES = CHANGE_TONES | {Verdict.ERROR: Tone.BAD, Verdict.MISSING: Tone.BAD}
+
+
+def fingerprint_table(runs: Mapping[str, Run]) -> Table:
+    first, *others = (run.context for run in runs.values())
+    keys = sorted({key for other in others for key in fingerprint.differences(first, other, placement=True)})
+    rows = [
+        [Cell(key), *(Cell(run.context.get(key, fingerprint.UNSET)) for run in runs.values())] for key in keys
+    ]
+    return Table("What differs", ("field", *runs), rows)
+
+
+def findings(comparison: Comparison, labels: Sequence[str]) -> Iterator[Table]:
+    """What needs a reader's attention. Rows come sorted, the largest change first."""
+    columns = ("benchmark", "change", _INTERVAL, "raw", *labels, "note")
+    for title, verdict in (("Slower", Verdict.REGRESSED), ("Faster", Verdict.IMPROVED)):
+        rows = [[Cell(row.name), *_figures(row)] for row in comparison.rows if row.verdict is verdict]
+        if rows:
+            yield Table(title, columns, rows, BRIEF)
+    # A large change that is not proven must not look like no change.
+    unproven = [row for row in comparison.rows if _is_suspect(row)]
+    if unproven:
+        rows = [[Cell(row.name), *_figures(row)] for row in unproven]
+        yield Table("Perhaps changed, but not proven", columns, rows, BRIEF // 3)
+
+
+def _is_suspect(row: DiffRow) -> bool:
+    if row.verdict is not Verdict.INCONCLUSIVE or row.low is None or row.high is None:
+        return False
+    return (row.low > 0 or row.high < 0) and abs(row.change or 0) > (row.threshold or 0)
+
+
+def unjudged_table(comparison: Comparison, title: str) -> Table:
+    judged = (*CHANGED, Verdict.OK, Verdict.INCONCLUSIVE)
+    rows = [
+        [Cell(row.name), _verdict(row), Cell(row.note)]
+        for row in comparison.rows
+        if row.verdict not in judged and (row.expected or row.verdict is not Verdict.SKIPPED)
+    ]
+    return Table(title, ("benchmark", "verdict", "note"), rows, BRIEF)
+
+
+def families(comparison: Comparison) -> list[dict[str, object]]:
+    summaries: list[dict[str, object]] = []
+    for name, rows in _by_family(comparison).items():
+        counts = Counter(row.verdict for row in rows)
+        tally = {verdict.value: counts[verdict] for verdict in (*CHANGED, Verdict.OK, Verdict.INCONCLUSIVE)}
+        summaries.append(
+            {"family": name, "median_change": median(row.change or 0.0 for row in rows), **tally}
+        )
+    return summaries
+
+
+def _by_family(comparison: Comparison) -> dict[str, list[DiffRow]]:
+    found: dict[str, list[DiffRow]] = {}
+    for row in comparison.rows:
+        if row.change is not None:
+            found.setdefault(family(row.name), []).append(row)
+    return found
+
+
+def family_table(comparison: Comparison, title: str) -> Table:
+    def cell(value: object) -> Cell:
+        if isinstance(value, float):
+            return _percent(value)
+        return Cell(str(value), value if isinstance(value, int) else None)
+
+    rows = [[cell(value) for value in summary.values()] for summary in families(comparison)]
+    return Table(title, ("family", "median change", "slower", "faster", "ok", "inconclusive"), rows, BRIEF)
+
+
+def controls_table(comparisons: Mapping[str, Comparison]) -> Table:
+    names = sorted({name for comparison in comparisons.values() for name in comparison.controls})
+    rows = [[Cell(name), *(_percent(c.controls.get(name)) for c in comparisons.values())] for name in names]
+    return Table("The machine's state, which is not judged", ("control", *comparisons), rows)
+
+
+def full_table(comparison: Comparison, labels: Sequence[str], title: str) -> Table:
+    rows = [[Cell(row.name), _verdict(row), *_figures(row)] for row in comparison.rows]
+    return Table(title, ("benchmark", "verdict", "change", _INTERVAL, "raw", *labels, "note"), rows, 0)
+
+
+def matrix(reference: str, comparisons: Mapping[str, Comparison]) -> Table:
+    """Each run against the first. Benchmarks that changed anywhere come first."""
+    columns = [{row.name: row for row in comparison.rows} for comparison in comparisons.values()]
+    changed = {name for column in columns for name, row in column.items() if row.verdict in CHANGED}
+    names = sorted({name for column in columns for name in column}, key=lambda n: (n not in changed, n))
+    rows = [[Cell(name), *(_matrix_cell(column.get(name)) for column in columns)] for name in names]
+    title = f"Against {reference}, with {_INTERVAL}s (* marks a change)"
+    return Table(title, ("benchmark", *comparisons), rows, max(len(changed), BRIEF))
+
+
+def _matrix_cell(row: DiffRow | None) -> Cell:
+    if row is None:
+        return Cell("-")
+    if row.change is None:
+        return _verdict(row)
+    mark = "*" if row.verdict in CHANGED else ""
+    return Cell(f"{units.percent(row.change)}{mark} ({interval(row)})", row.change, _tone(row))
+
+
+def interval_chart(comparison: Comparison, title: str) -> IntervalChart:
+    intervals = [
+        Interval(row.name, row.change, row.low, row.high, _tone(row))
+        for row in comparison.rows
+        if row.change is not None and row.low is not None and row.high is not None
+    ]
+    return IntervalChart(title, sorted(intervals, key=lambda found: -found.change))
+
+
+def interval(row: DiffRow) -> str:
+    if row.low is None or row.high is None:
+        return ""
+    return "unknown" if math.isinf(row.high) else f"{units.percent(row.low)} to {units.percent(row.high)}"
+
+
+def _figures(row: DiffRow) -> list[Cell]:
+    return [
+        _percent(row.change, _tone(row)),
+        Cell(interval(row), row.low),
+        _percent(None if row.raw_change == row.change else row.raw_change),
+        *(
+            Cell("" if value is None else units.figure(value, row.metric), value)
+            for value in (row.old, row.new)
+        ),
+        Cell(row.note),
+    ]
+
+
+def _percent(change: float | None, tone: Tone = Tone.PLAIN) -> Cell:
+    return Cell("" if change is None else units.percent(change), change, tone)
+
+
+def _verdict(row: DiffRow) -> Cell:
+    return Cell(row.verdict.value, list(Verdict).index(row.verdict), _tone(row))
+
+
+def _tone(row: DiffRow) -> Tone:
+    return _TONES.get(row.verdict, Tone.PLAIN)

@@ -1,0 +1,52 @@
+"""The command that measures a run's worst benchmarks again, and gates them alike."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from hipgauge.fingerprint import device_of
+from hipgauge.model import Run, filter_for
+
+
+@dataclass(frozen=True, slots=True)
+class Invocation:
+    """What the user gave that the run does not record."""
+
+    gate_flags: Sequence[str] = ()
+    bench: str | None = None
+    bench_flags: Sequence[str] = ()
+
+
+def command_for(run: Run, names: Sequence[str], invocation: Invocation) -> list[str]:
+    context, device = run.context, device_of(run.context)
+    group = filter_for(names)
+    # Another suite's filter sees the run settings after a name.
+    wanted = f"^control/|^{group}$" if device.known else f"^{group}(/|$)"
+    found_unasked = device.known and device.arch != "sim"
+    selection = {
+        "--suite": "full" if context.get("hipgauge_suite") == "full" else None,
+        "--managed": device.known and any("/managed/" in name for name in names),
+        "--device": None if (index := context.get("gpu_index")) in ("0", "unknown") else index,
+        "--bench": invocation.bench or (None if found_unasked else context.get("executable", "EXECUTABLE")),
+    }
+    return [
+        *("hipgauge", "run", "-o", _unused_folder(run), "--filter", wanted, *spelled_out(selection)),
+        *("--check", *invocation.gate_flags),
+        *(("--", *invocation.bench_flags) if invocation.bench_flags else ()),
+    ]
+
+
+def _unused_folder(run: Run) -> str:
+    name = (run.path.stem if run.path.is_file() else run.path.name).strip("-.") or "run"
+    folders = (f"{name}-again" + f"-{number}" * (number > 1) for number in count(1))
+    return next(folder for folder in folders if not Path(folder).exists())
+
+
+def spelled_out(given: Mapping[str, object]) -> list[str]:
+    """The words for each flag that has a value. A switch is True or False."""
+    return [
+        flag if value is True else f"{flag}={value}"
+        for flag, value in given.items()
+        if value is not None and value is not False
+    ]

@@ -1,0 +1,169 @@
+"""The report on one run by itself."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from statistics import median, stdev
+
+from hipgauge import fingerprint, units
+from hipgauge.errors import ExitCode
+from hipgauge.figures import health
+from hipgauge.figures.cliffs import Cliff, find_cliffs
+from hipgauge.figures.sweeps import process_figures
+from hipgauge.model import Run, Status
+from hipgauge.read.run import natural_order
+from hipgauge.render.report import Block, Cell, Paragraph, Report, Table, Tone
+from hipgauge.reports.charts import size_charts
+
+_BRIEF_CLIFFS = 10
+_SUMMARY_FIELDS = ("date", "host_name", "driver_version", "runtime_version", "kernel_driver_version")
+
+
+@dataclass(frozen=True, slots=True)
+class Figures:
+    """One benchmark. Each figure is the median over processes of the median repetition."""
+
+    name: str
+    status: Status
+    message: str = ""
+    metric: str | None = None
+    time_ns: float | None = None
+    mean_ns: float | None = None
+    p99_ns: float | None = None
+    bytes_per_second: float | None = None
+    spread: float | None = None
+    processes: int = 0
+
+
+def overview(run: Run) -> Report:
+    rows = [_figures(run, name) for name in sorted(run.benchmarks, key=natural_order)]
+    cliffs = find_cliffs(run)
+    records = [asdict(row) for row in rows]
+    whole = not run.shortfalls and all(row.status is not Status.ERROR for row in rows)
+    blocks: list[Block] = [
+        Paragraph("; ".join(f"{key} {run.context[key]}" for key in _SUMMARY_FIELDS if key in run.context)),
+        _unmeasured_table(rows),
+        _cliff_table(cliffs),
+        *_figure_blocks(run, rows),
+        *size_charts({run.path.name or str(run.path): run}),
+        Table("Context", ("field", "value"), [(Cell(k), Cell(v)) for k, v in run.context.items()], brief=0),
+    ]
+    return Report(
+        title=f"hipgauge show {run.path}",
+        headline=_headline(run, rows),
+        notices=fingerprint.notices(run.context),
+        blocks=blocks,
+        warnings=[*run.shortfalls, *run.warnings, *health.warnings(run)],
+        data={
+            "run": str(run.path),
+            "complete": whole,
+            "processes": len(run.processes),
+            "context": run.context,
+            "benchmarks": records,
+            "cliffs": [_cliff_record(cliff) for cliff in cliffs],
+        },
+        records=records,
+        exit_code=ExitCode.PASS if whole else ExitCode.CANNOT_VOUCH,
+    )
+
+
+def _figures(run: Run, name: str) -> Figures:
+    worst = run.worst(name)
+    if worst.status is not Status.OK:
+        return Figures(name, worst.status, worst.message)
+
+    def centre(metric: str) -> float | None:
+        figures = process_figures(run, name, metric)
+        return median(figures) if figures else None
+
+    metric = run.judged_metric(name)
+    figures = process_figures(run, name, metric)
+    evidence = figures if len(run.processes) > 1 else run.repetitions(name, metric)[0]
+    return Figures(
+        name,
+        Status.OK,
+        metric=metric,
+        time_ns=median(figures),
+        mean_ns=centre("real_time"),
+        p99_ns=centre("p99"),
+        bytes_per_second=centre("bytes_per_second"),
+        spread=stdev(map(math.log, evidence)) if len(evidence) > 1 else None,
+        processes=len(figures),
+    )
+
+
+def _headline(run: Run, rows: Sequence[Figures]) -> str:
+    device, counts = fingerprint.device_of(run.context), Counter(row.status for row in rows)
+    text = f"{units.count(len(rows), 'benchmark')} in {units.count(len(run.processes), 'process')}"
+    text += f" on {device}" if device.known else ""
+    problems = [
+        f"{counts[status]} {word}"
+        for status, word in ((Status.ERROR, "failed"), (Status.SKIPPED, "skipped"))
+        if counts[status]
+    ]
+    problems += ["the run is cut short"] if run.shortfalls else []
+    return f"{text}: {', '.join(problems)}." if problems else f"{text}."
+
+
+def _unmeasured_table(rows: Sequence[Figures]) -> Table:
+    tones = {Status.ERROR: Tone.BAD, Status.SKIPPED: Tone.UNSURE}
+    cells = [
+        (Cell(row.name), Cell(status, tone=tone), Cell(row.message))
+        for status, tone in tones.items()
+        for row in rows
+        if row.status is status
+    ]
+    return Table("Not measured", ("benchmark", "status", "reason"), cells)
+
+
+def _figure_blocks(run: Run, rows: Sequence[Figures]) -> list[Block]:
+    """Two tables, because one with both p99 and bandwidth leaves names too little of 80 columns."""
+    measured = [row for row in rows if row.status is Status.OK]
+    calls = [(*_lead(row), _cell(row.p99_ns, units.duration)) for row in measured if not row.bytes_per_second]
+    transfers = [
+        (*_lead(row), _cell(row.bytes_per_second, units.bandwidth))
+        for row in measured
+        if row.bytes_per_second
+    ]
+    level = "processes" if len(run.processes) > 1 else "repetitions of the one process"
+    legend = f"Time is p50, else real_time. Spread is the relative standard deviation between {level}."
+    return [
+        Table("Calls", ("benchmark", "time", "spread", "p99"), calls),
+        Table("Transfers", ("benchmark", "time", "spread", "bandwidth"), transfers),
+        Paragraph(legend if measured else ""),
+    ]
+
+
+def _lead(row: Figures) -> tuple[Cell, Cell, Cell]:
+    return Cell(row.name), _cell(row.time_ns, units.duration), _cell(row.spread, "{:.1%}".format)
+
+
+def _cell(value: float | None, spell: Callable[[float], str]) -> Cell:
+    return Cell("") if value is None else Cell(spell(value), value)
+
+
+def _cliff_table(cliffs: Sequence[Cliff]) -> Table:
+    cells = [
+        (
+            Cell(cliff.sweep),
+            Cell(f"{units.size(cliff.before.size)} → {units.size(cliff.after.size)}", cliff.after.size),
+            Cell(
+                f"{units.duration(cliff.before.time)} → {units.duration(cliff.after.time)}", cliff.after.time
+            ),
+            Cell(units.percent(cliff.excess - 1), cliff.excess - 1, Tone.UNSURE),
+        )
+        for cliff in cliffs
+    ]
+    title = "Cliffs: where time changes by more than size explains"
+    return Table(title, ("benchmark", "size", "time", "excess"), cells, brief=_BRIEF_CLIFFS)
+
+
+def _cliff_record(cliff: Cliff) -> dict[str, object]:
+    return {
+        "name": cliff.after.name,
+        "previous": cliff.before.name,
+        "time_ns": cliff.after.time,
+        "previous_time_ns": cliff.before.time,
+        "excess": cliff.excess - 1,
+    }
