@@ -7,13 +7,13 @@ from hipgauge.render.report import (
     Case,
     Cell,
     Command,
+    Curve,
     Interval,
     IntervalChart,
     LineChart,
     Outcome,
     Paragraph,
     Report,
-    Series,
     Table,
     Tone,
 )
@@ -33,8 +33,8 @@ def sample():
 
     cells = [(Cell(name), change(c, tone), Cell(time), Cell(note)) for name, c, time, tone, note in ROWS]
     curves = [
-        Series("old", [1, 1024, 2**20], [8e3, 9e3, 4e4]),
-        Series("new", [1, 1024, 2**20], [9e3, 0, 5e4]),
+        Curve("old", [1, 1024, 2**20], [8e3, 9e3, 4e4]),
+        Curve("new", [1, 1024, 2**20], [9e3, 0, 5e4]),
     ]
     return Report(
         title="hipgauge check runs/today",
@@ -69,7 +69,7 @@ def saying(text):
             Paragraph(text),
             Table(text, (text, text), [(Cell(text), Cell(text, tone=Tone.BAD))]),
             IntervalChart(text, [Interval(text, 0.1, -1, math.inf)]),
-            LineChart(text, text, text, [Series(text, [1], [1])] * 2),
+            LineChart(text, text, text, [Curve(text, [1], [1])] * 2),
             Command(text, [text]),
         ],
         warnings=[text],

@@ -1,9 +1,13 @@
 """The page, in a real browser."""
 
+import math
+
 import pytest
 from reports import LONG, sample, saying
+from selenium.webdriver.support.wait import WebDriverWait
 
 from hipgauge.render import render
+from hipgauge.render.report import Report, RunChart, RunCharts
 
 CSS = "css selector"
 
@@ -84,3 +88,18 @@ def test_a_phone_needs_no_sideways_scrolling(show, browser):
         assert show(sample()).execute_script("return document.documentElement.scrollWidth <= innerWidth")
     finally:
         browser.set_window_size(**size)
+
+
+@pytest.mark.parametrize(
+    ("unit", "values", "readout", "tick"),
+    [
+        ("instructions", [40, 40, 0], "0 instructions in c", "40"),
+        ("instructions", [12000, math.nan, 15300], "15.3 k instructions in c", "14 k"),
+        ("bytes/s", [1e9, 5e10, 2e9], "2 GB/s in c", "10 GB/s"),
+        ("ns", [5, 5, math.nan], "no figure in c", "5 ns"),
+    ],
+)
+def test_a_chart_of_runs_takes_any_unit_and_zero(show, unit, values, readout, tick):
+    page = show(Report("", "", [RunCharts("", "abc", ("", ""), {}, [RunChart("x", unit, values)])]))
+    WebDriverWait(page, 30).until(lambda _: visible(page, "figure text"))
+    assert visible(page, "figure output") == [readout] and tick in visible(page, "figure text")

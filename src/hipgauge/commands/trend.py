@@ -10,9 +10,10 @@ from pathlib import Path
 
 from hipgauge.commands import Streams
 from hipgauge.commands.flags import add_limit_arguments, count, limits_from
-from hipgauge.commands.output import add_format_arguments, deliver, emit, warn
+from hipgauge.commands.output import add_format_arguments, emit
 from hipgauge.errors import InputError
 from hipgauge.history import open_history
+from hipgauge.reports.dashboard import dashboard
 from hipgauge.reports.trend import report_on
 from hipgauge.trend.findings import analyse
 from hipgauge.trend.timeline import Timeline
@@ -35,16 +36,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
     limits = limits_from(args, TOLERANCE)
     trends = [analyse(timeline, limits) for timeline in _timelines(args.db, args.device, args.last)]
     report = report_on(trends, args.db, limits.warnings, check=args.check)
-    if args.format != "html":
-        return emit(report, args, streams)
-    from hipgauge.reports.dashboard import dashboard
-
-    if args.output is not None and args.output.exists() and args.output.samefile(args.db):
-        raise InputError(f"{args.output}: --output would replace the history: choose another file")
-    deliver(dashboard(report, trends), args.output, streams)
-    print(report.headline, file=streams.err)
-    warn(streams, *report.notices, *report.warnings)
-    return report.exit_code
+    return emit(dashboard(report, trends) if args.format == "html" else report, args, streams)
 
 
 def _timelines(db: Path, device: str | None, last: int | None) -> list[Timeline]:

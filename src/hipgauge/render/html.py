@@ -1,48 +1,50 @@
-"""A report as one self-contained page."""
+"""A report as one self-contained page. The browser draws its charts, with `templates/charts.js`."""
 
+import math
 import shlex
 from collections.abc import Sequence
-from functools import cache
 from itertools import groupby
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from hipgauge import __version__
-from hipgauge.render import geometry
+from hipgauge import __version__, units
+from hipgauge.render.json import strict
 from hipgauge.render.layout import holds_figures
 from hipgauge.render.printable import printable
-from hipgauge.render.report import Block, Report, Table
+from hipgauge.render.report import Report
 
 
 def render(report: Report) -> str:
-    return environment().get_template("report.html").render(report=report)
-
-
-@cache
-def environment() -> Environment:
-    """The templates. `base.html` is the frame of any page, and `blocks.html` draws a report's blocks."""
     templates = Environment(
         loader=PackageLoader("hipgauge.render"),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=_finalize,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(version=__version__, plot=geometry.plot, forest=geometry.forest)
-    templates.filters.update(by_kind=_by_kind, figure_columns=_figure_columns, shell=shlex.join)
-    return templates
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    templates.filters.update(
+        by_kind=lambda blocks: [(kind.__name__, list(group)) for kind, group in groupby(blocks, type)],
+        figure_columns=lambda table: list(map(holds_figures, zip(*table.rows, strict=True))),
+        plain=lambda value: strict(value, printable),
+        packed=_packed,
+        percent=units.percent,
+        shell=shlex.join,
+    )
+    return templates.get_template("page.html").render(report=report, version=__version__)
 
 
-def _finalize(value: object) -> object:
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def _by_kind(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
-    """Neighbouring blocks of one kind, so that charts can share a grid."""
-    return [(kind.__name__, list(group)) for kind, group in groupby(blocks, type)]
-
-
-def _figure_columns(table: Table) -> list[bool]:
-    return [holds_figures(column) for column in zip(*table.rows, strict=True)]
+def _packed(values: Sequence[float]) -> dict[str, object]:
+    """Small whole numbers, a thousandth of the value apart. Unlike a logarithm, asinh holds zero."""
+    sizes = [abs(value) for value in values if value and math.isfinite(value)] or [1.0]
+    scale = min(sizes) / 10
+    middle = round(1000 * math.asinh(float(np.median(sizes)) / scale))
+    steps = (1000 * np.arcsinh(np.divide(values, scale)) - middle).tolist()
+    return {
+        "scale": scale,
+        "middle": middle,
+        "steps": [round(s) if math.isfinite(s) else None for s in steps],
+    }

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, is_dataclass
 
 from hipgauge.render.report import Report
 
@@ -13,17 +14,19 @@ def render(report: Report) -> str:
     return json.dumps(strict(document), indent=2, allow_nan=False).replace("\x7f", "\\u007f") + "\n"
 
 
-def strict(value: object) -> object:
+def strict(value: object, text: Callable[[str], str] = str) -> object:
     """The same value in JSON's own types. A number that is not finite becomes null."""
     if hasattr(value, "tolist"):  # numpy's scalars and arrays
         value = value.tolist()
+    elif is_dataclass(value) and not isinstance(value, type):
+        value = asdict(value)
     match value:
         case float():
             return value if math.isfinite(value) else None
-        case None | str() | int():
+        case None | int():
             return value
         case Mapping():
-            return {str(key): strict(item) for key, item in value.items()}
+            return {str(key): strict(item, text) for key, item in value.items()}
         case list() | tuple():
-            return [strict(item) for item in value]
-    return str(value)
+            return [strict(item, text) for item in value]
+    return text(str(value))

@@ -58,7 +58,7 @@ class Command:
 
 
 @dataclass(frozen=True, slots=True)
-class Series:
+class Curve:
     label: str
     x: Sequence[float]
     y: Sequence[float]
@@ -71,10 +71,10 @@ class LineChart:
     title: str
     x_label: str
     y_label: str
-    series: Sequence[Series]
+    series: Sequence[Curve]
     x_unit: str = ""
     y_unit: str = ""
-    """`bytes`, `ns` or `bytes/s` give ticks such as `4 KiB`, `10 µs` and `1 GB/s`."""
+    """`bytes`, `ns` or `bytes/s` give ticks such as `4 KiB`, `10 µs` and `1 GB/s`. Others are counts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +94,32 @@ class IntervalChart:
     intervals: Sequence[Interval]
 
 
-Block = Table | Paragraph | Command | LineChart | IntervalChart
+@dataclass(frozen=True, slots=True)
+class RunChart:
+    """One figure, run by run, with NaN where a run has none. `unit` is as in `LineChart`."""
+
+    title: str
+    unit: str
+    measured: Sequence[float]
+    adjusted: Sequence[float] = ()
+    levels: Sequence[tuple[int, float]] = ()
+    """Each usual level, after the index of its first run. `band` is a fraction of it."""
+    band: float = 0
+    badges: Sequence[Cell] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class RunCharts:
+    """Charts over the same runs. `days` label the axis's ends, and `events` mark runs. Only HTML draws it."""
+
+    title: str
+    runs: Sequence[str]
+    days: tuple[str, str]
+    events: Mapping[int, str]
+    charts: Sequence[RunChart]
+
+
+Block = Table | Paragraph | Command | LineChart | IntervalChart | RunCharts
 
 
 class Outcome(StrEnum):
@@ -128,7 +153,10 @@ class Report:
     exit_code: ExitCode = ExitCode.PASS
     notices: Sequence[str] = ()
     """Warnings that belong to the result itself, such as "this is no GPU". They follow the headline."""
+    headline_tone: Tone | None = None
+    """Where the exit code alone would give the headline a misleading colour."""
 
     @property
     def tone(self) -> Tone:
-        return {ExitCode.PASS: Tone.GOOD, ExitCode.REGRESSION: Tone.BAD}.get(self.exit_code, Tone.UNSURE)
+        by_code = {ExitCode.PASS: Tone.GOOD, ExitCode.REGRESSION: Tone.BAD}
+        return self.headline_tone or by_code.get(self.exit_code, Tone.UNSURE)

@@ -5,7 +5,7 @@ from statistics import median
 
 from hipgauge.figures.sweeps import Point, process_figures, size_sweeps
 from hipgauge.model import Run
-from hipgauge.render.report import LineChart, Series
+from hipgauge.render.report import Curve, LineChart
 
 MIN_SIZES = 3
 
@@ -18,7 +18,7 @@ def size_charts(runs: Mapping[str, Run]) -> list[LineChart]:
         sides = {label: found[stem] for label, found in sweeps.items() if stem in found}
         if max(map(len, sides.values())) < MIN_SIZES:
             continue
-        times = [Series(label, [p.size for p in s], [p.time for p in s]) for label, s in sides.items()]
+        times = [Curve(label, [p.size for p in s], [p.time for p in s]) for label, s in sides.items()]
         charts.append(LineChart(stem, "size", "time", times, x_unit="bytes", y_unit="ns"))
         rates = [_bandwidth(label, runs[label], points) for label, points in sides.items()]
         if any(series.x for series in rates):
@@ -26,7 +26,7 @@ def size_charts(runs: Mapping[str, Run]) -> list[LineChart]:
     return charts
 
 
-def _bandwidth(label: str, run: Run, points: Sequence[Point]) -> Series:
+def _bandwidth(label: str, run: Run, points: Sequence[Point]) -> Curve:
     """As the benchmark reports it: a copy in both directions moves twice its size."""
     rates = [(p.size, median(f)) for p in points if (f := process_figures(run, p.name, "bytes_per_second"))]
-    return Series(label, [size for size, _ in rates], [rate for _, rate in rates])
+    return Curve(label, [size for size, _ in rates], [rate for _, rate in rates])

@@ -1,0 +1,197 @@
+// Draws every chart from the data that the page holds. Text only ever goes in through textContent.
+{
+  const WIDTH = Math.max(300, Math.min(520, document.documentElement.clientWidth - 60));
+  const [LEFT, RIGHT, TOP, BOTTOM] = [68, WIDTH - 12, 10, 178];
+  const PREFIXES = {
+    ns: [1000, ["ns", "µs", "ms", "s"]],
+    bytes: [1024, ["B", "KiB", "MiB", "GiB", "TiB"]],
+    "bytes/s": [1000, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]],
+  };
+  // The axes that an interval chart chooses from, narrowest first, in percent.
+  const CHANGE_TICKS = [
+    [-2, -1, 0, 1, 2], [-4, -2, 0, 2, 4], [-10, -5, 0, 5, 10], [-15, -10, 0, 10, 20], [-25, -15, 0, 20, 40],
+    [-40, -20, 0, 30, 60], [-50, -30, 0, 50, 100], [-75, -50, 0, 100, 300], [-90, -70, 0, 200, 900],
+  ];
+
+  const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+  const range = (first, last) => Array.from({ length: last - first + 1 }, (_, index) => first + index);
+  const dataOf = (element) => JSON.parse(element.querySelector(":scope > script").textContent);
+
+  const add = (parent, tag, attributes, text = "") => {
+    const element = document.createElementNS(parent.namespaceURI, tag);
+    for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+    element.textContent = text;
+    return parent.appendChild(element);
+  };
+
+  const written = (value, unit) => {
+    const [step, names] = Object.hasOwn(PREFIXES, unit) ? PREFIXES[unit] : [1000, ["", "k", "M", "G", "T"]];
+    const rank = clamp(Math.floor(Math.log(Math.abs(value)) / Math.log(step) + 1e-9), 0, names.length - 1);
+    return `${+(value / step ** rank).toPrecision(3)} ${names[rank]}`.trim();
+  };
+
+  const evenTicks = (low, high, most) => {
+    const power = 10 ** Math.floor(Math.log10((high - low) / most));
+    const step = power * [1, 2, 5, 10].find((factor) => (high - low) / (power * factor) <= most);
+    return range(Math.ceil(low / step), Math.floor(high / step)).map((index) => index * step);
+  };
+
+  // The finest round values that do not crowd the axis.
+  const logTicks = (low, high, most, unit) => {
+    const [base, log] = unit === "bytes" ? [2, Math.log2] : [10, Math.log10];
+    const powers = range(Math.floor(log(low)), Math.ceil(log(high)));
+    const ladders = base === 2 ? [] : [[1, 1.5, 2, 3, 5, 7], [1, 2, 5], [1, 3]];
+    const choices = [
+      ...ladders.map((ladder) => powers.flatMap((power) => ladder.map((rung) => rung * base ** power))),
+      ...[1, 2, 4, 5, 10, 20, 50].map((stride) => powers.filter((p) => p % stride === 0).map((p) => base ** p)),
+    ];
+    const inside = choices.map((choice) => choice.filter((tick) => low <= tick && tick <= high));
+    return inside.find((ticks) => ticks.length <= most) ?? [];
+  };
+
+  // Logarithmic unless it must hold zero. It spans at least the factor `least`, so that what is flat looks flat.
+  const axis = (values, unit, [start, end], least) => {
+    const [smallest, largest] = values.length ? [Math.min(...values), Math.max(...values)] : [1, 1];
+    const [scale, unscale] = smallest > 0 ? [Math.log, Math.exp] : [Number, Number];
+    const span = scale(largest) - scale(smallest);
+    const margin = Math.max(span / 15, (Math.log(least) - span) / 2);
+    const [low, high] = [scale(smallest) - margin, scale(largest) + margin];
+    const [from, to, most] = [unscale(low), unscale(high), WIDTH < 420 && start < end ? 4 : 6];
+    const even = smallest <= 0 || (to / from < 1.99 && unit !== "bytes");
+    return {
+      unit,
+      ticks: even ? evenTicks(from, to, most - 1) : logTicks(from, to, most, unit),
+      at: (value) => +(start + clamp((scale(value) - low) / (high - low) || 0, 0, 1) * (end - start)).toFixed(1),
+    };
+  };
+
+  const frame = (figure, y) => {
+    const svg = figure.querySelector("svg");
+    svg.setAttribute("viewBox", `0 0 ${WIDTH} ${BOTTOM + 22}`);
+    for (const tick of y.ticks) {
+      add(svg, "path", { class: "grid", d: `M${LEFT},${y.at(tick)}H${RIGHT}` });
+      add(svg, "text", { x: LEFT - 7, y: y.at(tick), dy: 4, "text-anchor": "end" }, written(tick, y.unit));
+    }
+    return {
+      svg,
+      path: (name, d, more = {}) => add(svg, "path", { class: name, d, ...more }),
+      below: (x, text, anchor) => add(svg, "text", { x, y: BOTTOM + 17, "text-anchor": anchor }, text),
+    };
+  };
+
+  const upright = (x) => `M${x},${TOP}V${BOTTOM}`;
+
+  const drawCurves = (figure) => {
+    const chart = dataOf(figure);
+    const curves = chart.series.map(({ label, x, y }) => ({
+      label,
+      points: x.map((across, index) => [across, y[index]]).filter((point) => point.every((n) => 0 < n && n < 1e99)),
+    }));
+    const points = curves.flatMap((curve) => curve.points);
+    const x = axis(points.map((point) => point[0]), chart.x_unit, [LEFT, RIGHT], 2);
+    const y = axis(points.map((point) => point[1]), chart.y_unit, [BOTTOM, TOP], 2);
+    const { svg, path, below } = frame(figure, y);
+    for (const tick of x.ticks) {
+      path("grid", upright(x.at(tick)));
+      below(x.at(tick), written(tick, x.unit), "middle");
+    }
+    curves.forEach(({ label, points }, index) => {
+      const group = add(svg, "g", { class: `series-${index % 6}` });
+      add(group, "polyline", { points: points.map(([across, up]) => `${x.at(across)},${y.at(up)}`).join(" ") });
+      for (const [across, up] of points) {
+        const dot = add(group, "circle", { cx: x.at(across), cy: y.at(up), r: 3 });
+        add(dot, "title", {}, `${label}, ${written(across, x.unit)}: ${written(up, y.unit)}`);
+      }
+    });
+  };
+
+  // On a logarithmic axis, so that twice as slow and twice as fast lie equally far from zero.
+  const drawIntervals = (card) => {
+    const log = (change) => Math.log1p(Math.max(change, -1));
+    const bars = Array.from(card.querySelectorAll(".bar svg"), (svg) => ({
+      svg,
+      logs: svg.dataset.at.split(" ").map((number) => log(parseFloat(number.replace("inf", "Infinity")))),
+    }));
+    const ends = bars.flatMap(({ logs }) => [logs[0], logs[2]]).filter(isFinite).map(Math.abs).sort((a, b) => a - b);
+    // The axis holds every change, but a few very wide intervals may run off it.
+    const needed = Math.max(ends[Math.ceil(0.9 * ends.length) - 1] ?? 0, ...bars.map(({ logs }) => Math.abs(logs[1])));
+    const ticks = CHANGE_TICKS.find((choice) => log(choice.at(-1) / 100) >= needed) ?? CHANGE_TICKS.at(-1);
+    const at = (value, absent) => `${isNaN(value) ? absent : clamp(50 + (43 * value) / log(ticks.at(-1) / 100), 0, 100)}%`;
+    for (const tick of ticks) {
+      const label = tick ? `${tick > 0 ? "+" : ""}${tick}%` : "0";
+      add(card.querySelector(".axis svg"), "text", { x: at(log(tick / 100)), y: 16, "text-anchor": "middle" }, label);
+    }
+    for (const { svg, logs } of bars) {
+      const [x1, x2] = [at(logs[0], 0), at(logs[2], 100)];
+      add(svg, "line", { class: "zero", x1: "50%", x2: "50%", y2: 22 });
+      add(svg, "line", { class: "range", x1, x2, y1: 11, y2: 11 });
+      if (x1 === "0%") add(svg, "text", { class: "beyond", x: -3, y: 15, "text-anchor": "end" }, "‹");
+      if (x2 === "100%") add(svg, "text", { class: "beyond", x: x2, dx: 3, y: 15 }, "›");
+      add(svg, "circle", { cx: at(logs[1]), cy: 11, r: 3.5 });
+    }
+  };
+
+  const unpacked = ({ scale, middle, steps }) =>
+    steps.map((step) => (step === null ? null : scale * Math.sinh((middle + step) / 1000)));
+
+  const drawRuns = (figure, { runs, days, events }) => {
+    const { unit, band, levels, ...packed } = dataOf(figure);
+    const [measured, adjusted] = [unpacked(packed.measured), unpacked(packed.adjusted)];
+    // A few extreme runs must not flatten the rest: they are drawn at the edge.
+    const values = [...measured, ...adjusted].filter((value) => value !== null).sort((a, b) => a - b);
+    const skipped = Math.floor(values.length / 100);
+    const edges = levels.flatMap(([, level]) => [level * (1 + band), level / (1 + band)]);
+    const y = axis([...values.slice(skipped, values.length - skipped), ...edges], unit, [BOTTOM, TOP], 1.06);
+    const x = (run) => (LEFT + ((run + 0.5) / runs.length) * (RIGHT - LEFT)).toFixed(1);
+    const { svg, path, below } = frame(figure, y);
+    below(LEFT, days[0], "start");
+    below(RIGHT, days.at(-1), "end");
+
+    const outline = (factor) =>
+      levels.flatMap(([run, level], index) =>
+        [run, levels[index + 1]?.[0] ?? runs.length].map((edge) => `${x(edge - 0.5)},${y.at(level * factor)}`),
+      );
+    if (band && levels.length) {
+      path("band", `M${[...outline(1 + band), ...outline(1 / (1 + band)).reverse()].join("L")}Z`);
+      path("level", `M${outline(1).join("L")}`);
+    }
+    for (const run of Object.keys(events)) path("driver", upright(x(run - 0.5)));
+
+    const size = { "stroke-width": clamp(40 / Math.sqrt(runs.length), 1.6, 6) };
+    const dots = (all) => all.map((value, run) => (value === null ? "" : `M${x(run)},${y.at(value)}h0`)).join("");
+    if (adjusted.length) path("measured", dots(measured), size);
+    path("adjusted", dots(adjusted.length ? adjusted : measured), size);
+
+    const cursor = path("cursor", "");
+    const readOut = (run) => {
+      const plain = Object.hasOwn(PREFIXES, unit) ? "" : unit;
+      const found = measured[run] === null ? "no figure" : `${written(measured[run], unit)} ${plain}`.trim();
+      const after = adjusted[run] == null ? "" : ` (adjusted ${written(adjusted[run], unit)})`;
+      figure.querySelector("output").value = [`${found}${after} in ${runs[run]}`, events[run]].filter(Boolean).join("; ");
+    };
+    svg.addEventListener("pointermove", (event) => {
+      const across = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse()).x;
+      const run = clamp(Math.floor(((across - LEFT) / (RIGHT - LEFT)) * runs.length), 0, runs.length - 1);
+      cursor.setAttribute("d", upright(x(run)));
+      readOut(run);
+    });
+    svg.addEventListener("pointerleave", () => cursor.setAttribute("d", ""));
+    readOut(runs.length - 1);
+  };
+
+  document.querySelectorAll(".forest").forEach(drawIntervals);
+  document.querySelectorAll(".plot").forEach(drawCurves);
+
+  // Hundreds of these, each of a thousand runs, are drawn only as they come into view.
+  for (const section of document.querySelectorAll("section.runs")) {
+    const shared = dataOf(section);
+    const waiting = new Set(section.querySelectorAll("figure"));
+    const draw = (figure) => waiting.delete(figure) && drawRuns(figure, shared);
+    const observer = new IntersectionObserver(
+      (sightings) => sightings.filter((one) => one.isIntersecting).forEach((one) => draw(one.target)),
+      { rootMargin: "600px" },
+    );
+    waiting.forEach((figure) => observer.observe(figure));
+    addEventListener("beforeprint", () => waiting.forEach(draw));
+  }
+}
