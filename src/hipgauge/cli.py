@@ -13,7 +13,7 @@ import traceback
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from hipgauge import __version__
 from hipgauge.commands import COMMANDS, Streams, complain
@@ -37,6 +37,11 @@ class _Parser(argparse.ArgumentParser):
         super().error(printable(message))
 
 
+class _OptionParser(_Parser):
+    def add_argument(self, *names: str, **options: Any) -> Any:
+        return super().add_argument(*names, **options) if names[0].startswith("-") else None
+
+
 def main(argv: Sequence[str], streams: Streams) -> int:
     """Run one command line. Only a regression gives exit code 1."""
     try:
@@ -48,10 +53,8 @@ def main(argv: Sequence[str], streams: Streams) -> int:
     except BrokenPipeError:
         return ExitCode.CANNOT_VOUCH
     except OSError as error:
-        code, message = (
-            ExitCode.BAD_INPUT,
-            f"{error.filename or 'input or output'}: {error.strerror or error}",
-        )
+        code = ExitCode.BAD_INPUT
+        message = f"{error.filename or 'input or output'}: {error.strerror or error}"
     except ImportError as error:
         code, message = ExitCode.CANNOT_VOUCH, f"{error}: reinstall hipgauge with its dependencies"
     except Exception as error:
@@ -87,6 +90,8 @@ def _execute(argv: Sequence[str], streams: Streams) -> int:
             args = _parse(argv)
     except SystemExit as stop:
         return ExitCode.BAD_INPUT if stop.code else ExitCode.PASS
+    if "prepare" in args:
+        args.prepare(args)
     return ExitCode(args.execute(args, streams))
 
 
@@ -127,7 +132,7 @@ def _with_command(argv: Sequence[str]) -> list[str]:
     """Spell out a command line that names only runs."""
     from hipgauge.baseline import is_baseline_file
 
-    options, paths = _split(argv)
+    paths = _paths(argv)
     if paths and paths[0] in COMMANDS:
         raise InputError(f"the command comes first: hipgauge {paths[0]} ...")
     if paths and paths[0].isalpha() and not os.path.lexists(paths[0]):
@@ -137,27 +142,18 @@ def _with_command(argv: Sequence[str]) -> list[str]:
     match paths:
         case [_]:
             return ["check", *argv]
-        case [old, new] if is_baseline_file(Path(old)):
-            return ["check", f"--baseline={old}", *options, "--", new]
+        case [old, _] if is_baseline_file(Path(old)):
+            place = argv.index(old)
+            return ["check", f"--baseline={old}", *argv[:place], *argv[place + 1 :]]
         case [_, _]:
             return ["diff", *argv]
     raise InputError("name a command, one run to check, or two to compare. See hipgauge --help.")
 
 
-def _split(argv: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Options with their values, and paths, as `check` and `diff` would tell them apart."""
-    valued: set[str] = set()
+def _paths(argv: Sequence[str]) -> list[str]:
+    """The words that are neither options of `check` and `diff`, nor their values."""
+    parser = _OptionParser("hipgauge", "%(prog)s [OLD] RUN ...", add_help=False, conflict_handler="resolve")
     for command in ("check", "diff"):
-        _define(parser := _Parser(), command)
-        valued.update(flag for a in parser._actions if a.nargs != 0 for flag in a.option_strings)
-    options: list[str] = []
-    paths: list[str] = []
-    words = iter(argv)
-    for word in words:
-        if word == "--":
-            paths += words
-        elif word.startswith("-"):
-            options += [word, next(words, "")] if word in valued else [word]
-        else:
-            paths.append(word)
-    return options, paths
+        _define(parser, command)
+    rest = parser.parse_known_args(argv)[1]
+    return [word for place, word in enumerate(rest) if "--" in rest[:place] or not word.startswith("-")]

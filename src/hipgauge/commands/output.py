@@ -22,31 +22,21 @@ _SUFFIXES = {
 }
 
 
-class _Unchosen(str):
-    """Tells the default format from the same one asked for."""
-
-
-class _Output(argparse.Action):
-    """Stores the file, and the format that its suffix implies. `const` holds the formats on offer."""
-
-    def __call__(self, _: object, args: argparse.Namespace, value: object, __: object = None) -> None:
-        path = Path(str(value))
-        args.output = None if value == "-" else path
-        implied = _SUFFIXES.get(path.suffix.lower())
-        if isinstance(args.format, _Unchosen) and implied in self.const:
-            args.format = implied
-
-
 def add_format_arguments(parser: argparse.ArgumentParser, *, junit: bool) -> None:
     formats = [name for name in FORMATS if junit or name != "junit"]
     group = parser.add_argument_group("report")
-    group.add_argument(
-        "--format", choices=formats, default=_Unchosen("text"), help="default: by FILE's suffix, else text"
-    )
-    group.add_argument(
-        "--output", action=_Output, const=formats, metavar="FILE", help="write the report here, not to stdout"
-    )
+    group.add_argument("--format", choices=formats, help="default: by FILE's suffix, else text")
+    group.add_argument("--output", type=Path, metavar="FILE", help="write the report here, not to stdout")
     group.add_argument("--all-rows", action="store_true", help="leave no row out of text and Markdown")
+    parser.set_defaults(prepare=lambda args: _settle(args, formats))
+
+
+def _settle(args: argparse.Namespace, formats: list[str]) -> None:
+    """Before the command executes, decide where its report goes and in which format."""
+    args.output = None if args.output == Path("-") else args.output
+    implied = args.output and _SUFFIXES.get(args.output.suffix.lower())
+    args.format = args.format or (implied if implied in formats else "text")
+    _spare_inputs(args)
 
 
 def emit(report: Report, args: argparse.Namespace, streams: Streams) -> int:
@@ -57,7 +47,6 @@ def emit(report: Report, args: argparse.Namespace, streams: Streams) -> int:
             streams.out.write(text.render(report, text.Terminal.of(streams.out)))
             streams.out.flush()
     else:
-        _spare_inputs(args)
         deliver(render(report, args.format), args.output, streams)
     with _reader_may_leave():
         if args.output is not None:  # a CI log should say why the job failed, wherever the report went
