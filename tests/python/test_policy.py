@@ -91,7 +91,7 @@ def test_an_absolute_tolerance_does_not_carry_over_to_another_unit(load):
         ("metric = 'p99'\nbetter = 'higher'", "a time is better when lower"),
         ("waiver = 3", "[[waiver]] table"),
         ("[[budget]]\nmatch = 'a'", "at_most or at_least"),
-        (WAIVER.replace('reason = "known"', ""), "'reason' is missing"),
+        (WAIVER.replace('reason = "known"', ""), "number 1: Object missing required field `reason`"),
         (WAIVER.replace("2030-01-31", "'01/02/2030'"), "2027-01-31"),
         ("format = 2\nnovel = 1", "format 2"),
         ("a = " + "[" * 5000, "nested"),

@@ -8,7 +8,7 @@ from results import aggregate, failed, repeated, row, skipped, text, times, writ
 
 from hipgauge.errors import InputError
 from hipgauge.model import Status
-from hipgauge.read import load_run
+from hipgauge.read import load_process, load_run
 from hipgauge.read import text as text_module
 from hipgauge.read.names import identity
 
@@ -210,3 +210,16 @@ def test_the_size_limit_holds_after_decompression_too(read, monkeypatch, pack):
 def test_half_a_surrogate_pair_cannot_break_later_output(tmp_path):
     run = load_run(write(tmp_path / "a.json", [failed("a\ud800", "b\ud800")], {"k": "c\ud800"}))
     assert (run.worst("a?").message, run.context["k"]) == ("b?", "c?")
+
+
+def test_a_counting_process_has_counts_and_no_times(tmp_path):
+    counted = {"instructions": 900, "syscalls": 0, "instructions_in:libc": 40}
+    rows = [
+        {"name": "a/iterations:3", "real_time": 0, "time_unit": "none", "revision": 2} | counted,
+        {"name": "b", "label": "not counted: timed on the device", "syscalls": 1},
+        {"name": "c", "error_occurred": True, "error_message": "lost"},
+    ]
+    a, b, c = load_process(write(tmp_path / "a.json", rows), work=True).measurements.values()
+    assert (a.metrics, a.revision) == ({key: (value,) for key, value in counted.items()}, 2)
+    assert (b.status, b.metrics, b.message) == ("ok", {}, "timed on the device")
+    assert (c.status, c.message) == ("error", "lost")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-Row = Mapping[str, Any]
+RawRow = Mapping[str, Any]
 
 _RUN_SETTING = re.compile(
     r"(?:iterations|repeats|min_time|min_warmup_time):[\d.]+[sx]?|(?:manual|real|process)_time"
@@ -23,7 +23,7 @@ def identity(name: str) -> str:
     return "/".join(parts + threads)
 
 
-def classify(rows: Sequence[Row]) -> Iterator[tuple[str, str, Row]]:
+def classify(rows: Sequence[RawRow]) -> Iterator[tuple[str, str, RawRow]]:
     """Each row's benchmark and statistic, which is empty for a repetition. Complexity fits are dropped."""
     names = {row["name"] for row in rows}
     summarised: tuple[str, object] | None = None
@@ -41,7 +41,7 @@ def classify(rows: Sequence[Row]) -> Iterator[tuple[str, str, Row]]:
             yield name, statistic, row
 
 
-def _marked(row: Row) -> tuple[str, str]:
+def _marked(row: RawRow) -> tuple[str, str]:
     name, statistic = row["name"], row.get("aggregate_name")
     if statistic and isinstance(statistic, str):
         return name.removesuffix(f"_{statistic}"), statistic
@@ -49,7 +49,7 @@ def _marked(row: Row) -> tuple[str, str]:
     return (stem, suffix) if stem and suffix in _STATISTICS | _COMPLEXITY else (name, "")
 
 
-def _unmarked(row: Row, names: set[str], summarised: tuple[str, object] | None) -> tuple[str, str]:
+def _unmarked(row: RawRow, names: set[str], summarised: tuple[str, object] | None) -> tuple[str, str]:
     """Old JSON, and CSV, mark an aggregate only by a suffix, which a benchmark's own name may have too."""
     name = row["name"]
     stem, _, suffix = name.rpartition("_")

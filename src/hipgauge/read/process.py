@@ -8,7 +8,7 @@ from typing import Any
 
 from hipgauge.errors import InputError
 from hipgauge.model import BASELINE_KIND, Process
-from hipgauge.read.names import Row, classify
+from hipgauge.read.names import RawRow, classify
 from hipgauge.read.rows import gather, has_figure_or_status, plain
 from hipgauge.read.table import parse_table
 from hipgauge.read.text import CutOffError, leading_values, parse_json, read_text
@@ -25,17 +25,17 @@ class NotResultsError(InputError):
     """Sound JSON, but of another kind, such as a baseline or a report."""
 
 
-def load_process(path: Path) -> Process:
-    """Read Google Benchmark's JSON or CSV. A file that is cut off is read as far as it is whole."""
+def load_process(path: Path, *, work: bool = False) -> Process:
+    """Read Google Benchmark's JSON or CSV, as far as it is whole. Of `work`, only counts are kept."""
     document, cut_short = _document(path)
     rows = _rows(document, path)
     if cut_short:
         rows = _without_unfinished(rows)
     elif not rows:
         raise InputError(f"{path}: holds no benchmarks, as when a filter matches nothing")
-    elif not any(map(has_figure_or_status, rows)):
+    elif not work and not any(map(has_figure_or_status, rows)):
         raise NotResultsError(f"{path}: no row has a time (real_time), so there is nothing to read")
-    measurements, warnings = gather(rows, path)
+    measurements, warnings = gather(rows, path, work=work)
     extra = _section(document, "hipgauge", path)
     require_format(extra, FORMAT, path)
     left_out = extra.get("left_out")
@@ -95,7 +95,7 @@ def _what_else(text: str) -> str:
     return f"line 1: this is neither JSON nor CSV from Google Benchmark: {_HOW_TO_SAVE}"
 
 
-def _rows(document: Any, path: Path) -> Sequence[Row]:
+def _rows(document: Any, path: Path) -> Sequence[RawRow]:
     rows = document.get("benchmarks") if isinstance(document, dict) else None
     if isinstance(rows, dict) and document.get("kind") == BASELINE_KIND:
         raise NotResultsError(f"{path}: this is a baseline, not a run: give it to check as --baseline")
@@ -107,7 +107,7 @@ def _rows(document: Any, path: Path) -> Sequence[Row]:
     return rows
 
 
-def _without_unfinished(rows: Sequence[Row]) -> Sequence[Row]:
+def _without_unfinished(rows: Sequence[RawRow]) -> Sequence[RawRow]:
     """Drop the last benchmark if the cut took some of its repetitions."""
     planned = rows[-1].get("repetitions") if rows else None
     if isinstance(planned, int):

@@ -7,7 +7,7 @@ from typing import Any
 
 from hipgauge.errors import InputError
 from hipgauge.model import TIME_METRICS, Measurement, Status
-from hipgauge.read.names import Row, classify, identity
+from hipgauge.read.names import RawRow, classify, identity
 
 _NANOSECONDS = {"ns": 1.0, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9}
 _SHORTEST, _LONGEST = 1e-30, 1e30
@@ -19,13 +19,13 @@ _NOT_METRICS = frozenset(
 )
 
 
-def gather(rows: Sequence[Row], path: Path) -> tuple[dict[str, Measurement], list[str]]:
+def gather(rows: Sequence[RawRow], path: Path, *, work: bool) -> tuple[dict[str, Measurement], list[str]]:
     """The measurements by identity, and warnings about how they were read."""
-    by_name: dict[str, dict[str, list[Row]]] = {}
+    by_name: dict[str, dict[str, list[RawRow]]] = {}
     for name, statistic, row in classify(rows):
         by_name.setdefault(name, {}).setdefault(statistic, []).append(row)
 
-    chosen: dict[str, list[Row]] = {}
+    chosen: dict[str, list[RawRow]] = {}
     stand_ins: list[str] = []
     warnings = []
     for name, statistics in by_name.items():
@@ -41,12 +41,14 @@ def gather(rows: Sequence[Row], path: Path) -> tuple[dict[str, Measurement], lis
             f"{stand_ins.count(statistic)} of {len(chosen)} benchmarks have aggregates only, "
             f"so the {statistic} stands in for their repetitions"
         )
+    if work:
+        return {name: _counted(group) for name, group in chosen.items()}, warnings
     if any("time_unit" not in row and "real_time" in row for group in chosen.values() for row in group):
         warnings.append("some rows have no time_unit, and are read as nanoseconds")
     return {name: _measurement(group, path) for name, group in chosen.items()}, warnings
 
 
-def has_figure_or_status(row: Row) -> bool:
+def has_figure_or_status(row: RawRow) -> bool:
     timed = "real_time" in row and row.get("aggregate_unit") != "percentage"
     return timed or _flag(row.get("error_occurred")) or _flag(row.get("skipped"))
 
@@ -56,34 +58,50 @@ def plain(value: object) -> str:
     return str(value).encode(errors="replace").decode()
 
 
-def _measurement(rows: Sequence[Row], path: Path) -> Measurement:
-    if not rows:
-        return Measurement(Status.ERROR, message="it has no repetition, median or mean")
+def _measurement(rows: Sequence[RawRow], path: Path) -> Measurement:
     keys = set().union(*rows)
     if unmeasured := _failed_or_skipped(rows, keys):
         return unmeasured
     scales = [_scale(row, path) for row in rows]
     metrics = {}
     for key in sorted(keys - _NOT_METRICS | {"real_time"}):
-        values = [row.get(key) for row in rows]
         if key in TIME_METRICS:
+            values = [row.get(key) for row in rows]
             times = [_number(v) * s for v, s in zip(values, scales, strict=True) if v is not None]
             usable = tuple([time for time in times if _SHORTEST < time < _LONGEST])
             if len(usable) < len(rows) and (fault := _fault(key, times, len(rows))):
                 return Measurement(Status.ERROR, message=fault)
         else:
-            usable = tuple(filter(math.isfinite, map(_number, values)))
+            usable = _finite(rows, key)
         if usable:
             metrics[key] = usable
-    revision = _number(rows[0].get("revision"))
-    return Measurement(
-        metrics=metrics,
-        revision=round(revision) if abs(revision) < 2**53 else 1,
-        gate_p99=_flag(rows[0].get("gate_p99")),
-    )
+    return Measurement(metrics=metrics, revision=_revision(rows[0]), gate_p99=_flag(rows[0].get("gate_p99")))
 
 
-def _failed_or_skipped(rows: Sequence[Row], keys: set[str]) -> Measurement | None:
+def _counted(rows: Sequence[RawRow]) -> Measurement:
+    keys = set().union(*rows)
+    if unmeasured := _failed_or_skipped(rows, keys):
+        return unmeasured
+    counts = {
+        key: found for key in sorted(keys - _NOT_METRICS - TIME_METRICS) if (found := _finite(rows, key))
+    }
+    if "instructions" in counts:
+        return Measurement(metrics=counts, revision=_revision(rows[0]))
+    reason = plain(rows[0].get("label") or "no reason given").removeprefix("not counted:").strip()
+    return Measurement(message=reason, revision=_revision(rows[0]))
+
+
+def _finite(rows: Sequence[RawRow], key: str) -> tuple[float, ...]:
+    return tuple(filter(math.isfinite, [_number(row.get(key)) for row in rows]))
+
+
+def _revision(row: RawRow) -> int:
+    return round(revision) if abs(revision := _number(row.get("revision"))) < 2**53 else 1
+
+
+def _failed_or_skipped(rows: Sequence[RawRow], keys: set[str]) -> Measurement | None:
+    if not rows:
+        return Measurement(Status.ERROR, message="it has no repetition, median or mean")
     for status, flag, message in (
         (Status.ERROR, "error_occurred", "error_message"),
         (Status.SKIPPED, "skipped", "skip_message"),
@@ -105,7 +123,7 @@ def _fault(key: str, times: Sequence[float], repetitions: int) -> str:
     return ""
 
 
-def _scale(row: Row, path: Path) -> float:
+def _scale(row: RawRow, path: Path) -> float:
     unit = row.get("time_unit", "ns")
     if scale := _NANOSECONDS.get(str(unit).strip().lower()):
         return scale

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hipgauge.errors import InputError
-from hipgauge.read.names import Row
+from hipgauge.read.names import RawRow
 
 _HEADER = re.compile(
     r"""^(?=(?:.*[,;\t])?[" ]*+name[" ]*+(?:[,;\t]|\r?$))(?=.*\breal_time\b)[^,;\t\n]*+([,;\t])""",
@@ -47,7 +47,7 @@ def parse_table(text: str, path: Path) -> tuple[dict[str, Any], bool] | None:
     return {"context": context, "benchmarks": rows}, cut_off
 
 
-def _row(columns: Sequence[str], cells: Sequence[str], delimiter: str, place: str) -> Row:
+def _row(columns: Sequence[str], cells: Sequence[str], delimiter: str, place: str) -> RawRow:
     row: dict[str, Any] = {column: cell for column, cell in zip(columns, cells, strict=False) if cell}
     if len(cells) > len(columns) or row.get("time_unit", "")[:1].isdigit():
         raise InputError(

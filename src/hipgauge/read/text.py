@@ -5,8 +5,11 @@ import io
 import json
 import re
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from hipgauge.errors import InputError
 
@@ -103,8 +106,10 @@ def _unzip(data: bytes, path: Path) -> bytes:
 
 def _decode_json(text: str) -> Any:
     try:
-        return _DECODER.decode(text)
-    except json.JSONDecodeError:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:  # it takes only strict JSON, and cannot say on which line that ends
+        with suppress(json.JSONDecodeError):
+            return _DECODER.decode(text)
         return _DECODER.decode(_LAX_TOKEN.sub(_strict_token, text))
 
 
