@@ -22,20 +22,27 @@ _SUFFIXES = {
 }
 
 
+class _Unchosen(str):
+    """Tells the default format from the same one asked for."""
+
+
 def add_format_arguments(parser: argparse.ArgumentParser, *, junit: bool) -> None:
     formats = [name for name in FORMATS if junit or name != "junit"]
     group = parser.add_argument_group("report")
-    group.add_argument("--format", choices=formats, help="default: by FILE's suffix, else text")
+    group.add_argument(
+        "--format", choices=formats, default=_Unchosen("text"), help="default: by FILE's suffix, else text"
+    )
     group.add_argument("--output", type=Path, metavar="FILE", help="write the report here, not to stdout")
     group.add_argument("--all-rows", action="store_true", help="leave no row out of text and Markdown")
-    parser.set_defaults(prepare=lambda args: _settle(args, formats))
+    parser.set_defaults(prepare=_settle, formats=formats)
 
 
-def _settle(args: argparse.Namespace, formats: list[str]) -> None:
+def _settle(args: argparse.Namespace) -> None:
     """Before the command executes, decide where its report goes and in which format."""
     args.output = None if args.output == Path("-") else args.output
     implied = args.output and _SUFFIXES.get(args.output.suffix.lower())
-    args.format = args.format or (implied if implied in formats else "text")
+    if isinstance(args.format, _Unchosen) and implied in args.formats:
+        args.format = implied
     _spare_inputs(args)
 
 
