@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hipgauge.compare.comparison import FALSE_DISCOVERIES, THRESHOLD
+from hipgauge.stats.constants import FEWEST_PAIRS
 from hipgauge.stats.discoveries import discoveries
 from hipgauge.stats.estimate import Estimate
-from hipgauge.stats.stopping import FEWEST_PAIRS, paired_change, precise_enough
+from hipgauge.stats.stopping import paired_change, precise_enough
 
 SUITES, ROWS, BUDGET, SPREAD = 150, 40, 70, 0.05
 Shape = tuple[int, ...]

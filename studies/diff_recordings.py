@@ -15,7 +15,7 @@ from statistics import fmean
 
 from hipgauge.cli import main as hipgauge
 from hipgauge.commands import Streams
-from hipgauge.compare.comparison import Options
+from hipgauge.compare.comparison import DiffOptions
 from hipgauge.compare.judge import compare
 from hipgauge.model import Run, is_control
 from hipgauge.read import load_run
@@ -35,13 +35,15 @@ def slowed(run: Run, name: str, factor: float) -> Run:
 
 
 def paired(old: Sequence[Run], new: Sequence[Run]) -> None:
-    rows = [row for pair in zip(old, new, strict=True) for row in compare(*pair, Options(paired=True)).rows]
+    rows = [
+        row for pair in zip(old, new, strict=True) for row in compare(*pair, DiffOptions(paired=True)).rows
+    ]
     for part in ("/pinned/", "stream/create/", "launch/enqueue/"):
         changed = [row.verdict in (Verdict.REGRESSED, Verdict.IMPROVED) for row in rows if part in row.name]
         print(f"paired, {part}: {sum(changed)} of {len(changed)} rows called changed")
 
 
-def unpaired(title: str, nights: Sequence[Run], options_without: Callable[[Run, Run], Options]) -> None:
+def unpaired(title: str, nights: Sequence[Run], options_without: Callable[[Run, Run], DiffOptions]) -> None:
     names = [name for name in nights[0].benchmarks if not is_control(name)]
     codes: Counter[int] = Counter()
     covered: list[bool] = []
@@ -63,15 +65,15 @@ def unpaired(title: str, nights: Sequence[Run], options_without: Callable[[Run, 
 def main(folder: Path) -> None:
     old, new = ([load_run(path) for path in sorted(folder.glob(f"night-*/driver-{n}"))] for n in (580, 595))
     paired(old, new)
-    unpaired("unpaired 580, stated noise", old, lambda *_: Options())
-    unpaired("unpaired 595, stated noise", new, lambda *_: Options())
+    unpaired("unpaired 580, stated noise", old, lambda *_: DiffOptions())
+    unpaired("unpaired 595, stated noise", new, lambda *_: DiffOptions())
     with tempfile.TemporaryDirectory() as scratch, io.StringIO() as log:
 
-        def from_the_other_nights(*pair: Run) -> Options:
+        def from_the_other_nights(*pair: Run) -> DiffOptions:
             path = Path(scratch, f"{'-'.join(run.path.parent.name for run in pair)}.json")
             others = [str(run.path) for run in old if all(run is not judged for judged in pair)]
             hipgauge(["baseline", *others, "-o", str(path)], Streams(log, log))
-            return Options(baseline=path)
+            return DiffOptions(baseline=path)
 
         unpaired("unpaired 580, baseline of the other nights", old, from_the_other_nights)
 

@@ -15,9 +15,11 @@ from statistics import fmean
 from hipgauge.baseline import Baseline
 from hipgauge.baseline.fitting import controls_of, judged_expectations
 from hipgauge.baseline.learn import learn, without_run
+from hipgauge.figures.figure import Figures
 from hipgauge.gate import Options
+from hipgauge.gate.bands import band_test
 from hipgauge.gate.machine import inspect
-from hipgauge.gate.trial import Metric, hold_trial
+from hipgauge.metric import Metric
 from hipgauge.model import Run, is_gpu_control
 from hipgauge.read import load_run
 
@@ -30,9 +32,9 @@ def score(splits: Sequence[Split], names: Collection[str], dropped: Collection[s
     widths, errors = [], []
     for run, baseline in splits:
         controls = [c for c in inspect(run, baseline, adjust=True).adjusting if c.name not in dropped]
-        trial = hold_trial(run, baseline, Metric("p50"), names, controls, Options())
-        widths += trial.own_widths.tolist()
-        errors += abs(trial.evidence.adjusted).tolist()
+        test = band_test(Figures(run), baseline, Metric.named("p50"), names, controls, Options())
+        widths += test.own_widths.tolist()
+        errors += abs(test.evidence.adjusted).tolist()
     return f"{math.expm1(fmean(widths)):.1%} | {fmean(errors):.2%}"
 
 

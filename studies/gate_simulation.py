@@ -11,7 +11,7 @@ from gate_splits import outcomes_of, print_header, print_row
 from hipgauge.gate import Options
 from hipgauge.model import Measurement, Process, Run
 from hipgauge.policy import Policy
-from hipgauge.stats.levels import Floats
+from hipgauge.stats.arrays import Floats
 
 BASELINES, JUDGED, PROCESSES, GROUP, CONTROLS = 20, 10, 6, 10, 4
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from hipgauge.baseline.learn import learn
 from hipgauge.gate import Options
-from hipgauge.gate.calibration import SLOWDOWNS, Outcome, caught, try_run
+from hipgauge.gate.calibration import SLOWDOWNS, LeftOut, caught, try_run
 from hipgauge.gate.machine import inspect
 from hipgauge.model import Run
 from hipgauge.read import load_run
@@ -29,7 +29,7 @@ def print_header(*labels: str) -> None:
     print("|---" * (len(labels) + len(HEADER)) + "|")
 
 
-def print_row(outcomes: Sequence[Outcome], *labels: object) -> None:
+def print_row(outcomes: Sequence[LeftOut], *labels: object) -> None:
     red = fmean(bool(outcome.alarms) for outcome in outcomes)
     blind = fmean(outcome.band > GROSS_SLOWDOWN for outcome in outcomes)
     band = median(outcome.band for outcome in outcomes)
@@ -38,7 +38,7 @@ def print_row(outcomes: Sequence[Outcome], *labels: object) -> None:
     print("|", " | ".join(map(str, cells)), "|")
 
 
-def outcomes_of(learned: Sequence[Run], judged: Sequence[Run], options: Options) -> list[Outcome]:
+def outcomes_of(learned: Sequence[Run], judged: Sequence[Run], options: Options) -> list[LeftOut]:
     baseline = learn(learned, lambda _: None)
     return [try_run(run, baseline, options, lambda _: None) for run in judged]
 

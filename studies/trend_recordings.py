@@ -13,7 +13,7 @@ from trend_simulation import trend_of
 from hipgauge.figures.summary import Grid, grid_of, summarise
 from hipgauge.model import is_control
 from hipgauge.read import load_run
-from hipgauge.stats.levels import Floats
+from hipgauge.stats.arrays import Floats
 from hipgauge.trend.findings import Status, Trend
 
 TRIALS, BEFORE, AFTER = 100, 12, 8

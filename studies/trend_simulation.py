@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hipgauge.commands.trend import TOLERANCE
+from hipgauge.api.trend import TOLERANCE
 from hipgauge.figures.summary import Grid, Key
 from hipgauge.history import Entry
 from hipgauge.policy.limits import Limits
-from hipgauge.stats.levels import Floats
+from hipgauge.stats.arrays import Floats
 from hipgauge.trend.findings import Status, Trend, analyse
 from hipgauge.trend.timeline import Timeline
 

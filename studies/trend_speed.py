@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hipgauge.figures.summary import Figure
+from hipgauge.figures.summary import Summary
 from hipgauge.history import open_history
 from hipgauge.history.packing import pack
 from hipgauge.read import load_run
@@ -87,7 +87,7 @@ def fill(db: Path, sample: Path, runs: int) -> None:
                 date=datetime.fromtimestamp(run * 86400, UTC).isoformat(),
                 unix_time=run * 86400,
                 context={**packed.context, "driver_version": str(run // (runs // UPGRADES))},
-                figures={key: Figure(by_name[key.name], 0.015, 1) for key in packed.figures},
+                figures={key: Summary(by_name[key.name], 0.015, 1) for key in packed.figures},
             )
             history.add(night, {"build": str(run)})
 

@@ -42,6 +42,8 @@ class Process:
     left_out: frozenset[str] = frozenset()
     health_after: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """The run settings that followed a benchmark's name, such as `iterations:100`."""
 
 
 @dataclass(frozen=True, slots=True)

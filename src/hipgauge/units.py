@@ -2,8 +2,6 @@
 
 import math
 
-from hipgauge.model import TIME_METRICS
-
 
 def _scaled(value: float, step: int, units: tuple[str, ...]) -> str:
     rank = 0
@@ -24,10 +22,9 @@ def bandwidth(bytes_per_second: float) -> str:
     return _scaled(bytes_per_second, 1000, ("B/s", "kB/s", "MB/s", "GB/s", "TB/s"))
 
 
-def figure(value: float, metric: str) -> str:
-    if metric in TIME_METRICS:
-        return duration(value)
-    return bandwidth(value) if metric == "bytes_per_second" else f"{value:.4g}"
+def number(value: float) -> str:
+    """`5,412`, `2.5`, `1.2e+09`."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.4g}"
 
 
 def percent(fraction: float) -> str:

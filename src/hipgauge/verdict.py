@@ -1,4 +1,4 @@
-"""The verdict on a row, and the rule that turns rows into an exit code. `check` and `diff` share both."""
+"""The verdict on a row, and the rule that turns rows into an exit code. Every judge shares both."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -37,6 +37,18 @@ class Row:
     expected: bool = True
     """Whether the reference has a figure for it."""
     blind: bool = False
+    doubt: str = ""
+    """Why it keeps the run from passing, though it is not proven slower. It reads on from "3 benchmarks"."""
+
+    def obstacle(self, *, strict: bool = False) -> str:
+        """What it holds against a pass, short of a regression."""
+        if self.verdict is Verdict.ERROR:
+            return "failed"
+        if self.expected and self.verdict in (Verdict.MISSING, Verdict.SKIPPED):
+            return "had a figure and now have none"
+        if self.verdict is Verdict.INCONCLUSIVE:
+            return self.doubt or "are inconclusive (--strict)" * strict
+        return ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +56,11 @@ class Conclusion:
     exit_code: ExitCode
     doubts: tuple[str, ...]
     """Each reason why the result cannot be vouched for."""
+
+    @classmethod
+    def of(cls, red: bool, doubts: Sequence[str]) -> "Conclusion":
+        unsure = ExitCode.CANNOT_VOUCH if doubts else ExitCode.PASS
+        return cls(ExitCode.REGRESSION if red else unsure, tuple(dict.fromkeys(doubts)))
 
     @property
     def word(self) -> str:
@@ -71,21 +88,11 @@ def conclude(
     rows: Sequence[Row], doubts: Sequence[str] = (), *, strict: bool = False, blind_share: float = 0.5
 ) -> Conclusion:
     """Judge the whole. `rows` leaves out host controls, which describe the machine."""
-    counts = Counter(row.verdict for row in rows)
-    lost = sum(row.expected and row.verdict in (Verdict.MISSING, Verdict.SKIPPED) for row in rows)
+    obstacles = Counter(filter(None, (row.obstacle(strict=strict) for row in rows)))
+    found = [*doubts, *(f"{count} of {len(rows)} benchmarks {what}" for what, count in obstacles.items())]
     compared = [row for row in rows if row.change is not None and row.verdict is not Verdict.WAIVED]
-    blind = sum(row.blind for row in compared)
-    found = list(doubts)
-    if counts[Verdict.ERROR]:
-        found.append(f"{counts[Verdict.ERROR]} of {len(rows)} benchmarks failed")
-    if lost:
-        found.append(f"{lost} of {len(rows)} benchmarks had a figure and now have none")
-    if not compared and not counts[Verdict.WAIVED]:
+    if not compared and not any(row.verdict is Verdict.WAIVED for row in rows):
         found.append("no benchmark could be compared")
-    if blind > blind_share * len(compared):
+    if (blind := sum(row.blind for row in compared)) > blind_share * len(compared):
         found.append(f"{blind} of {len(compared)} benchmarks are too noisy to rule out a 50% slowdown")
-    if strict and counts[Verdict.INCONCLUSIVE]:
-        found.append(f"{counts[Verdict.INCONCLUSIVE]} of {len(rows)} benchmarks are inconclusive (--strict)")
-    if counts[Verdict.REGRESSED]:
-        return Conclusion(ExitCode.REGRESSION, tuple(found))
-    return Conclusion(ExitCode.CANNOT_VOUCH if found else ExitCode.PASS, tuple(found))
+    return Conclusion.of(any(row.verdict is Verdict.REGRESSED for row in rows), found)

@@ -12,7 +12,7 @@ from support import hipgauge, sim_bench
 from hipgauge.compare.turns import balanced_rounds
 from hipgauge.measure.bench import Bench, ProcessError
 from hipgauge.read import load_run
-from hipgauge.stats.stopping import FEWEST_PAIRS
+from hipgauge.stats.constants import FEWEST_PAIRS
 
 OLD = ("--setup", "old")
 SLOW = ("--setup", "new", "FAKE_SLOW=1.05")

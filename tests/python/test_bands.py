@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hipgauge.stats.bands import Sample, fit, weigh
-from hipgauge.stats.levels import fastest, level_and_error, tame
+from hipgauge.stats.bands import Sample, fit, set_against
+from hipgauge.stats.levels import clip_lone_outliers, error_beside_host, fastest
 from hipgauge.stats.variances import moderate, sigmas
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40)
@@ -35,7 +35,7 @@ def samples(draw):
 
 def judged(drawn, slowdown=0.0):
     fitted = fit(drawn)
-    evidence = weigh(
+    evidence = set_against(
         fitted,
         drawn.levels[:, -1] + slowdown,
         drawn.errors[:, -1],
@@ -81,15 +81,14 @@ def test_priors_weigh_less_when_series_are_unlike():
 
 
 def test_the_error_leaves_out_what_follows_the_host():
-    host = np.array([0.0, 0.3, 0.0, 0.3, 0.0, 0.3])
-    level, error = level_and_error(np.array([host, -host, [1] + [np.nan] * 5]), host)
-    assert level == pytest.approx([0.15, -0.15, 1])
-    assert error == pytest.approx([0, 0.075, np.nan], nan_ok=True)
+    host = [0.0, 0.3] * 3
+    assert error_beside_host(host, host) == pytest.approx(0)
+    assert error_beside_host([-state for state in host], host) == pytest.approx(0.075)
 
 
 def test_a_lone_wild_process_is_pulled_in_but_a_second_mode_is_not():
-    tamed = tame(np.array([[0, 0, 0, 0, 0, 5.0], [0, 0, 0, 0, 5, 5]]))
-    assert tamed[:, -1] == pytest.approx([np.log(1.5), 5])
+    assert clip_lone_outliers([0, 0, 0, 0, 0, 5])[-1] == pytest.approx(np.log(1.5))
+    assert clip_lone_outliers([0, 0, 0, 0, 5, 5])[-1] == 5
 
 
 def test_disturbed_repetitions_do_not_count():

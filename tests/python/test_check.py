@@ -79,7 +79,9 @@ def test_the_command_works_when_pasted_each_time(tmp_path, monkeypatch):
 
 
 def test_the_command_keeps_the_executable_and_its_flags():
-    words = command_for(make_run(), ["event/record"], Invocation(["--strict"], "my/bench", ["--no-bind"]))
+    words = command_for(
+        make_run(), ["event/record"], Invocation("my/bench", ["--no-bind"]), {"--strict": True}
+    )
     assert words[-5:] == ["--bench=my/bench", "--check", "--strict", "--", "--no-bind"]
 
 

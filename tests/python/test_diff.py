@@ -111,7 +111,7 @@ def test_a_slowdown_of_everything_is_caught(stored):
 def test_controls_cannot_clear_a_slowdown_under_another_kernel(stored, field):
     diff = Diff(*stored(quiet(1), quiet(2, host=1.3, context={field: "other"})))
     assert diff.code == 3
-    assert "only the controls clear" in diff.document["doubts"][0]
+    assert "unless adjusted by controls" in diff.document["doubts"][0]
 
 
 def test_gpu_controls_are_judged_once_the_driver_differs(stored):
@@ -268,10 +268,10 @@ def test_a_rate_is_better_when_higher(files):
     assert Diff(low, high, "--metric", "bytes_per_second").named("improved") == ["BM_a"]
 
 
-@pytest.mark.parametrize(("counters", "verdict"), [({"items_per_second": 0}, "error"), ({}, "missing")])
-def test_a_rate_that_is_lost_cannot_vouch(files, counters, verdict):
+@pytest.mark.parametrize(("counters", "verdict"), [({"items_per_second": 0}, "regressed"), ({}, "missing")])
+def test_a_rate_that_falls_to_zero_or_is_lost_never_passes(files, counters, verdict):
     diff = Diff(*files([row(1, items_per_second=5)], [row(1, **counters)]), "--metric", "items_per_second")
-    assert (diff.code, diff.named(verdict)) == (3, ["BM_a"])
+    assert (diff.code, diff.named(verdict)) == (1 if counters else 3, ["BM_a"])
 
 
 def test_p50_is_never_set_against_a_mean(files):

@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from hipgauge.stats.constants import FEWEST_PAIRS
 from hipgauge.stats.discoveries import discoveries
-from hipgauge.stats.estimate import Estimate, typical, undisturbed
-from hipgauge.stats.stopping import FEWEST_PAIRS, paired_change, precise_enough
+from hipgauge.stats.estimate import Estimate, typical
+from hipgauge.stats.stopping import paired_change, precise_enough
 
 samples = st.lists(st.integers(-1000, 1000).map(lambda n: n / 100), min_size=2, max_size=40)
 
@@ -27,9 +28,8 @@ def test_many_values_give_yuens_test():
     assert (typical(one.tolist()) - typical(other.tolist())).p_value() == pytest.approx(expected)
 
 
-def test_a_wild_value_moves_neither_average():
+def test_a_wild_value_does_not_move_the_average():
     assert typical([1.0] * 11 + [1000.0]) == Estimate(1.0, 0.0, 7)
-    assert undisturbed([2, 900, 1, 3, 2]) == [1, 2, 2, 3]
 
 
 def test_one_value_proves_nothing():

@@ -26,13 +26,13 @@ def cliffs(path):
     return [(cliff["name"], round(cliff["excess"], 1)) for cliff in show(path)["cliffs"]]
 
 
-def test_a_figure_is_the_median_process_of_median_repetitions(tmp_path):
-    for number, centre in enumerate((10, 30, 11)):
+def test_a_figure_is_the_geometric_mean_of_each_process_without_its_slowest_third(tmp_path):
+    for number, centre in enumerate((4, 16, 64)):
         rows = [r | {"p50": p50} for r, p50 in zip(repeated("a", 50, 50, 50), (1, centre, 99), strict=True)]
         write(tmp_path / f"{number}.json", rows)
     (figures,) = show(tmp_path)["benchmarks"]
-    assert [figures[key] for key in ("metric", "time_ns", "mean_ns", "processes")] == ["p50", 11, 50, 3]
-    assert figures["spread"] == pytest.approx(0.609, abs=0.001)
+    assert [figures[key] for key in ("metric", "time_ns", "mean_ns", "processes")] == ["p50", 4, 50, 3]
+    assert figures["spread"] == pytest.approx(0.693, abs=0.001)
 
 
 def test_a_failure_exits_3_and_a_skip_does_not(tmp_path):

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from hipgauge.baseline.model import Baseline
+from hipgauge.metric import Metric, as_change
 from hipgauge.model import is_control, is_host_control
-from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE, is_rate
+from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE
+from hipgauge.stats.arrays import Floats
 from hipgauge.stats.bands import Sample, fit
-from hipgauge.stats.levels import Floats
+from hipgauge.stats.constants import POOLED_SHARE
 from hipgauge.stats.variances import sigmas
 
 DEFAULT_TOLERANCE = 0.05
-POOLED_SHARE = 0.2
-"""The share of the false-alarm rate that pools may spend. Single rows have the rest."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,28 +39,24 @@ def rate_per_row(baseline: Baseline, false_alarm_rate: float) -> float:
     return false_alarm_rate * (1 - POOLED_SHARE) / tests
 
 
-def sample_of(
-    baseline: Baseline, metric: str, controls: Sequence[str], *, higher_is_better: bool = False
-) -> tuple[list[str], Sample]:
-    """The benchmarks that have this metric, and their levels, signed so that more is worse."""
+def sample_of(baseline: Baseline, metric: Metric, controls: Sequence[str]) -> tuple[list[str], Sample]:
+    """The benchmarks that have this metric, and their costs."""
     names = [
         name
         for name in sorted(baseline.entries)
-        if not is_host_control(name) and name not in controls and baseline.current(name, metric)
+        if not is_host_control(name) and name not in controls and baseline.current(name, metric.name)
     ]
     shape = len(names), len(baseline.sources)
     values, errors, scatter = np.full((3, *shape), np.nan)
     eras = np.zeros(shape, dtype=np.int64)
     for row, name in enumerate(names):
-        for run, figure in baseline.figures(name, metric).items():
+        for run, figure in baseline.figures(name, metric.name).items():
             values[row, run], eras[row, run] = figure.value, baseline.entries[name].era(run)
             scatter[row, run] = figure.scatter
             errors[row, run] = math.nan if figure.error is None else figure.error
     readings = np.array([_control_levels(baseline, name) for name in controls]).reshape(-1, shape[1])
     host = np.array([is_host_control(name) for name in controls], dtype=bool)
-    return names, Sample(
-        np.log(values) * (-1 if higher_is_better else 1), errors, scatter, eras, readings.T, host
-    )
+    return names, Sample(np.log(values) * metric.sign, errors, scatter, eras, readings.T, host)
 
 
 def _control_levels(baseline: Baseline, name: str) -> Floats:
@@ -71,41 +67,28 @@ def _control_levels(baseline: Baseline, name: str) -> Floats:
     return np.where(np.isnan(levels), np.nanmean(levels), levels)
 
 
-def expectations(baseline: Baseline, metric: str, controls: Sequence[str]) -> dict[str, Expectation]:
+def expectations(baseline: Baseline, metric: Metric, controls: Sequence[str]) -> dict[str, Expectation]:
     """Under the default policy, and adjusted for these controls."""
-    names, sample = sample_of(baseline, metric, controls, higher_is_better=is_rate(metric))
+    controls = controls if metric.follows_host else ()
+    names, sample = sample_of(baseline, metric, controls)
     if not names:
         return {}
     fitted = fit(sample)
-    centres = np.exp(fitted.reference * (-1 if is_rate(metric) else 1))
     widths = fitted.noise * sigmas(fitted.dof, rate_per_row(baseline, DEFAULT_FALSE_ALARM_RATE))
     return {
         name: Expectation(
-            centre,
-            max(fraction(width), DEFAULT_TOLERANCE),
-            noise,
-            dof,
-            dict(zip(controls, slopes, strict=True)),
+            centre=metric.value(fitted.reference[row]),
+            band=max(as_change(widths[row]), DEFAULT_TOLERANCE),
+            noise=math.sqrt(fitted.variance[row]),
+            dof=float(dof),
+            slopes=dict(zip(controls, fitted.slopes[row].tolist(), strict=True)),
         )
-        for name, centre, width, noise, dof, slopes in zip(
-            names,
-            centres.tolist(),
-            widths.tolist(),
-            np.sqrt(fitted.variance).tolist(),
-            fitted.dof.tolist(),
-            fitted.slopes.tolist(),
-            strict=True,
-        )
+        for row, (name, dof) in enumerate(zip(names, fitted.dof, strict=True))
     }
 
 
 def judged_expectations(baseline: Baseline) -> dict[str, Expectation]:
     """Each benchmark's, for the metric by which it is judged without a policy."""
-    judged = {name: baseline.entries[name].judged_metric for name in baseline.benchmarks}
+    judged = {name: Metric.named(baseline.entries[name].judged_metric) for name in baseline.benchmarks}
     found = {metric: expectations(baseline, metric, controls_of(baseline)) for metric in set(judged.values())}
     return {name: found[metric][name] for name, metric in judged.items() if name in found[metric]}
-
-
-def fraction(logarithm: float) -> float:
-    """A difference of logarithms as a change, which stays finite."""
-    return math.expm1(min(logarithm, 100.0))

@@ -1,16 +1,18 @@
 """Learning a baseline: from runs, by adding runs to one, or by accepting a change into one."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
-from hipgauge import units
 from hipgauge.baseline.digest import digest_of
-from hipgauge.baseline.figures import figures_of, is_measured
 from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, controls_of, rate_per_row, sample_of
-from hipgauge.baseline.model import MAX_RUNS, Baseline, Entry, Figure, Source
+from hipgauge.baseline.model import MAX_RUNS, Baseline, Learned, Source
 from hipgauge.errors import CannotVouchError, InputError
+from hipgauge.figures.figure import Figure, Figures, is_measured
+from hipgauge.figures.whole import faults, shortfalls
 from hipgauge.fingerprint import device_of, stable_fields
+from hipgauge.metric import ZERO, Metric
 from hipgauge.model import Run, Status, is_control, is_host_control
 from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE, matches
 from hipgauge.stats.wild import find_wild
@@ -65,7 +67,7 @@ def without_run(baseline: Baseline, index: int) -> Baseline:
             if (kept := {run - (run > index): figure for run, figure in figures.items() if run != index})
         }
         if metrics:
-            entries[name] = Entry(metrics, entry.revision, entry.gate_p99)
+            entries[name] = Learned(metrics, entry.revision, entry.gate_p99)
     return _mark_wild(Baseline(baseline.sources[:index] + baseline.sources[index + 1 :], entries))
 
 
@@ -74,8 +76,8 @@ def _vanished(run: Run, name: str) -> bool:
 
 
 def _check(baseline: Baseline, run: Run) -> None:
-    if run.shortfalls:
-        raise CannotVouchError(f"{run.path}: cannot learn from a run that is not whole: {run.shortfalls[0]}")
+    if short := shortfalls(run):
+        raise CannotVouchError(f"{run.path}: cannot learn from a run that is not whole: {short[0]}")
     if len(baseline.sources) >= MAX_RUNS:
         raise InputError(f"a baseline holds at most {MAX_RUNS} runs: learn a new one from the latest")
     device = device_of(run.context)
@@ -93,8 +95,8 @@ def _admits(baseline: Baseline, run: Run, warn: Warn) -> bool:
     if twin := next((source for source in baseline.sources if source.digest == digest), None):
         warn(f"{run.path} is in the baseline already, as {twin.name}, and counts once")
         return False
-    if failed := sorted(run.failed):
-        warn(f"{run.path}: {units.count(len(failed), 'benchmark')} failed, such as {failed[0]}: left out")
+    for fault in faults(run):
+        warn(f"{fault}. Those are left out")
     return True
 
 
@@ -128,7 +130,7 @@ def _with_run(
     index, entries = len(baseline.sources), dict(baseline.entries)
     for name, figures in _all_figures(run, names).items():
         measurement = run.worst(name)
-        entry = entries.get(name, Entry({}, measurement.revision))
+        entry = entries.get(name, Learned({}, measurement.revision))
         if entry.revision != measurement.revision and name not in stepped:
             raise InputError(
                 f"{run.path}: {name} has method revision {measurement.revision}, but earlier runs have "
@@ -138,7 +140,7 @@ def _with_run(
             m: {**entry.metrics.get(m, {}), index: figure} for m, figure in figures.items()
         }
         step = (index,) if name in stepped and name in entries else ()
-        entries[name] = Entry(
+        entries[name] = Learned(
             metrics if step else {**entry.metrics, **metrics},
             measurement.revision,
             measurement.gate_p99,
@@ -152,18 +154,15 @@ def _with_run(
 
 def _all_figures(run: Run, names: Collection[str]) -> Mapping[str, Mapping[str, Figure]]:
     """Rounded as the file holds them, so that a baseline judges alike before and after it is saved."""
-    by_metric: dict[str, set[str]] = {}
+    figures, found = Figures(run), defaultdict[str, dict[str, Figure]](dict)
     for name in names:
-        for measurement in run.benchmarks.get(name, ()):
-            for metric in measurement.metrics:
-                by_metric.setdefault(metric, set()).add(name)
-    found: dict[str, dict[str, Figure]] = {}
-    for metric, holders in by_metric.items():
-        for name, figure in figures_of(run, holders, metric).items():
-            error = None if figure.error is None else round(figure.error, 4)
-            found.setdefault(name, {})[metric] = Figure(
-                float(f"{figure.value:.5g}"), error, round(figure.scatter, 3)
-            )
+        for metric in {metric for one in run.benchmarks.get(name, ()) for metric in one.metrics}:
+            if figure := figures.of(name, Metric.named(metric)):
+                value, error = (
+                    float(f"{max(figure.value, ZERO):.5g}"),
+                    figure.error and round(figure.error, 4),
+                )
+                found[name][metric] = Figure(value, error, round(figure.scatter, 3))
     return found
 
 
@@ -180,7 +179,7 @@ def _mark_wild(baseline: Baseline) -> Baseline:
     }
     plain = replace(baseline, sources=tuple(sources), entries=dict(entries))
     metric = "p50" if all("p50" in entries[name].metrics for name in plain.benchmarks) else "real_time"
-    names, sample = sample_of(plain, metric, controls_of(plain))
+    names, sample = sample_of(plain, Metric.named(metric), controls_of(plain))
     run, levels = find_wild(
         sample, rate_per_row(plain, DEFAULT_FALSE_ALARM_RATE), math.log1p(DEFAULT_TOLERANCE)
     )

@@ -7,8 +7,10 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from hipgauge.baseline.model import FORMAT, LARGEST, MAX_RUNS, SMALLEST, Baseline, Entry, Figure, Source
+from hipgauge.baseline.model import FORMAT, MAX_RUNS, Baseline, Learned, Source
 from hipgauge.errors import InputError
+from hipgauge.figures.figure import Figure
+from hipgauge.metric import LARGEST, ZERO
 from hipgauge.model import BASELINE_KIND
 from hipgauge.read.text import read_json, read_text
 from hipgauge.read.typed import typed
@@ -22,7 +24,7 @@ class NewerFormatError(InputError):
 
 
 class _StoredLine(Struct):
-    figures: list[Annotated[float, Meta(ge=SMALLEST, le=LARGEST)] | None]
+    figures: list[Annotated[float, Meta(ge=ZERO, le=LARGEST)] | None]
     noise: _Fractions | None = None
     scatter: _Fractions | None = None
 
@@ -68,12 +70,12 @@ def load_baseline(path: Path) -> Baseline:
     return baseline
 
 
-def _entry(value: object, runs: int, place: str) -> Entry:
+def _entry(value: object, runs: int, place: str) -> Learned:
     entry = typed(value, _StoredEntry, place)
     if any(len(listed) > runs or set(listed) - set(range(runs)) for listed in (entry.steps, entry.wild)):
         raise InputError(f"{place}: `steps` and `wild` must list runs by index, from 0 to {runs - 1}")
     metrics = {metric: _figures(line, runs, f"{place}: {metric}") for metric, line in entry.metrics.items()}
-    return Entry(metrics, entry.revision, entry.gate_p99, entry.steps, entry.wild)
+    return Learned(metrics, entry.revision, entry.gate_p99, entry.steps, entry.wild)
 
 
 def _figures(value: object, runs: int, place: str) -> dict[int, Figure]:

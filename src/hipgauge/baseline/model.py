@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from hipgauge.figures.figure import Figure
 from hipgauge.fingerprint import Context, Device, device_of
 from hipgauge.model import is_control, is_host_control
 
 FORMAT = 1
 MAX_RUNS = 1000
-SMALLEST, LARGEST = 1e-9, 1e24
-"""Figures are held within these, so that zero has a logarithm and every ratio is finite."""
 SETTLED_RUNS = 5
 """With fewer runs, the bands rest mostly on assumptions."""
 
@@ -26,21 +25,12 @@ class Source:
     processes: int
     context: Context
     wild: bool = False
+    reason: str = ""
+    """Why the change that came with it was accepted."""
 
 
 @dataclass(frozen=True, slots=True)
-class Figure:
-    """One metric of one benchmark in one run."""
-
-    value: float
-    error: float | None
-    """Its standard error, as a fraction, where the run can tell."""
-    scatter: float
-    """How erratic its repetitions were in the median process, as a fraction."""
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Learned:
     """One benchmark. Runs are known by their index among the baseline's sources."""
 
     metrics: Mapping[str, Mapping[int, Figure]]
@@ -61,7 +51,7 @@ class Entry:
 @dataclass(frozen=True)
 class Baseline:
     sources: tuple[Source, ...] = ()
-    entries: Mapping[str, Entry] = field(default_factory=dict)
+    entries: Mapping[str, Learned] = field(default_factory=dict)
     path: Path | None = None
 
     @property

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path, PurePath
 
 from hipgauge.baseline.fitting import Expectation, controls_of, expectations
-from hipgauge.baseline.model import FORMAT, Baseline, Entry, Source
+from hipgauge.baseline.model import FORMAT, Baseline, Learned, Source
 from hipgauge.files import write_atomically
+from hipgauge.metric import LARGEST, Metric
 from hipgauge.model import BASELINE_KIND
 
 
@@ -22,7 +23,9 @@ def _document(baseline: Baseline) -> dict[str, object]:
     first, *rest = (source.context for source in baseline.sources)
     shared = {key: value for key, value in first.items() if all(other.get(key) == value for other in rest)}
     metrics = {metric for entry in baseline.entries.values() for metric in entry.metrics}
-    expected = {metric: expectations(baseline, metric, controls_of(baseline)) for metric in metrics}
+    expected = {
+        metric: expectations(baseline, Metric.named(metric), controls_of(baseline)) for metric in metrics
+    }
     return {
         "format_version": FORMAT,
         "kind": BASELINE_KIND,
@@ -48,7 +51,7 @@ def _source(source: Source, shared: Mapping[str, str]) -> dict[str, object]:
     }
 
 
-def _entry(entry: Entry, expected: Mapping[str, Expectation | None], runs: int) -> dict[str, object]:
+def _entry(entry: Learned, expected: Mapping[str, Expectation | None], runs: int) -> dict[str, object]:
     metrics = {}
     for metric, figures in entry.metrics.items():
         columns = [figures.get(run) for run in range(runs)]
@@ -58,7 +61,9 @@ def _entry(entry: Entry, expected: Mapping[str, Expectation | None], runs: int) 
             scatter=[figure and figure.scatter for figure in columns],
         )
         if expectation := expected[metric]:
-            metrics[metric].update(band=round(expectation.band, 3), centre=_short(expectation.centre))
+            metrics[metric].update(
+                band=round(min(expectation.band, LARGEST), 3), centre=_short(expectation.centre)
+            )
     optional = {"gate_p99": entry.gate_p99, "steps": list(entry.steps), "wild": list(entry.wild)}
     return {"metrics": metrics, "revision": entry.revision, **{k: v for k, v in optional.items() if v}}
 

@@ -14,13 +14,14 @@ from pathlib import Path
 from hipgauge.commands import Streams, request_flags, verdict_flags
 from hipgauge.commands.flags import fraction, seconds
 from hipgauge.commands.output import emit
+from hipgauge.compare.comparison import DiffOptions
 from hipgauge.compare.judge import compare_all
 from hipgauge.compare.turns import Goal, Turns
 from hipgauge.measure import setups
 from hipgauge.measure.folder import require_free
 from hipgauge.read import load_run
 from hipgauge.reports.ab import with_setups
-from hipgauge.reports.diff import build_report
+from hipgauge.reports.diff import diff_report
 
 EXAMPLE = "hipgauge ab -o runs/ab --setup old --setup new LD_LIBRARY_PATH=/opt/rocm-6.4.3/lib --time 3m"
 
@@ -56,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
     goal = Goal(args.precision, time.monotonic() + args.time * _MEASURING_SHARE, args.allow_same)
-    verdict_options = verdict_flags.options_from(args, paired=True)
+    verdict_options = DiffOptions(paired=True, **verdict_flags.chosen(args))
     chosen = _setups(args)
     for name in chosen:
         require_free(args.folder / name)
@@ -65,7 +66,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
 
     # From disk, so that this verdict is the one that `diff --paired` gives later.
     comparisons = compare_all([load_run(args.folder / name) for name in chosen], verdict_options)
-    report = build_report(list(chosen), comparisons, charts=args.format == "html")
+    report = diff_report(list(chosen), comparisons)
     again = ["hipgauge", "diff", "--paired", *(str(args.folder / name) for name in chosen)]
     again += verdict_flags.as_words(args)
     return emit(with_setups(report, turns, args.precision, again), args, streams)

@@ -6,17 +6,15 @@ Exits 0 if nothing regressed, 1 if something did, and 3 if it cannot vouch for t
 import argparse
 from pathlib import Path
 
-from hipgauge.baseline import NoBaselineError, conventional_path, find_baseline, load_baseline
+from hipgauge.api.check import check
+from hipgauge.baseline import load_baseline
 from hipgauge.commands import Streams
 from hipgauge.commands.flags import fraction
 from hipgauge.commands.output import add_format_arguments, emit
-from hipgauge.fingerprint import device_of
-from hipgauge.gate import Options, Remeasure, judge
+from hipgauge.gate import Remeasure
 from hipgauge.model import Run
 from hipgauge.policy import load_policy
-from hipgauge.read import load_run
-from hipgauge.reports.check import check_report, no_baseline_report
-from hipgauge.reports.reproduce import Invocation, spelled_out
+from hipgauge.reports.reproduce import Invocation
 
 EXAMPLE = "hipgauge check runs/tonight --policy policy.toml"
 
@@ -53,50 +51,28 @@ def add_gate_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
-    return gate_run(_options(args), load_run(args.run), args, streams)
+    return gate_run(args.run, args, streams)
 
 
-def _options(args: argparse.Namespace) -> Options:
-    return Options(load_policy(args.policy), args.tolerance, not args.no_controls, args.strict)
-
-
-def prepare(args: argparse.Namespace) -> Options:
+def prepare(args: argparse.Namespace) -> None:
     """Read the gate's files before anything is measured, so that a typo costs no GPU time."""
     if args.baseline is not None and not args.baseline.is_dir():
         load_baseline(args.baseline)
-    return _options(args)
+    load_policy(args.policy)
 
 
 def gate_run(
-    options: Options, run: Run, args: argparse.Namespace, streams: Streams, remeasure: Remeasure | None = None
+    run: Run | Path, args: argparse.Namespace, streams: Streams, remeasure: Remeasure | None = None
 ) -> int:
-    try:
-        baseline = find_baseline(run.context, args.baseline, any_device=args.any_device)
-    except NoBaselineError as error:
-        command = ["hipgauge", "baseline", str(run.path), "-o", str(_place_for_baseline(run, args.baseline))]
-        return emit(no_baseline_report(run, str(error), command), args, streams)
-    judgement = judge(run, baseline, options, remeasure)
-    invocation = Invocation(_flags(args), args.bench, args.flags)
-    report = check_report(judgement, invocation, strict=args.strict, charts=args.format == "html")
-    return emit(report, args, streams)
-
-
-def _place_for_baseline(run: Run, searched: Path | None) -> Path:
-    if not (device := device_of(run.context)).known:
-        return Path("baseline.json")
-    return (
-        conventional_path(device, searched) if searched and searched.is_dir() else conventional_path(device)
+    result = check(
+        run,
+        args.baseline,
+        args.policy,
+        tolerance=args.tolerance,
+        controls=not args.no_controls,
+        strict=args.strict,
+        any_device=args.any_device,
+        remeasure=remeasure,
+        invocation=Invocation(args.bench, args.flags),
     )
-
-
-def _flags(args: argparse.Namespace) -> list[str]:
-    return spelled_out(
-        {
-            "--baseline": args.baseline,
-            "--policy": args.policy,
-            "--tolerance": None if args.tolerance is None else f"{args.tolerance * 100:g}%",
-            "--no-controls": args.no_controls,
-            "--strict": args.strict,
-            "--any-device": args.any_device,
-        }
-    )
+    return emit(result.report, args, streams)

@@ -4,22 +4,15 @@ Three or more give a matrix against the first. Exits 1 if something got slower, 
 """
 
 import argparse
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
+from hipgauge.api.diff import diff
 from hipgauge.commands import Streams, verdict_flags
 from hipgauge.commands.flags import fraction
 from hipgauge.commands.output import emit
-from hipgauge.compare.evidence import RUN_NOISE
-from hipgauge.compare.judge import compare_all
-from hipgauge.errors import InputError
-from hipgauge.read import load_run
-from hipgauge.reports.diff import build_report
+from hipgauge.stats.constants import RUN_NOISE
 
 EXAMPLE = "hipgauge diff runs/rocm-6.4 runs/rocm-7.2 --format html --output diff.html"
-
-_LONGEST_LABEL = 12
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,24 +40,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
-    if args.paired and (args.baseline or args.run_noise is not None):
-        raise InputError(
-            "pairs cancel the noise between runs, so --paired takes no --baseline or --run-noise"
-        )
-    options = replace(
-        verdict_flags.options_from(args, paired=args.paired),
+    result = diff(
+        args.old,
+        *args.new,
+        paired=args.paired,
         controls=not args.no_controls,
         run_noise=args.run_noise,
         baseline=args.baseline,
+        **verdict_flags.chosen(args),
     )
-    paths = [args.old, *args.new]
-    comparisons = compare_all([load_run(path) for path in paths], options)
-    return emit(build_report(_labels(paths), comparisons, charts=args.format == "html"), args, streams)
-
-
-def _labels(paths: Sequence[Path]) -> list[str]:
-    """Column heads: the runs' own names where those are short and tell them apart."""
-    names = [path.name for path in paths]
-    if len(set(names)) == len(paths) and all(0 < len(name) <= _LONGEST_LABEL for name in names):
-        return names
-    return ["old", "new"] if len(paths) == 2 else [f"run {n}" for n in range(1, len(paths) + 1)]
+    return emit(result.report, args, streams)

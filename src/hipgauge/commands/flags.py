@@ -6,8 +6,7 @@ import re
 from pathlib import Path
 
 from hipgauge.model import passes_filter
-from hipgauge.policy import load_policy, values
-from hipgauge.policy.limits import Limits
+from hipgauge.policy import values
 
 
 def fraction(text: str) -> float:
@@ -46,7 +45,3 @@ def add_limit_arguments(parser: argparse.ArgumentParser, default: float) -> None
         metavar="N%",
         help=f"the smallest change that matters (default: the policy's, else {default:.0%}%)",
     )
-
-
-def limits_from(args: argparse.Namespace, default: float) -> Limits:
-    return Limits(default, args.tolerance, load_policy(args.policy))

@@ -14,6 +14,7 @@ from hipgauge.commands.flags import count
 from hipgauge.commands.output import warn
 from hipgauge.errors import CannotVouchError, ExitCode, InputError
 from hipgauge.figures import health
+from hipgauge.figures.whole import faults, shortfalls
 from hipgauge.measure.bench import Bench
 from hipgauge.measure.folder import require_free
 from hipgauge.measure.locate import find_executable
@@ -80,12 +81,10 @@ def _record(
 
 
 def _record_and_check(bench: Bench, args: argparse.Namespace, streams: Streams) -> int:
-    gate, recheck = check.prepare(args), args.folder / "recheck"
-    require_free(recheck)
+    check.prepare(args)
+    require_free(recheck := args.folder / "recheck")
     run = _record(bench, args.folder, args, streams)
-    return check.gate_run(
-        gate, run, args, streams, lambda names: _record(bench, recheck, args, streams, names)
-    )
+    return check.gate_run(run, args, streams, lambda names: _record(bench, recheck, args, streams, names))
 
 
 def _all_devices(bench: Bench, args: argparse.Namespace, streams: Streams) -> int:
@@ -108,11 +107,10 @@ def _all_devices(bench: Bench, args: argparse.Namespace, streams: Streams) -> in
 
 def _summarise(run: Run, streams: Streams) -> ExitCode:
     worst = {name: run.worst(name) for name in run.benchmarks}
-    failed = [f"{name} failed: {m.message}" for name, m in worst.items() if m.status is Status.ERROR]
     skipped = sum(m.status is Status.SKIPPED for m in worst.values())
     warn(streams, *fingerprint.notices(run.context), *run.warnings, *health.warnings(run))
-    for problem in (*failed, *run.shortfalls):
+    for problem in (*(f"{name} failed: {worst[name].message}" for name in run.failed), *shortfalls(run)):
         complain(streams, problem)
     counts = f"{units.count(len(run.processes), 'process')}, {units.count(len(worst), 'benchmark')}"
-    print(f"{run.path}: {counts} ({len(failed)} failed, {skipped} skipped)", file=streams.out)
-    return ExitCode.CANNOT_VOUCH if failed or run.shortfalls else ExitCode.PASS
+    print(f"{run.path}: {counts} ({len(run.failed)} failed, {skipped} skipped)", file=streams.out)
+    return ExitCode.CANNOT_VOUCH if faults(run) else ExitCode.PASS

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hipgauge.compare.subject import Subject
-from hipgauge.model import Run
+from hipgauge.compare.evidence import Paired, Unpaired
+from hipgauge.errors import InputError
+from hipgauge.metric import Metric
+from hipgauge.model import TIME_METRICS, Run
 from hipgauge.policy import Policy
-from hipgauge.policy.rules import is_rate
 from hipgauge.verdict import Conclusion, Row
 
 THRESHOLD = 0.03
@@ -15,7 +16,7 @@ FALSE_DISCOVERIES = 0.05
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Options:
+class DiffOptions:
     paired: bool = False
     policy: Policy = field(default_factory=Policy)
     threshold: float | None = None
@@ -27,19 +28,18 @@ class Options:
     run_noise: float | None = None
     baseline: Path | None = None
 
-    def subject(self, name: str, *runs: Run) -> Subject:
-        """The figure to judge: the flag's, else the policy's, else the best that every run has."""
-        if self.metric is not None:
-            return Subject(name, self.metric, is_rate(self.metric))
-        settings = self.policy.settings(name)
-        if settings.metric is not None and any(run.repetitions(name, settings.metric) for run in runs):
-            return Subject(name, settings.metric, settings.higher_is_better)
-        return usual_subject(name, *runs)
-
-
-def usual_subject(name: str, *runs: Run) -> Subject:
-    metrics = {run.judged_metric(name) for run in runs if name in run.benchmarks}
-    return Subject(name, "p50" if metrics == {"p50"} else "real_time")
+    def __post_init__(self) -> None:
+        if not 0 < self.false_discoveries <= 0.5:
+            raise InputError("--false-discoveries must be above 0, and at most 50%")
+        if self.paired and (self.baseline or self.run_noise is not None):
+            raise InputError(
+                "pairs cancel the noise between runs, so --paired takes no --baseline or --run-noise"
+            )
+        if self.metric is not None and not Metric.named(self.metric).unit:
+            raise InputError(
+                f"--metric {self.metric} is none of {', '.join(sorted(TIME_METRICS))} and no rate "
+                "(..._per_second): name any other counter in a policy, with its direction"
+            )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -64,6 +64,7 @@ class Comparison:
     rows: Sequence[DiffRow]
     controls: Mapping[str, float]
     """The change in each control that describes the machine, and so is not judged."""
-    method: str
+    options: DiffOptions
+    evidence: Paired | Unpaired
     conclusion: Conclusion
     warnings: Sequence[str]

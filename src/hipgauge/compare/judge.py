@@ -5,50 +5,56 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hipgauge import fingerprint, units
-from hipgauge.compare.comparison import Comparison, DiffRow, Options, usual_subject
-from hipgauge.compare.evidence import PROCESS_NOISE, RUN_NOISE, Paired, Unpaired
-from hipgauge.compare.rows import judge_rows
-from hipgauge.compare.subject import as_change
+from hipgauge.compare.comparison import Comparison, DiffOptions, DiffRow
+from hipgauge.compare.evidence import Paired, Unpaired
+from hipgauge.compare.rows import Sides, judge_rows
 from hipgauge.errors import CannotVouchError, InputError
 from hipgauge.figures import health
+from hipgauge.figures.controls import NEW_KERNEL, doubted_controls
+from hipgauge.figures.figure import Figures, usual_metric
+from hipgauge.figures.whole import shortfalls
+from hipgauge.metric import as_change
 from hipgauge.model import Run, is_control, is_gpu_control
 from hipgauge.policy import enforce
+from hipgauge.stats.constants import PROCESS_NOISE
 from hipgauge.verdict import Verdict, conclude
 
 
-def compare_all(runs: Sequence[Run], options: Options) -> list[Comparison]:
+def compare_all(runs: Sequence[Run], options: DiffOptions) -> list[Comparison]:
     """Each later run against the first. The comparisons share the allowance for false discoveries."""
     first, *others = runs
     shared = replace(options, false_discoveries=options.false_discoveries / len(others))
     return [compare(first, other, shared) for other in others]
 
 
-def compare(old: Run, new: Run, options: Options) -> Comparison:
+def compare(old: Run, new: Run, options: DiffOptions) -> Comparison:
     require_one_kind_of_device(old, new, options)
     if options.paired:
         _require_pairs(old, new)
     present = [name for name in {**old.benchmarks, **new.benchmarks} if not new.left_out(name)]
     software_differs = fingerprint.gpu_software_differs(old.context, new.context)
     names = [n for n in present if not is_control(n) or (is_gpu_control(n) and software_differs)]
-    shifts = _control_shifts(old, new, [name for name in present if is_control(name) and name not in names])
-    evidence = Paired(old, new) if options.paired else _unpaired(old, new, names, shifts, options)
-
-    rows, warnings = enforce(options.policy, judge_rows(names, evidence, options), new)
-    doubts = list(dict.fromkeys([*old.shortfalls, *new.shortfalls]))
+    sides = Sides(Figures(old), Figures(new), options)
+    controls = _control_shifts(sides, [name for name in present if is_control(name) and name not in names])
+    evidence = Paired() if options.paired else _unpaired(sides, names, controls)
+    rows = judge_rows(names, sides, evidence)
     if isinstance(evidence, Unpaired):
-        doubts += _hidden_by_controls(rows, evidence, options)
+        rows = _without_doubted_controls(rows, sides, evidence)
+    rows, warnings = enforce(options.policy, rows, new)
+    doubts = [*shortfalls(old), *shortfalls(new)]
     return Comparison(
         old,
         new,
         sorted(rows, key=lambda row: (list(Verdict).index(row.verdict), -abs(row.change or 0), row.name)),
-        {name: as_change(shift) for name, shift in shifts.items()},
-        " ".join(evidence.describe()),
+        {name: as_change(shift) for name, shift in controls.items()},
+        options,
+        evidence,
         conclude(rows, doubts, strict=options.strict, blind_share=options.policy.blind_share),
         [*_caveats(old, new, names, options), *_lacking_metric(rows, options), *warnings],
     )
 
 
-def require_one_kind_of_device(old: Run, new: Run, options: Options) -> None:
+def require_one_kind_of_device(old: Run, new: Run, options: DiffOptions) -> None:
     before, after = fingerprint.device_of(old.context), fingerprint.device_of(new.context)
     if before.known and after.known and not before.fits(after):
         sides = f"{old.path} is from {before}, and {new.path} from {after}"
@@ -67,22 +73,19 @@ def _require_pairs(old: Run, new: Run) -> None:
         )
 
 
-def _control_shifts(old: Run, new: Run, controls: Sequence[str]) -> dict[str, float]:
-    shifts = {}
-    for name in sorted(controls):
-        subject = usual_subject(name, old, new)
-        before, after = subject.figure(old), subject.figure(new)
-        if before and after and old.worst(name).revision == new.worst(name).revision:
-            shifts[name] = math.log(after / before)
-    return shifts
-
-
-def _unpaired(
-    old: Run, new: Run, names: Sequence[str], shifts: dict[str, float], options: Options
-) -> Unpaired:
-    adjusting = {
-        name: shift for name, shift in shifts.items() if options.controls and not is_gpu_control(name)
+def _control_shifts(sides: Sides, controls: Sequence[str]) -> dict[str, float]:
+    old, new = sides.old.run, sides.new.run
+    subjects = (sides.subject(name, usual_metric(name, old, new)) for name in sorted(controls))
+    return {
+        one.name: math.log(one.new.value / one.old.value)
+        for one in subjects
+        if one and old.worst(one.name).revision == new.worst(one.name).revision
     }
+
+
+def _unpaired(sides: Sides, names: Sequence[str], shifts: dict[str, float]) -> Unpaired:
+    old, new, options = sides.old.run, sides.new.run, sides.options
+    adjusting = {name: shifts[name] for name in shifts if options.controls and not is_gpu_control(name)}
     if options.run_noise is not None:
         return Unpaired(old, new, adjusting, options.run_noise)
     if options.baseline is None and not fingerprint.device_of(old.context).known:
@@ -90,24 +93,26 @@ def _unpaired(
 
     from hipgauge.compare.learned import learned_noise  # needs NumPy, which two plain files do not
 
-    subjects = [options.subject(name, old, new) for name in names]
-    return Unpaired(old, new, adjusting, RUN_NOISE, learned_noise(old, subjects, adjusting, options.baseline))
+    metrics = {name: sides.metric(name) for name in names}
+    return Unpaired(old, new, adjusting, learned=learned_noise(old, metrics, adjusting, options.baseline))
 
 
-def _hidden_by_controls(rows: Sequence[DiffRow], evidence: Unpaired, options: Options) -> Iterator[str]:
-    """A new kernel can slow the controls along with everything else, and so adjust its own harm away."""
-    if not evidence.shifts or not fingerprint.kernel_differs(evidence.old.context, evidence.new.context):
-        return
-    raw = judge_rows([row.name for row in rows], replace(evidence, shifts={}), options)
-    cleared = {row.name for row in rows if row.verdict not in (Verdict.REGRESSED, Verdict.WAIVED)}
-    if hidden := [row.name for row in raw if row.verdict is Verdict.REGRESSED and row.name in cleared]:
-        yield (
-            f"the kernel or its GPU driver differs, and only the controls clear the slowdown of "
-            f"{units.count(len(hidden), 'benchmark')}, such as {hidden[0]} (see --no-controls)"
-        )
+def _without_doubted_controls(rows: list[DiffRow], sides: Sides, evidence: Unpaired) -> list[DiffRow]:
+    """Hold back the rows that are slower unless controls are believed that may not be."""
+    doubted = doubted_controls(evidence.controls, [evidence.old.context], evidence.new.context)
+    if not doubted:
+        return rows
+    trusted = {name: shift for name, shift in evidence.controls.items() if name not in doubted}
+    retried = judge_rows([row.name for row in rows], sides, replace(evidence, controls=trusted))
+    return [
+        replace(row, verdict=Verdict.INCONCLUSIVE, doubt=NEW_KERNEL)
+        if again.verdict is Verdict.REGRESSED is not row.verdict
+        else row
+        for row, again in zip(rows, retried, strict=True)
+    ]
 
 
-def _caveats(old: Run, new: Run, names: Sequence[str], options: Options) -> Iterator[str]:
+def _caveats(old: Run, new: Run, names: Sequence[str], options: DiffOptions) -> Iterator[str]:
     for run in (old, new):
         yield from run.warnings
         yield from (f"{run.path}: {warning}" for warning in health.warnings(run))
@@ -124,7 +129,7 @@ def _caveats(old: Run, new: Run, names: Sequence[str], options: Options) -> Iter
         )
 
 
-def _lacking_metric(rows: Sequence[DiffRow], options: Options) -> Iterator[str]:
+def _lacking_metric(rows: Sequence[DiffRow], options: DiffOptions) -> Iterator[str]:
     wanted = {row.name: options.metric or options.policy.settings(row.name).metric for row in rows}
     if lacking := [row.name for row in rows if row.metric and wanted[row.name] not in (None, row.metric)]:
         yield f"{len(lacking)} benchmarks lack the policy's metric, and are judged as usual: {lacking[0]}"

@@ -1,18 +1,18 @@
 """The noise between runs, as a baseline has learned it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from hipgauge.baseline import Baseline, NoBaselineError, find_baseline
 from hipgauge.baseline.fitting import controls_of, expectations
 from hipgauge.compare.evidence import LearnedNoise
-from hipgauge.compare.subject import Subject
+from hipgauge.metric import Metric
 from hipgauge.model import Run
 
 
 def learned_noise(
-    run: Run, subjects: Sequence[Subject], controls: Collection[str], where: Path | None
-) -> dict[Subject, LearnedNoise]:
+    run: Run, subjects: Mapping[str, Metric], controls: Collection[str], where: Path | None
+) -> dict[tuple[str, Metric], LearnedNoise]:
     """From the baseline asked for, else from the device's own, if that knows most of these benchmarks."""
     try:
         baseline = find_baseline(run.context, where)
@@ -20,16 +20,16 @@ def learned_noise(
         if where is not None:
             raise
         return {}
-    known = [subject for subject in subjects if _knows(baseline, run, subject.name)]
+    known = {name: metric for name, metric in subjects.items() if _knows(baseline, run, name)}
     # A few shared names do not make it a baseline of this suite, and a provisional one knows little.
     if where is None and (2 * len(known) <= len(subjects) or baseline.provisional):
         return {}
     adjusting = [name for name in controls_of(baseline) if name in controls and _knows(baseline, run, name)]
-    fits = {metric: expectations(baseline, metric, adjusting) for metric in {s.metric for s in known}}
+    fits = {metric: expectations(baseline, metric, adjusting) for metric in set(known.values())}
     return {
-        subject: LearnedNoise(fit.noise, fit.dof, fit.slopes)
-        for subject in known
-        if (fit := fits[subject.metric].get(subject.name))
+        (name, metric): LearnedNoise(fit.noise, fit.dof, fit.slopes)
+        for name, metric in known.items()
+        if (fit := fits[metric].get(name))
     }
 
 

@@ -1,20 +1,42 @@
 """The verdict on each benchmark of two runs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from hipgauge.compare.comparison import THRESHOLD, DiffRow, Options
-from hipgauge.compare.evidence import Paired, Unpaired
-from hipgauge.compare.subject import Subject, as_change
-from hipgauge.model import Run, Status
+from hipgauge.compare.comparison import THRESHOLD, DiffOptions, DiffRow
+from hipgauge.compare.evidence import Paired, Subject, Unpaired
+from hipgauge.figures.figure import Figures, usual_metric
+from hipgauge.metric import Metric, as_change
+from hipgauge.model import Status
 from hipgauge.stats.discoveries import discoveries
 from hipgauge.verdict import GROSS_SLOWDOWN, Verdict, why_not_comparable
 
 
-def judge_rows(names: Sequence[str], evidence: Paired | Unpaired, options: Options) -> list[DiffRow]:
-    rows = [row for name in names for row in _examine(name, evidence, options)]
+@dataclass(frozen=True, slots=True)
+class Sides:
+    old: Figures
+    new: Figures
+    options: DiffOptions
+
+    def metric(self, name: str) -> Metric:
+        """The one to judge: the flag's, else the policy's, else the best that both runs have."""
+        runs = self.old.run, self.new.run
+        if self.options.metric is not None:
+            return Metric.named(self.options.metric)
+        chosen = self.options.policy.settings(name).chosen_metric
+        if chosen and any(run.repetitions(name, chosen.name) for run in runs):
+            return chosen
+        return usual_metric(name, *runs)
+
+    def subject(self, name: str, metric: Metric) -> Subject | None:
+        old, new = self.old.of(name, metric), self.new.of(name, metric)
+        return Subject(name, metric, old, new) if old and new else None
+
+
+def judge_rows(names: Sequence[str], sides: Sides, evidence: Paired | Unpaired) -> list[DiffRow]:
+    rows = [row for name in names for row in _examine(name, sides, evidence)]
     p_values = [row.p_value for row in rows if row.p_value is not None]
-    significant = iter(discoveries(p_values, options.false_discoveries))
+    significant = iter(discoveries(p_values, sides.options.false_discoveries))
     judged: dict[str, DiffRow] = {}
     for row in rows:
         if row.p_value is not None and next(significant):
@@ -26,68 +48,62 @@ def judge_rows(names: Sequence[str], evidence: Paired | Unpaired, options: Optio
     return list(judged.values())
 
 
-def _examine(name: str, evidence: Paired | Unpaired, options: Options) -> Iterator[DiffRow]:
-    old, new = evidence.old, evidence.new
-    if obstacle := _obstacle(name, old, new):
+def _examine(name: str, sides: Sides, evidence: Paired | Unpaired) -> Iterator[DiffRow]:
+    if obstacle := _obstacle(name, sides):
         yield obstacle
         return
-    subject = options.subject(name, old, new)
-    yield _estimated(subject, evidence, options) or _without_figure(subject, old, new)
+    metric = sides.metric(name)
+    yield _estimated(name, metric, sides, evidence) or _without_figure(name, metric, sides)
     # A tail varies between runs by far more than is allowed for, so only pairs can judge it.
-    gates_tail = options.paired and new.worst(name).gate_p99 and subject.metric == "p50"
-    if gates_tail and (tail := _estimated(Subject(name, "p99"), evidence, options)):
+    gates_tail = sides.options.paired and sides.new.run.worst(name).gate_p99 and metric.name == "p50"
+    if gates_tail and (tail := _estimated(name, Metric.named("p99"), sides, evidence)):
         yield tail
 
 
-def _obstacle(name: str, old: Run, new: Run) -> DiffRow | None:
+def _obstacle(name: str, sides: Sides) -> DiffRow | None:
+    old = sides.old.run
     before = old.worst(name) if name in old.benchmarks else None
     if before and before.status is Status.ERROR:
         return DiffRow(name=name, verdict=Verdict.ERROR, note=f"in {old.path.name}: {before.message}")
     revision = before.revision if before and before.status is Status.OK else None
-    if why := why_not_comparable(new, name, revision):
+    if why := why_not_comparable(sides.new.run, name, revision):
         verdict, note = why
         note = note.replace("learn it again", "measure both sides with one version")
         return DiffRow(name=name, verdict=verdict, note=note, expected=revision is not None)
     return None
 
 
-def _without_figure(subject: Subject, old: Run, new: Run) -> DiffRow:
-    before, after = (run.repetitions(subject.name, subject.metric) for run in (old, new))
-    row = DiffRow(name=subject.name, verdict=Verdict.ERROR, metric=subject.metric)
-    if not before:
-        verdict = Verdict.NEW if after else Verdict.SKIPPED
-        return replace(row, verdict=verdict, note=f"no {subject.metric} to compare with", expected=False)
-    if not after:
-        return replace(row, verdict=Verdict.MISSING, note=f"it no longer has {subject.metric}")
-    if not any(value for repetitions in (*before, *after) for value in repetitions):
-        return replace(row, verdict=Verdict.OK, change=0.0, old=0.0, new=0.0)
-    return replace(row, note=f"no {subject.metric} above zero on both sides, so there is no ratio")
+def _without_figure(name: str, metric: Metric, sides: Sides) -> DiffRow:
+    row = DiffRow(name=name, verdict=Verdict.MISSING, metric=metric.name)
+    if sides.old.of(name, metric):
+        return replace(row, note=f"it no longer has {metric.name}")
+    verdict = Verdict.NEW if sides.new.of(name, metric) else Verdict.SKIPPED
+    return replace(row, verdict=verdict, note=f"no {metric.name} to compare with", expected=False)
 
 
-def _estimated(subject: Subject, evidence: Paired | Unpaired, options: Options) -> DiffRow | None:
+def _estimated(name: str, metric: Metric, sides: Sides, evidence: Paired | Unpaired) -> DiffRow | None:
     """The row as it stands until its change proves significant."""
-    if (finding := evidence.finding(subject)) is None:
+    if not (subject := sides.subject(name, metric)) or not (shift := evidence.shift(subject)):
         return None
-    old = subject.figure(evidence.old)
-    settings = options.policy.settings(subject.name)
-    threshold = settings.tolerated(old or 0.0, flag=options.threshold, default=THRESHOLD)
-    centre, margin = finding.change.value, finding.change.margin
+    settings = sides.options.policy.settings(name)
+    threshold = settings.tolerated(subject.old.value, flag=sides.options.threshold, default=THRESHOLD)
+    centre, margin = shift.change.value, shift.change.margin
     low, high = as_change(centre - margin), as_change(centre + margin)
     return DiffRow(
-        name=subject.name,
+        name=name,
         verdict=Verdict.OK if -threshold <= low and high <= threshold else Verdict.INCONCLUSIVE,
         change=as_change(centre),
         blind=high >= max(GROSS_SLOWDOWN, threshold),
-        metric=subject.metric,
-        old=old,
-        new=subject.figure(evidence.new),
+        metric=metric.name,
+        old=subject.old.value,
+        new=subject.new.value,
         low=low,
         high=high,
         margin=as_change(margin),
-        raw_change=as_change(finding.raw),
-        p_value=finding.p_value,
+        raw_change=as_change(shift.raw),
+        p_value=shift.p_value,
         threshold=threshold,
-        processes=finding.processes,
+        processes=shift.processes,
     )
 
 

@@ -9,15 +9,17 @@ from pathlib import Path
 from typing import TextIO
 
 from hipgauge import units
-from hipgauge.compare.comparison import Options
+from hipgauge.compare.comparison import DiffOptions
 from hipgauge.compare.judge import require_one_kind_of_device
+from hipgauge.compare.rows import Sides
 from hipgauge.errors import CannotVouchError, HipgaugeError
+from hipgauge.figures.figure import Figures
 from hipgauge.measure.bench import ProcessError
 from hipgauge.measure.folder import RunFolder, guarded
 from hipgauge.measure.progress import progress
 from hipgauge.measure.record import FAILURES_IN_A_ROW
 from hipgauge.measure.setups import Setups, Side, sameness
-from hipgauge.model import Process, Run, Status, is_control
+from hipgauge.model import Process, Run, is_control
 from hipgauge.stats.stopping import precise_enough
 
 _HUNG = 3
@@ -45,23 +47,23 @@ def balanced_rounds(names: Sequence[str], rng: random.Random) -> Iterator[list[l
         yield rng.sample([order[shift:] + order[:shift] for shift in range(len(order))], len(order))
 
 
-def undecided(names: Sequence[str], runs: Sequence[Run], options: Options, precision: float) -> list[str]:
+def undecided(names: Sequence[str], runs: Sequence[Run], options: DiffOptions, precision: float) -> list[str]:
     """The rows whose interval against the first run is still too wide, and that more turns can narrow."""
-    first, *others = runs
+    first, *others = map(Figures, runs)
 
-    def is_open(name: str, other: Run) -> bool:
-        if not all(name in run.benchmarks and run.worst(name).status is Status.OK for run in (first, other)):
-            return False
-        differences = options.subject(name, first, other).differences(first.processes, other.processes)
+    def is_open(name: str, sides: Sides) -> bool:
+        subject = sides.subject(name, sides.metric(name))
+        differences = subject.differences if subject else []
         return bool(differences) and not precise_enough(differences, math.log1p(precision))
 
-    return [name for name in names if not is_control(name) and any(is_open(name, run) for run in others)]
+    pairs = [Sides(first, other, options) for other in others]
+    return [name for name in names if not is_control(name) and any(is_open(name, one) for one in pairs)]
 
 
 class Turns:
     """One `ab` measurement. Each side's folder is a whole run only once it has ended as planned."""
 
-    def __init__(self, setups: Setups, path: Path, goal: Goal, options: Options) -> None:
+    def __init__(self, setups: Setups, path: Path, goal: Goal, options: DiffOptions) -> None:
         self._setups, self._goal, self._options = setups, goal, options
         self._folders = {name: RunFolder(path / name, bench, 1) for name, bench in setups.items()}
         self._processes: dict[str, list[Process]] = {name: [] for name in setups}

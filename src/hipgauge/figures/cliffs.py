@@ -54,8 +54,8 @@ def _slope(smaller: Point, larger: Point) -> float:
 
 
 def _is_clear(step: Cliff) -> bool:
-    """Whether the step is out of line even between the two processes that show it least."""
+    """Whether the step is out of line even between the two processes that show it least, beyond rounding."""
     before, after = step.before, step.after
     if step.excess < 1:
         return max(after.times) < min(before.times)
-    return min(after.times) / max(before.times) > after.time / before.time / step.excess
+    return min(after.times) / max(before.times) > 1.001 * after.time / before.time / step.excess

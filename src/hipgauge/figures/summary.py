@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
+from hipgauge.figures.figure import Figures
+from hipgauge.metric import Metric
 from hipgauge.model import Run, Status, is_host_control
-from hipgauge.stats.estimate import undisturbed
-from hipgauge.stats.levels import Floats, tame
+from hipgauge.stats.arrays import Floats
 
 
 class Key(NamedTuple):
@@ -25,10 +25,10 @@ class Key(NamedTuple):
         return f"{self.name} (p99)" if self.metric == "p99" else self.name
 
 
-class Figure(NamedTuple):
+class Summary(NamedTuple):
     nanoseconds: float
     error: float
-    """The standard error of its logarithm, from the processes' disagreement. 0 for a single process."""
+    """The standard error of its logarithm, or 0 where the run cannot tell."""
     revision: int
 
 
@@ -42,12 +42,17 @@ class Grid:
     revisions: Floats
 
 
-def summarise(run: Run) -> dict[Key, Figure]:
+def summarise(run: Run) -> dict[Key, Summary]:
     """The judged figure of each benchmark that worked, and the tail of those that are gated on it."""
-    return {key: _figure(run, key) for key in _keys(run)}
+    figures = Figures(run)
+    return {
+        key: Summary(figure.value, figure.error or 0.0, run.worst(key.name).revision)
+        for key in _keys(run)
+        if (figure := figures.of(key.name, Metric.named(key.metric)))
+    }
 
 
-def grid_of(summaries: Sequence[Mapping[Key, Figure]]) -> Grid:
+def grid_of(summaries: Sequence[Mapping[Key, Summary]]) -> Grid:
     keys = sorted(set().union(*summaries))
     absent = (math.nan,) * 3
     table = np.empty((len(summaries), len(keys), 3))
@@ -62,11 +67,3 @@ def _keys(run: Run) -> Iterator[Key]:
             yield Key(name, run.judged_metric(name))
             if worst.gate_p99 and run.repetitions(name, "p99"):
                 yield Key(name, "p99")
-
-
-def _figure(run: Run, key: Key) -> Figure:
-    # A mean of repetitions, unlike their median or best, holds still on a benchmark with two modes.
-    processes = [fmean(map(math.log, undisturbed(times))) for times in run.repetitions(*key)]
-    logs = tame(np.array([processes]))[0]
-    error = logs.std(ddof=1) / math.sqrt(len(logs)) if len(logs) > 1 else 0.0
-    return Figure(math.exp(logs.mean()), float(error), run.worst(key.name).revision)

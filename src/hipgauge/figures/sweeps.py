@@ -1,10 +1,11 @@
 """Benchmarks that differ only in their size, as curves of time against bytes."""
 
+import math
 import re
 from dataclasses import dataclass
-from statistics import median
 
-from hipgauge.model import Run, Status
+from hipgauge.figures.figure import Figures
+from hipgauge.model import Run
 
 _SIZE = re.compile(r"/(?:bytes:([0-9]{1,18})|log2\(N\):([0-5]?[0-9]))(?=/|$)")
 
@@ -13,12 +14,9 @@ _SIZE = re.compile(r"/(?:bytes:([0-9]{1,18})|log2\(N\):([0-5]?[0-9]))(?=/|$)")
 class Point:
     size: int
     name: str
+    time: float
     times: tuple[float, ...]
-    """The judged figure of each process, in nanoseconds."""
-
-    @property
-    def time(self) -> float:
-        return median(self.times)
+    """Of each process."""
 
 
 def size_of(name: str) -> int | None:
@@ -29,16 +27,12 @@ def size_of(name: str) -> int | None:
     return int(axis[1]) if axis[1] else 1 << int(axis[2])
 
 
-def process_figures(run: Run, name: str, metric: str) -> tuple[float, ...]:
-    """The median repetition of each process."""
-    return tuple(map(median, run.repetitions(name, metric)))
-
-
 def size_sweeps(run: Run) -> dict[str, list[Point]]:
     """Points by rising size, under their name without the size."""
     sweeps: dict[str, list[Point]] = {}
+    figures = Figures(run)
     for name in run.benchmarks:
-        if (size := size_of(name)) and run.worst(name).status is Status.OK:
-            point = Point(size, name, process_figures(run, name, run.judged_metric(name)))
+        if (size := size_of(name)) and (figure := figures.usual(name)):
+            point = Point(size, name, figure.value, tuple(map(math.exp, figure.costs.values())))
             sweeps.setdefault(_SIZE.sub("", name, count=1), []).append(point)
     return {stem: sorted(points) for stem, points in sorted(sweeps.items())}

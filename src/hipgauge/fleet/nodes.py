@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hipgauge import units
 from hipgauge.errors import InputError
 from hipgauge.figures import health
-from hipgauge.figures.summary import Figure, Key, summarise
+from hipgauge.figures.summary import Key, Summary, summarise
 from hipgauge.fingerprint import Context, device_of
 from hipgauge.model import Plan, Status
 from hipgauge.read import MANIFEST, load_run, process_files
@@ -37,7 +37,7 @@ class Node:
 
     path: Path
     context: Context
-    figures: Mapping[Key, Figure]
+    figures: Mapping[Key, Summary]
     skipped: frozenset[str]
     plan: Plan | None
     throttles: Sequence[str]

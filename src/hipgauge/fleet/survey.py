@@ -11,7 +11,7 @@ from hipgauge import fingerprint, units
 from hipgauge.figures.summary import Key, grid_of
 from hipgauge.fleet.nodes import Node, Problem
 from hipgauge.policy.limits import Limits
-from hipgauge.stats.levels import Floats
+from hipgauge.stats.arrays import Floats
 from hipgauge.stats.outliers import standing
 
 _CORROBORATING = 3.0

@@ -12,9 +12,9 @@ from hipgauge.fleet.nodes import Node, Problem
 from hipgauge.fleet.pairing import Pair
 from hipgauge.fleet.survey import Slow, gap, stragglers
 from hipgauge.policy.limits import Limits
+from hipgauge.stats.arrays import Floats
 from hipgauge.stats.discoveries import discoveries
 from hipgauge.stats.estimate import Estimate
-from hipgauge.stats.levels import Floats
 from hipgauge.stats.outliers import common_changes
 from hipgauge.verdict import GROSS_SLOWDOWN, Row, Verdict
 

@@ -5,21 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hipgauge.baseline.fitting import fraction
 from hipgauge.baseline.learn import Warn, learn, without_run
 from hipgauge.baseline.model import Baseline
 from hipgauge.errors import CannotVouchError, InputError
+from hipgauge.figures.figure import Figures
+from hipgauge.gate.bands import BandTest
 from hipgauge.gate.machine import inspect
 from hipgauge.gate.options import Options
-from hipgauge.gate.rows import hold_trials
-from hipgauge.gate.trial import Trial
+from hipgauge.gate.rows import band_tests
+from hipgauge.metric import as_change
 from hipgauge.model import Run
 
 SLOWDOWNS = (0.05, 0.1, 0.2, 0.3, 0.5)
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class LeftOut:
     """One unchanged run against a baseline that has not seen it."""
 
     run: str
@@ -32,33 +33,34 @@ class Outcome:
     """The same when all slow at once."""
 
 
-def try_run(run: Run, baseline: Baseline, options: Options, warn: Warn) -> Outcome:
+def try_run(run: Run, baseline: Baseline, options: Options, warn: Warn) -> LeftOut:
     """Budgets and waivers play no part: this measures the bands."""
-    trials, _ = hold_trials(run, baseline, inspect(run, baseline, adjust=options.controls), options, warn)
-    if not (names := {name for trial in trials for name in trial.names}):
+    machine = inspect(run, baseline, adjust=options.controls)
+    tests, _ = band_tests(Figures(run), baseline, machine, options, warn)
+    if not (names := {name for test in tests for name in test.names}):
         raise CannotVouchError(f"{run.path} has no benchmark in common with the other runs")
 
     def share(slowdown: float, *, pooled: bool) -> float:
-        return len(_red([trial.slowed(slowdown) for trial in trials], pooled=pooled)) / len(names)
+        return len(_red([test.slowed(slowdown) for test in tests], pooled=pooled)) / len(names)
 
-    return Outcome(
+    return LeftOut(
         run=str(run.path),
-        alarms=sorted(_red(trials, pooled=True)),
-        band=fraction(float(np.median(np.concatenate([trial.own_widths for trial in trials])))),
+        alarms=sorted(_red(tests, pooled=True)),
+        band=as_change(float(np.median(np.concatenate([test.own_widths for test in tests])))),
         alone={slowdown: share(slowdown, pooled=False) for slowdown in SLOWDOWNS},
         together={slowdown: share(slowdown, pooled=True) for slowdown in SLOWDOWNS},
     )
 
 
-def _red(trials: Sequence[Trial], *, pooled: bool) -> set[str]:
+def _red(tests: Sequence[BandTest], *, pooled: bool) -> set[str]:
     return {
-        trial.names[row]
-        for trial in trials
-        for row in np.flatnonzero(trial.beyond(trial.widths() if pooled else trial.own_widths)).tolist()
+        test.names[row]
+        for test in tests
+        for row in np.flatnonzero(test.beyond(test.widths() if pooled else test.own_widths)).tolist()
     }
 
 
-def leave_one_out(runs: Sequence[Run], options: Options, warn: Warn) -> list[Outcome]:
+def leave_one_out(runs: Sequence[Run], options: Options, warn: Warn) -> list[LeftOut]:
     whole = learn(runs, warn)
     if len(whole.sources) < 2:
         raise InputError("calibrate needs two different runs or more: each is judged by the others")
@@ -69,7 +71,7 @@ def leave_one_out(runs: Sequence[Run], options: Options, warn: Warn) -> list[Out
     ]
 
 
-def caught(outcomes: Sequence[Outcome], slowdown: float) -> tuple[float, float]:
+def caught(outcomes: Sequence[LeftOut], slowdown: float) -> tuple[float, float]:
     """The share caught alone, and the share caught together."""
     shares = [(outcome.alone[slowdown], outcome.together[slowdown]) for outcome in outcomes]
     alone, together = np.mean(shares, axis=0)

@@ -8,6 +8,7 @@ from hipgauge.baseline.learn import Warn
 from hipgauge.baseline.model import Baseline
 from hipgauge.errors import HipgaugeError
 from hipgauge.figures import health
+from hipgauge.figures.whole import shortfalls
 from hipgauge.gate.machine import Machine, inspect
 from hipgauge.gate.options import Options
 from hipgauge.gate.rows import GateRow, judge_rows
@@ -40,14 +41,10 @@ def judge(run: Run, baseline: Baseline, options: Options, remeasure: Remeasure |
     if remeasure and any(row.verdict is Verdict.REGRESSED for row in rows):
         rows = _second_look(rows, run, baseline, options, remeasure, warnings.append)
 
-    doubts = list(run.shortfalls)
-    if hidden := sum(row.hidden and row.verdict is Verdict.INCONCLUSIVE for row in rows):
-        doubts.append(
-            f"{hidden} benchmarks are slower unless adjusted by controls that the new kernel or kernel "
-            "driver may have moved"
-        )
     judged = [row for row in rows if not row.control]
-    conclusion = conclude(judged, doubts, strict=options.strict, blind_share=options.policy.blind_share)
+    conclusion = conclude(
+        judged, shortfalls(run), strict=options.strict, blind_share=options.policy.blind_share
+    )
     return Judgement(run, baseline, machine, rows, conclusion, warnings + policy_warnings)
 
 
@@ -73,8 +70,8 @@ def _second_look(
     except HipgaugeError as error:
         warn(f"the suspects could not be measured again: {error}")
         return list(rows)
-    if again.shortfalls:
-        warn(f"the second measurement is not whole, so the first stands: {again.shortfalls[0]}")
+    if short := shortfalls(again):
+        warn(f"the second measurement is not whole, so the first stands: {short[0]}")
         return list(rows)
     machine = inspect(again, baseline, adjust=options.controls)
     repeated = [row for row in judge_rows(again, baseline, machine, options, _ignore) if row.name in suspects]

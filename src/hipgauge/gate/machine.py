@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from statistics import median
 
 from hipgauge import fingerprint
-from hipgauge.baseline.figures import figures_of
 from hipgauge.baseline.fitting import controls_of
 from hipgauge.baseline.model import Baseline
+from hipgauge.figures.controls import doubted_controls
+from hipgauge.figures.figure import Figures
+from hipgauge.metric import Metric
 from hipgauge.model import Run, is_host_control
 
 _UNREMARKABLE = 1.05
@@ -38,28 +40,32 @@ class Machine:
     readings: Mapping[str, Reading]
     """The controls that describe the machine. GPU controls do so only under the baseline's software."""
     adjusting: Sequence[Reading]
+    doubted: Sequence[str] = ()
+    """Those of the adjusting controls that may have moved for another reason than the machine's state."""
 
     def is_judged(self, name: str) -> bool:
         return name not in self.readings and not is_host_control(name)
 
 
 def inspect(run: Run, baseline: Baseline, *, adjust: bool) -> Machine:
-    contexts = [source.context for source in baseline.main_sources]
+    figures, contexts = Figures(run), [source.context for source in baseline.main_sources]
     differences = _differences(contexts, run.context)
     new_gpu_software = all(fingerprint.gpu_software_differs(context, run.context) for context in contexts)
     readings = {
         name: reading
         for name in controls_of(baseline)
-        if (is_host_control(name) or not new_gpu_software) and (reading := _reading(run, baseline, name))
+        if (is_host_control(name) or not new_gpu_software) and (reading := _reading(figures, baseline, name))
     }
     # A runtime variable can move a GPU control, which would then excuse what the variable did to the rest.
     new_variables = any(field.startswith("env.") for field in differences)
+    adjusting = [r for r in readings.values() if adjust and (is_host_control(r.name) or not new_variables)]
     return Machine(
         differences=differences,
         new_kernel=all(fingerprint.kernel_differs(context, run.context) for context in contexts),
         new_gpu_software=new_gpu_software,
         readings=readings,
-        adjusting=[r for r in readings.values() if adjust and (is_host_control(r.name) or not new_variables)],
+        adjusting=adjusting,
+        doubted=doubted_controls([reading.name for reading in adjusting], contexts, run.context),
     )
 
 
@@ -81,9 +87,9 @@ def _differences(
     return found
 
 
-def _reading(run: Run, baseline: Baseline, name: str) -> Reading | None:
+def _reading(figures: Figures, baseline: Baseline, name: str) -> Reading | None:
     entry = baseline.entries[name]
-    figure = figures_of(run, [name], entry.judged_metric).get(name)
-    if figure is None or run.worst(name).revision != entry.revision:
+    figure = figures.of(name, Metric.named(entry.judged_metric))
+    if figure is None or figures.run.worst(name).revision != entry.revision:
         return None
     return Reading(name, figure.value, [seen.value for seen in baseline.current(name).values()])

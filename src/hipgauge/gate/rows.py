@@ -5,15 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from hipgauge.baseline.figures import is_measured
-from hipgauge.baseline.fitting import fraction
 from hipgauge.baseline.learn import Warn
 from hipgauge.baseline.model import Baseline
+from hipgauge.figures.controls import NEW_KERNEL
+from hipgauge.figures.figure import Figures
+from hipgauge.gate.bands import BandTest, band_test, hidden_by_controls
 from hipgauge.gate.machine import Machine, Reading
 from hipgauge.gate.options import Options
-from hipgauge.gate.trial import Metric, Trial, hidden_by_controls, hold_trial
+from hipgauge.metric import Metric, as_change
 from hipgauge.model import Run
 from hipgauge.verdict import GROSS_SLOWDOWN, Row, Verdict, why_not_comparable
+
+_TAIL = Metric.named("p99")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,23 +45,19 @@ class GateRow(Row):
 
 
 def judge_rows(run: Run, baseline: Baseline, machine: Machine, options: Options, warn: Warn) -> list[GateRow]:
-    trials, rows = hold_trials(run, baseline, machine, options, warn)
-    judged: dict[str, GateRow] = {}
-    for trial in trials:
-        guarded = machine.new_kernel and machine.adjusting
-        hidden = (
-            hidden_by_controls(run, baseline, trial, machine.adjusting, options).tolist() if guarded else None
-        )
-        for row in _rows(trial, hidden or [False] * len(trial.names)):
+    figures, judged = Figures(run), dict[str, GateRow]()
+    tests, rows = band_tests(figures, baseline, machine, options, warn)
+    for test in tests:
+        for row in _rows(test, hidden_by_controls(figures, baseline, test, machine, options).tolist()):
             judged[row.name] = _worse(judged[row.name], row) if row.name in judged else row
     return sorted([*rows, *judged.values()], key=lambda row: row.name)
 
 
-def hold_trials(
-    run: Run, baseline: Baseline, machine: Machine, options: Options, warn: Warn
-) -> tuple[list[Trial], list[GateRow]]:
-    """The trials of the benchmarks that can be compared, second metrics last, and rows for the rest."""
-    rows: list[GateRow] = []
+def band_tests(
+    figures: Figures, baseline: Baseline, machine: Machine, options: Options, warn: Warn
+) -> tuple[list[BandTest], list[GateRow]]:
+    """The tests of the benchmarks that can be compared, second metrics last, and rows for the rest."""
+    run, rows = figures.run, list[GateRow]()
     first: dict[Metric, list[str]] = {}
     tails, lacking = [], []
     for name in sorted(baseline.entries.keys() | run.benchmarks.keys()):
@@ -67,24 +66,22 @@ def hold_trials(
         if row := _unjudged(name, run, baseline, machine):
             rows.append(row)
             continue
-        settings = options.policy.settings(name)
-        metric = Metric(settings.metric or _usual_metric(name, run, baseline), settings.higher_is_better)
-        if settings.metric and not any(_has(metric.name, name, run, baseline)):
-            lacking.append(f"{name} has no {metric.name}")
-            metric = Metric(_usual_metric(name, run, baseline))
-        if cause := _why_no_figure(metric.name, name, run, baseline):
+        chosen = options.policy.settings(name).chosen_metric
+        if chosen and not any(_has(chosen, name, figures, baseline)):
+            lacking.append(f"{name} has no {chosen.name}")
+            chosen = None
+        metric = chosen or _usual_metric(name, run, baseline)
+        if cause := _why_no_figure(metric, name, figures, baseline):
             rows.append(GateRow(name=name, verdict=Verdict.ERROR, note=cause))
             continue
         first.setdefault(metric, []).append(name)
         wants_tail = baseline.entries[name].gate_p99 or run.worst(name).gate_p99
-        if wants_tail and metric.name != "p99" and all(_has("p99", name, run, baseline)):
+        if wants_tail and metric != _TAIL and all(_has(_TAIL, name, figures, baseline)):
             tails.append(name)
     if lacking:
         warn(f"{len(lacking)} benchmarks lack the policy's metric, and are judged as usual: {lacking[0]}")
-    planned = [*first.items(), *([(Metric("p99"), tails)] if tails else [])]
-    return [
-        hold_trial(run, baseline, metric, names, machine.adjusting, options) for metric, names in planned
-    ], rows
+    planned = [*first.items(), *([(_TAIL, tails)] if tails else [])]
+    return [band_test(figures, baseline, *plan, machine.adjusting, options) for plan in planned], rows
 
 
 def _unjudged(name: str, run: Run, baseline: Baseline, machine: Machine) -> GateRow | None:
@@ -112,31 +109,30 @@ def _control_row(reading: Reading, metric: str) -> GateRow:
     )
 
 
-def _usual_metric(name: str, run: Run, baseline: Baseline) -> str:
-    return "p50" if run.judged_metric(name) == baseline.entries[name].judged_metric == "p50" else "real_time"
+def _usual_metric(name: str, run: Run, baseline: Baseline) -> Metric:
+    both = run.judged_metric(name) == baseline.entries[name].judged_metric == "p50"
+    return Metric.named("p50" if both else "real_time")
 
 
-def _has(metric: str, name: str, run: Run, baseline: Baseline) -> tuple[bool, bool]:
+def _has(metric: Metric, name: str, figures: Figures, baseline: Baseline) -> tuple[bool, bool]:
     """Whether the run has a usable figure, and whether the baseline has."""
-    values = (value for process in run.repetitions(name, metric) for value in process)
-    in_run = is_measured(run, name) and any(0 <= value < math.inf for value in values)
-    return in_run, bool(baseline.current(name, metric))
+    return bool(figures.of(name, metric)), bool(baseline.current(name, metric.name))
 
 
-def _why_no_figure(metric: str, name: str, run: Run, baseline: Baseline) -> str:
-    in_run, in_baseline = _has(metric, name, run, baseline)
+def _why_no_figure(metric: Metric, name: str, figures: Figures, baseline: Baseline) -> str:
+    in_run, in_baseline = _has(metric, name, figures, baseline)
     if not in_run:
-        return f"the run has no {metric} for it"
-    return "" if in_baseline else f"the baseline has no {metric} for it: learn it again"
+        return f"the run has no {metric.name} for it"
+    return "" if in_baseline else f"the baseline has no {metric.name} for it: learn it again"
 
 
-def _rows(trial: Trial, hidden: Sequence[bool]) -> Iterator[GateRow]:
-    own, widths = trial.own_widths, trial.widths()
-    slower, faster = trial.beyond(widths), trial.beyond(widths, -1)
-    for i, name in enumerate(trial.names):
-        adjusted, moved = float(trial.evidence.adjusted[i]), slower[i] or faster[i]
+def _rows(test: BandTest, hidden: Sequence[bool]) -> Iterator[GateRow]:
+    own, widths = test.own_widths, test.widths()
+    slower, faster = test.beyond(widths), test.beyond(widths, -1)
+    for i, name in enumerate(test.names):
+        adjusted, moved = float(test.evidence.adjusted[i]), slower[i] or faster[i]
         width = float(widths[i] if moved else own[i])
-        blind = not moved and width > max(math.log1p(GROSS_SLOWDOWN), trial.floors[i])
+        blind = not moved and width > max(math.log1p(GROSS_SLOWDOWN), test.floors[i])
         verdict, note = Verdict.INCONCLUSIVE, ""
         if moved:
             verdict = Verdict.REGRESSED if slower[i] else Verdict.IMPROVED
@@ -149,17 +145,18 @@ def _rows(trial: Trial, hidden: Sequence[bool]) -> Iterator[GateRow]:
         yield GateRow(
             name=name,
             verdict=verdict,
-            change=fraction(adjusted),
+            change=as_change(adjusted),
             note=note,
             blind=bool(blind),
-            metric=trial.metric.name,
-            reference=float(trial.references[i]),
-            value=float(trial.values[i]),
-            raw_change=fraction(trial.evidence.raw[i]),
-            band=fraction(width),
-            tolerance=fraction(trial.floors[i]),
+            metric=test.metric.name,
+            reference=float(test.references[i]),
+            value=float(test.values[i]),
+            raw_change=as_change(test.evidence.raw[i]),
+            band=as_change(width),
+            tolerance=as_change(test.floors[i]),
             pooled=bool(width < own[i] and abs(adjusted) <= own[i]),
             hidden=hidden[i] and not moved,
+            doubt=NEW_KERNEL * hidden[i],
         )
 
 

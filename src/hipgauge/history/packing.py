@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from hipgauge.errors import InputError
-from hipgauge.figures.summary import Figure, Key, summarise
+from hipgauge.figures.summary import Key, Summary, summarise
 from hipgauge.fingerprint import Context
 from hipgauge.model import Run
 from hipgauge.read import MANIFEST, process_files
@@ -26,7 +26,7 @@ class PackedRun:
     source: str
     context: Context
     whole: bool
-    figures: Mapping[Key, Figure]
+    figures: Mapping[Key, Summary]
     files: Mapping[str, bytes]
     """The run's own files, compressed, by name."""
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
-from statistics import median
 from typing import TypeVar
 
-from hipgauge import units
-from hipgauge.model import Run, Status, is_host_control
+from hipgauge.figures.figure import Figures, is_measured, usual_metric
+from hipgauge.metric import Metric
+from hipgauge.model import Run, is_host_control
 from hipgauge.policy.rules import Budget, Policy, Waiver, matches
 from hipgauge.verdict import Row, Verdict
 
@@ -21,8 +21,9 @@ def enforce(
     today = today or date.today()
     warnings = [one.expiry_warning for one in policy.waivers if one.expires < today and one.fits(run.context)]
     warnings += _idle_patterns(policy, rows, run)
-    held = (_hold_to_budgets(row, policy.budgets, run) for row in rows)
-    return [_waive(row, policy.waiver(row.name, run.context, today)) for row in held], warnings
+    figures = Figures(run)
+    held = (_hold_to_budgets(row, policy.budgets, figures) for row in rows)
+    return [waived(row, policy.waiver(row.name, run.context, today)) for row in held], warnings
 
 
 def _idle_patterns(policy: Policy, rows: Sequence[Row], run: Run) -> Iterator[str]:
@@ -33,35 +34,31 @@ def _idle_patterns(policy: Policy, rows: Sequence[Row], run: Run) -> Iterator[st
             yield f"the policy's pattern {pattern} matches no benchmark"
 
 
-def _hold_to_budgets(row: R, budgets: Sequence[Budget], run: Run) -> R:
-    if (
-        is_host_control(row.name)
-        or row.name not in run.benchmarks
-        or run.worst(row.name).status is not Status.OK
-    ):
+def _hold_to_budgets(row: R, budgets: Sequence[Budget], figures: Figures) -> R:
+    if is_host_control(row.name) or not is_measured(figures.run, row.name):
         return row
-    for budget in budgets:
-        if not matches(budget.pattern, row.name):
-            continue
-        metric = budget.metric or run.judged_metric(row.name)
-        if not (processes := run.repetitions(row.name, metric)):
+    for budget in (budget for budget in budgets if matches(budget.pattern, row.name)):
+        metric = Metric.named(budget.metric) if budget.metric else usual_metric(row.name, figures.run)
+        if (figure := figures.of(row.name, metric)) is None:
             if row.verdict is not Verdict.REGRESSED:
-                row = replace(row, verdict=Verdict.ERROR, note=f"it has no {metric} to hold to its budget")
-        elif breach := _breach(budget, median(map(median, processes)), metric):
+                row = replace(
+                    row, verdict=Verdict.ERROR, note=f"it has no {metric.name} to hold to its budget"
+                )
+        elif breach := _breach(budget, figure.value, metric):
             return replace(row, verdict=Verdict.REGRESSED, note=breach)
     return row
 
 
-def _breach(budget: Budget, figure: float, metric: str) -> str:
-    measured = f"{metric} {units.figure(figure, metric)}"
+def _breach(budget: Budget, figure: float, metric: Metric) -> str:
+    measured = f"{metric.name} {metric.spell(figure)}"
     if budget.at_most is not None and figure > budget.at_most:
-        return f"{measured} is over its budget of {units.figure(budget.at_most, metric)}"
+        return f"{measured} is over its budget of {metric.spell(budget.at_most)}"
     if budget.at_least is not None and figure < budget.at_least:
-        return f"{measured} is under its budget of {units.figure(budget.at_least, metric)}"
+        return f"{measured} is under its budget of {metric.spell(budget.at_least)}"
     return ""
 
 
-def _waive(row: R, waiver: Waiver | None) -> R:
+def waived(row: R, waiver: Waiver | None) -> R:
     if waiver is None:
         return row
     note = f"{row.verdict}, waived until {waiver.expires}: {waiver.reason}"

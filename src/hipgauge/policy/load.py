@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from hipgauge.errors import InputError
+from hipgauge.metric import Metric
 from hipgauge.model import TIME_METRICS
 from hipgauge.policy import values
-from hipgauge.policy.rules import Budget, Policy, Rule, Settings, Waiver, is_rate
+from hipgauge.policy.rules import Budget, Policy, Rule, Settings, Waiver
 from hipgauge.read.text import read_text
 from hipgauge.read.typed import typed
 
@@ -88,7 +89,7 @@ def _read(content: dict[str, Any], known: tuple[str, ...], place: str) -> dict[s
 
 def _settings(table: dict[str, Any], place: str) -> Settings:
     metric = table.get("metric", "p50")
-    usual = "lower" if metric in TIME_METRICS else "higher" if is_rate(metric) else None
+    usual = "lower" if metric in TIME_METRICS else "higher" if Metric.named(metric).unit else None
     if (better := table.get("better", usual)) not in ("higher", "lower"):
         raise InputError(
             f'{place}: for {metric!r}, write better = "higher" or better = "lower". '

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from fnmatch import fnmatchcase
 
-from hipgauge.model import TIME_METRICS
+from hipgauge.metric import Metric
 
 DEFAULT_FALSE_ALARM_RATE = 0.05
 
@@ -13,10 +13,6 @@ DEFAULT_FALSE_ALARM_RATE = 0.05
 def matches(pattern: str, name: str) -> bool:
     """A shell pattern, whose `*` crosses slashes. A name with brackets in it still matches itself."""
     return pattern == name or fnmatchcase(name, pattern)
-
-
-def is_rate(metric: str) -> bool:
-    return metric.endswith("_per_second")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,20 +24,21 @@ class Settings:
     """In the metric's unit: nanoseconds for a time."""
     metric: str | None = None
     higher_is_better: bool = False
+    work_tolerance: float | None = None
+
+    @property
+    def chosen_metric(self) -> Metric | None:
+        return None if self.metric is None else Metric.named(self.metric, self.higher_is_better)
 
     def overridden_by(self, later: "Settings") -> "Settings":
         merged = self
-        if later.metric is not None:
-            if later.metric != self.metric and not TIME_METRICS.issuperset(
-                {later.metric, self.metric or "p50"}
-            ):
+        if metric := later.chosen_metric:
+            old = self.chosen_metric or Metric.named("p50")
+            if old.name != metric.name and not old.unit == metric.unit == "ns":
                 merged = replace(merged, absolute_tolerance=None)  # it was in another unit
-            merged = replace(merged, metric=later.metric, higher_is_better=later.higher_is_better)
-        if later.tolerance is not None:
-            merged = replace(merged, tolerance=later.tolerance)
-        if later.absolute_tolerance is not None:
-            merged = replace(merged, absolute_tolerance=later.absolute_tolerance)
-        return merged
+            merged = replace(merged, metric=metric.name, higher_is_better=metric.higher_is_better)
+        given = {key: getattr(later, key) for key in ("tolerance", "absolute_tolerance", "work_tolerance")}
+        return replace(merged, **{key: value for key, value in given.items() if value is not None})
 
     def tolerated(self, reference: float, *, flag: float | None, default: float) -> float:
         """The change from `reference`, as a fraction, that is too small to matter."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,7 +19,9 @@ MANIFEST_FORMAT = 1
 _T = TypeVar("_T")
 
 
-def load_run(path: Path) -> Run:
+def load_run(path: str | PathLike[str]) -> Run:
+    """A run's folder, or one file of Google Benchmark's results."""
+    path = Path(path)
     try:
         is_folder = path.is_dir()
     except OSError as error:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from hipgauge import fingerprint, units
-from hipgauge.gate.calibration import SLOWDOWNS, Outcome, caught
+from hipgauge.gate.calibration import SLOWDOWNS, LeftOut, caught
 from hipgauge.model import Run
 from hipgauge.render.report import Cell, Paragraph, Report, Table, Tone
 
 
-def calibration_report(outcomes: Sequence[Outcome], runs: Sequence[Run], warnings: Sequence[str]) -> Report:
+def calibration_report(outcomes: Sequence[LeftOut], runs: Sequence[Run], warnings: Sequence[str]) -> Report:
     red = sum(bool(outcome.alarms) for outcome in outcomes)
     shares = {slowdown: caught(outcomes, slowdown) for slowdown in SLOWDOWNS}
     records = [

@@ -1,9 +1,10 @@
 """Charts that several commands share."""
 
 from collections.abc import Mapping, Sequence
-from statistics import median
 
-from hipgauge.figures.sweeps import Point, process_figures, size_sweeps
+from hipgauge.figures.figure import Figures
+from hipgauge.figures.sweeps import Point, size_sweeps
+from hipgauge.metric import Metric
 from hipgauge.model import Run
 from hipgauge.render.report import Curve, LineChart
 
@@ -28,5 +29,6 @@ def size_charts(runs: Mapping[str, Run]) -> list[LineChart]:
 
 def _bandwidth(label: str, run: Run, points: Sequence[Point]) -> Curve:
     """As the benchmark reports it: a copy in both directions moves twice its size."""
-    rates = [(p.size, median(f)) for p in points if (f := process_figures(run, p.name, "bytes_per_second"))]
+    figures, rate = Figures(run), Metric.named("bytes_per_second")
+    rates = [(p.size, figure.value) for p in points if (figure := figures.of(p.name, rate))]
     return Curve(label, [size for size, _ in rates], [rate for _, rate in rates])

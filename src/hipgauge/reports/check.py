@@ -2,39 +2,43 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from statistics import median_high
 
 from hipgauge import fingerprint, units
+from hipgauge.baseline.find import FOLDER, conventional_path
 from hipgauge.errors import ExitCode
+from hipgauge.figures.whole import shortfalls
 from hipgauge.gate.judgement import Judgement
 from hipgauge.gate.rows import GateRow
+from hipgauge.metric import Metric
 from hipgauge.model import Run
 from hipgauge.render.report import (
     CHANGE_TONES,
     Block,
-    Case,
     Cell,
     Command,
     Interval,
     IntervalChart,
-    Outcome,
     Paragraph,
     Report,
     Table,
     Tone,
 )
+from hipgauge.reports.cases import doubt_cases, row_case
 from hipgauge.reports.charts import size_charts
-from hipgauge.reports.reproduce import Invocation, command_for
+from hipgauge.reports.reproduce import Invocation, reproduce
 from hipgauge.verdict import Verdict
 
 TITLE = "hipgauge check"
 
-_REPRODUCED = 5
 _FIELDS = ("metric", "reference", "value", "raw_change", "band", "pooled", "control", "note")
 
 
-def check_report(judgement: Judgement, invocation: Invocation, *, strict: bool, charts: bool) -> Report:
+def check_report(
+    judgement: Judgement, invocation: Invocation, flags: Mapping[str, object], *, strict: bool
+) -> Report:
     rows = sorted(judgement.rows, key=lambda row: (list(Verdict).index(row.verdict), -row.bands_out))
     records = [_record(row) for row in rows]
     judged = [row for row in rows if not row.control]
@@ -47,11 +51,11 @@ def check_report(judgement: Judgement, invocation: Invocation, *, strict: bool, 
             for doubt in conclusion.doubts[conclusion.exit_code is not ExitCode.REGRESSION :]
         ),
         *_tables(judged, passed=conclusion.exit_code is ExitCode.PASS),
-        *_reproduce(judgement.run, judged, invocation),
+        *reproduce(judgement.run, judged, invocation, flags),
         *_machine(judgement),
         Paragraph(_summary(judgement, judged, sensitivity)),
     ]
-    if charts and bands:
+    if bands:
         first_table = next(index for index, block in enumerate(blocks) if isinstance(block, Table))
         blocks.insert(first_table + 1, _chart(judged))
         blocks += size_charts({"this run": judgement.run})
@@ -74,26 +78,31 @@ def check_report(judgement: Judgement, invocation: Invocation, *, strict: bool, 
             "benchmarks": records,
         },
         records=records,
-        cases=[*(_case(row, strict) for row in judged), *_doubt_cases(conclusion.doubts)],
+        cases=[
+            *(row_case(row, _evidence(row), strict=strict) for row in judged),
+            *doubt_cases(conclusion.doubts),
+        ],
         exit_code=conclusion.exit_code,
     )
 
 
-def no_baseline_report(run: Run, cause: str, command: Sequence[str]) -> Report:
+def no_baseline_report(run: Run, cause: str, searched: Path | None) -> Report:
     """A report all the same, so that a job that reads JSON or JUnit finds one."""
-    doubts = [*run.shortfalls, cause]
+    device, doubts = fingerprint.device_of(run.context), [*shortfalls(run), cause]
+    place = conventional_path(device, searched if searched and searched.is_dir() else FOLDER)
+    command = ["hipgauge", "baseline", str(run.path), "-o", str(place) if device.known else "baseline.json"]
     block: Block = Command("Learn a baseline, best from five or more runs", command)
     advice = f"learn one with `{shlex.join(command)}`"
-    if run.shortfalls:  # `baseline` would refuse this run
+    if shortfalls(run):  # `baseline` would refuse this run
         block, advice = Paragraph(f"Also, {cause}."), "learn one from whole runs with `hipgauge baseline`"
     return Report(
         title=TITLE,
         headline=f"INCOMPLETE: {doubts[0]}.",
         blocks=[block],
-        warnings=[*run.warnings, *run.shortfalls, f"{cause}: {advice}"],
+        warnings=[*run.warnings, *shortfalls(run), f"{cause}: {advice}"],
         notices=fingerprint.notices(run.context),
         data={"verdict": "incomplete", "doubts": doubts, "benchmarks": []},
-        cases=_doubt_cases(doubts),
+        cases=doubt_cases(doubts),
         exit_code=ExitCode.CANNOT_VOUCH,
     )
 
@@ -156,22 +165,21 @@ def _figures(title: str, rows: Sequence[GateRow], brief: int | None) -> Table:
 
 
 def _cells(row: GateRow) -> list[Cell]:
-    def percent(value: float | None, tone: Tone = Tone.PLAIN, mark: str = "") -> Cell:
-        return Cell("") if value is None else Cell(units.percent(value) + mark, value, tone)
+    def percent(value: float | None, tone: Tone = Tone.PLAIN) -> Cell:
+        return Cell("") if value is None else Cell(_change(row, value), value, tone)
 
     usual = row.metric in (None, "p50", "real_time")
     return [
         Cell(row.name if usual else f"{row.name} ({row.metric})"),
-        Cell("") if row.value is None else Cell(units.figure(row.value, row.metric or ""), row.value),
+        Cell("") if row.value is None else Cell(Metric.named(row.metric or "").spell(row.value), row.value),
         percent(row.raw_change),
         percent(row.change, CHANGE_TONES.get(row.verdict, Tone.PLAIN)),
-        percent(row.band, mark="*" * row.pooled),
+        Cell("") if row.band is None else Cell(units.percent(row.band) + "*" * row.pooled, row.band),
     ]
 
 
-def _reproduce(run: Run, rows: Sequence[GateRow], invocation: Invocation) -> Iterator[Command]:
-    if worst := [row.name for row in rows if row.verdict in (Verdict.REGRESSED, Verdict.ERROR) or row.hidden]:
-        yield Command("Reproduce the worst", command_for(run, worst[:_REPRODUCED], invocation))
+def _change(row: GateRow, change: float) -> str:
+    return Metric.named(row.metric or "").spell_change(change, row.reference, row.value)
 
 
 def _machine(judgement: Judgement) -> Iterator[Block]:
@@ -214,23 +222,7 @@ def _record(row: GateRow) -> dict[str, object]:
     return {key: round(value, 6) if isinstance(value, float) else value for key, value in fields.items()}
 
 
-def _case(row: GateRow, strict: bool) -> Case:
-    unsure = Outcome.ERROR if strict or row.hidden else Outcome.SKIPPED
-    absent = Outcome.ERROR if row.expected else Outcome.SKIPPED
-    outcome = {
-        Verdict.REGRESSED: Outcome.FAILED,
-        Verdict.ERROR: Outcome.ERROR,
-        Verdict.MISSING: absent,
-        Verdict.SKIPPED: absent,
-        Verdict.INCONCLUSIVE: unsure,
-        Verdict.WAIVED: Outcome.SKIPPED,
-        Verdict.NEW: Outcome.SKIPPED,
-    }.get(row.verdict, Outcome.PASSED)
-    evidence = ""
-    if row.change is not None and row.band is not None:
-        evidence = f"{row.metric} {units.percent(row.change)} against a band of {units.percent(row.band)}"
-    return Case(row.name, outcome, ": ".join(filter(None, (row.verdict, evidence, row.note))))
-
-
-def _doubt_cases(doubts: Sequence[str]) -> list[Case]:
-    return [Case("run/whole", Outcome.ERROR, "; ".join(doubts))] if doubts else []
+def _evidence(row: GateRow) -> str:
+    if row.change is None or row.band is None:
+        return ""
+    return f"{row.metric} {_change(row, row.change)} against a band of {units.percent(row.band)}"

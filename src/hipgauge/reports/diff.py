@@ -8,33 +8,36 @@ from statistics import median
 
 from hipgauge import fingerprint, units
 from hipgauge.compare.comparison import Comparison, DiffRow
+from hipgauge.compare.evidence import Paired
 from hipgauge.errors import ExitCode
-from hipgauge.render.report import Block, Case, Cell, Outcome, Paragraph, Report, Table
+from hipgauge.model import Run
+from hipgauge.render.report import Block, Cell, Paragraph, Report, Table
 from hipgauge.reports import diff_tables as tables
+from hipgauge.reports.cases import doubt_cases, row_case
 from hipgauge.reports.charts import size_charts
-from hipgauge.stats.estimate import CONFIDENCE
+from hipgauge.stats.constants import CONFIDENCE
 from hipgauge.verdict import Conclusion, Verdict
 
-_WORST_FIRST = (ExitCode.REGRESSION, ExitCode.CANNOT_VOUCH, ExitCode.PASS)
+_LONGEST_LABEL = 12
 
 
-def build_report(labels: Sequence[str], comparisons: Sequence[Comparison], *, charts: bool) -> Report:
+def diff_report(labels: Sequence[str], comparisons: Sequence[Comparison]) -> Report:
     """`labels` names the first run, and then the new side of each comparison."""
     reference, *others = labels
     sides = dict(zip(others, comparisons, strict=True))
     runs = {reference: comparisons[0].old, **{label: side.new for label, side in sides.items()}}
-    conclusion = Conclusion(
-        min((side.conclusion.exit_code for side in comparisons), key=_WORST_FIRST.index),
-        tuple(dict.fromkeys(doubt for side in comparisons for doubt in side.conclusion.doubts)),
+    conclusion = Conclusion.of(
+        any(side.conclusion.exit_code is ExitCode.REGRESSION for side in comparisons),
+        [doubt for side in comparisons for doubt in side.conclusion.doubts],
     )
     records = [record for label, side in sides.items() for record in _records(label, side)]
     blocks = [
         tables.fingerprint_table(runs),
         *(Paragraph(f"Also, {doubt}.") for doubt in _doubts_beyond_headline(conclusion)),
-        *(_charts(reference, sides) if charts else ()),
+        *_charts(reference, sides),
         *_body(reference, sides),
         Table("Runs", ("name", "path"), [[Cell(label), Cell(str(run.path))] for label, run in runs.items()]),
-        *(size_charts(runs) if charts else ()),
+        *size_charts(runs),
         *(
             tables.full_table(side, (reference, label), _titled("All benchmarks", label, sides))
             for label, side in sides.items()
@@ -56,8 +59,11 @@ def build_report(labels: Sequence[str], comparisons: Sequence[Comparison], *, ch
         },
         records=records,
         cases=[
-            _case(row, _titled(row.name, label, sides)) for label, side in sides.items() for row in side.rows
-        ],
+            row_case(row, _evidence(row), name=_titled(row.name, label, sides), strict=side.options.strict)
+            for label, side in sides.items()
+            for row in side.rows
+        ]
+        + doubt_cases(conclusion.doubts),
         exit_code=conclusion.exit_code,
     )
 
@@ -95,7 +101,7 @@ def _body(reference: str, sides: Mapping[str, Comparison]) -> Iterator[Block]:
     for label, side in sides.items():
         margin = _median_margin(side)
         reach = f" The median interval is ±{margin:.1%}." if math.isfinite(margin) else ""
-        yield Paragraph(("" if len(sides) == 1 else f"{label}: ") + side.method + reach)
+        yield Paragraph(("" if len(sides) == 1 else f"{label}: ") + _method(side) + reach)
 
 
 def _charts(reference: str, sides: Mapping[str, Comparison]) -> Iterator[Block]:
@@ -114,7 +120,7 @@ def _summary(label: str, comparison: Comparison) -> dict[str, object]:
         "old": str(comparison.old.path),
         "new": str(comparison.new.path),
         "verdict": comparison.conclusion.word,
-        "method": comparison.method,
+        "method": _method(comparison),
         "median_margin": _median_margin(comparison),
         "context_changes": fingerprint.differences(
             comparison.old.context, comparison.new.context, placement=True
@@ -129,17 +135,39 @@ def _records(label: str, comparison: Comparison) -> Iterator[dict[str, object]]:
         for name, change in comparison.controls.items()
     ]
     for row in (*comparison.rows, *controls):
-        fields = {key: value for key, value in asdict(row).items() if key not in ("expected", "blind")}
+        fields = {
+            key: value for key, value in asdict(row).items() if key not in ("expected", "blind", "doubt")
+        }
         yield {**fields, "control": row.name in comparison.controls, "side": label}
 
 
-def _case(row: DiffRow, name: str) -> Case:
-    lost = row.expected and row.verdict in (Verdict.MISSING, Verdict.SKIPPED)
-    if row.verdict is Verdict.REGRESSED:
-        outcome = Outcome.FAILED
-    elif row.verdict is Verdict.ERROR or lost:
-        outcome = Outcome.ERROR
-    else:
-        outcome = Outcome.PASSED if row.verdict in (Verdict.OK, Verdict.IMPROVED) else Outcome.SKIPPED
-    change = "" if row.change is None else f"{units.percent(row.change)} ({tables.interval(row)})"
-    return Case(name, outcome, " ".join(filter(None, (f"{row.verdict}:", change, row.note))))
+def _evidence(row: DiffRow) -> str:
+    return "" if row.change is None else f"{tables.change(row)} ({tables.interval(row)})"
+
+
+def _method(comparison: Comparison) -> str:
+    evidence, before, after = (
+        comparison.evidence,
+        len(comparison.old.processes),
+        len(comparison.new.processes),
+    )
+    if isinstance(evidence, Paired):
+        return f"Processes are paired in order ({units.count(min(before, after), 'pair')})."
+    noise = f"{evidence.run_noise:.1%} for each run (see --run-noise)"
+    if evidence.learned:
+        noise = f"the baseline's for {len(evidence.learned)} benchmarks, else {evidence.run_noise:.1%}"
+    controls = "No controls adjust for the host's state."
+    if evidence.controls:
+        controls = "Changes are adjusted by the host controls, and count only beyond the one that moved most."
+    return (
+        f"The runs are not paired ({units.count(after, 'process')} against {before}). "
+        f"Intervals allow for the noise between machines and times: {noise}. {controls}"
+    )
+
+
+def labels_for(runs: Sequence[Run]) -> list[str]:
+    """Column heads: the runs' own names where those are short and tell them apart."""
+    names = [run.path.name for run in runs]
+    if len(set(names)) == len(runs) and all(0 < len(name) <= _LONGEST_LABEL for name in names):
+        return names
+    return ["old", "new"] if len(runs) == 2 else [f"run {n}" for n in range(1, len(runs) + 1)]

@@ -7,9 +7,10 @@ from statistics import median
 
 from hipgauge import fingerprint, units
 from hipgauge.compare.comparison import Comparison, DiffRow
+from hipgauge.metric import Metric
 from hipgauge.model import Run, family
 from hipgauge.render.report import CHANGE_TONES, Cell, Interval, IntervalChart, Table, Tone
-from hipgauge.stats.estimate import CONFIDENCE
+from hipgauge.stats.constants import CONFIDENCE
 from hipgauge.verdict import Verdict
 
 BRIEF = 15
@@ -113,7 +114,7 @@ def _matrix_cell(row: DiffRow | None) -> Cell:
     if row.change is None:
         return _verdict(row)
     mark = "*" if row.verdict in CHANGED else ""
-    return Cell(f"{units.percent(row.change)}{mark} ({interval(row)})", row.change, _tone(row))
+    return Cell(f"{change(row)}{mark} ({interval(row)})", row.change, _tone(row))
 
 
 def interval_chart(comparison: Comparison, title: str) -> IntervalChart:
@@ -125,6 +126,10 @@ def interval_chart(comparison: Comparison, title: str) -> IntervalChart:
     return IntervalChart(title, sorted(intervals, key=lambda found: -found.change))
 
 
+def change(row: DiffRow) -> str:
+    return "" if row.change is None else Metric.named(row.metric).spell_change(row.change, row.old, row.new)
+
+
 def interval(row: DiffRow) -> str:
     if row.low is None or row.high is None:
         return ""
@@ -133,11 +138,11 @@ def interval(row: DiffRow) -> str:
 
 def _figures(row: DiffRow) -> list[Cell]:
     return [
-        _percent(row.change, _tone(row)),
+        Cell(change(row), row.change, _tone(row)),
         Cell(interval(row), row.low),
         _percent(None if row.raw_change == row.change else row.raw_change),
         *(
-            Cell("" if value is None else units.figure(value, row.metric), value)
+            Cell("" if value is None else Metric.named(row.metric).spell(value), value)
             for value in (row.old, row.new)
         ),
         Cell(row.note),

@@ -7,18 +7,32 @@ from pathlib import Path
 
 from hipgauge.fingerprint import device_of
 from hipgauge.model import Run, filter_for
+from hipgauge.render.report import Command
+from hipgauge.verdict import Row, Verdict
+
+_REPRODUCED = 5
 
 
 @dataclass(frozen=True, slots=True)
 class Invocation:
     """What the user gave that the run does not record."""
 
-    gate_flags: Sequence[str] = ()
     bench: str | None = None
     bench_flags: Sequence[str] = ()
 
 
-def command_for(run: Run, names: Sequence[str], invocation: Invocation) -> list[str]:
+def reproduce(
+    run: Run, rows: Sequence[Row], invocation: Invocation, flags: Mapping[str, object]
+) -> list[Command]:
+    worst = [row.name for row in rows if row.verdict in (Verdict.REGRESSED, Verdict.ERROR) or row.doubt][
+        :_REPRODUCED
+    ]
+    return [Command("Reproduce the worst", command_for(run, worst, invocation, flags))] if worst else []
+
+
+def command_for(
+    run: Run, names: Sequence[str], invocation: Invocation, flags: Mapping[str, object]
+) -> list[str]:
     context, device = run.context, device_of(run.context)
     group = filter_for(names)
     # Another suite's filter sees the run settings after a name.
@@ -32,7 +46,7 @@ def command_for(run: Run, names: Sequence[str], invocation: Invocation) -> list[
     }
     return [
         *("hipgauge", "run", "-o", _unused_folder(run), "--filter", wanted, *spelled_out(selection)),
-        *("--check", *invocation.gate_flags),
+        *("--check", *spelled_out(flags)),
         *(("--", *invocation.bench_flags) if invocation.bench_flags else ()),
     ]
 

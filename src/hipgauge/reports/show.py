@@ -4,13 +4,15 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from statistics import median, stdev
+from statistics import stdev
 
 from hipgauge import fingerprint, units
 from hipgauge.errors import ExitCode
 from hipgauge.figures import health
 from hipgauge.figures.cliffs import Cliff, find_cliffs
-from hipgauge.figures.sweeps import process_figures
+from hipgauge.figures.figure import Figures, usual_metric
+from hipgauge.figures.whole import faults, shortfalls
+from hipgauge.metric import Metric
 from hipgauge.model import Run, Status
 from hipgauge.read.run import natural_order
 from hipgauge.render.report import Block, Cell, Paragraph, Report, Table, Tone
@@ -21,8 +23,8 @@ _SUMMARY_FIELDS = ("date", "host_name", "driver_version", "runtime_version", "ke
 
 
 @dataclass(frozen=True, slots=True)
-class Figures:
-    """One benchmark. Each figure is the median over processes of the median repetition."""
+class Shown:
+    """One benchmark."""
 
     name: str
     status: Status
@@ -37,10 +39,11 @@ class Figures:
 
 
 def overview(run: Run) -> Report:
-    rows = [_figures(run, name) for name in sorted(run.benchmarks, key=natural_order)]
+    figures = Figures(run)
+    rows = [_shown(figures, name) for name in sorted(run.benchmarks, key=natural_order)]
     cliffs = find_cliffs(run)
     records = [asdict(row) for row in rows]
-    whole = not run.shortfalls and all(row.status is not Status.ERROR for row in rows)
+    whole = not faults(run)
     blocks: list[Block] = [
         Paragraph("; ".join(f"{key} {run.context[key]}" for key in _SUMMARY_FIELDS if key in run.context)),
         _unmeasured_table(rows),
@@ -54,7 +57,7 @@ def overview(run: Run) -> Report:
         headline=_headline(run, rows),
         notices=fingerprint.notices(run.context),
         blocks=blocks,
-        warnings=[*run.shortfalls, *run.warnings, *health.warnings(run)],
+        warnings=[*shortfalls(run), *run.warnings, *health.warnings(run)],
         data={
             "run": str(run.path),
             "complete": whole,
@@ -68,32 +71,32 @@ def overview(run: Run) -> Report:
     )
 
 
-def _figures(run: Run, name: str) -> Figures:
-    worst = run.worst(name)
-    if worst.status is not Status.OK:
-        return Figures(name, worst.status, worst.message)
+def _shown(figures: Figures, name: str) -> Shown:
+    run, worst = figures.run, figures.run.worst(name)
+    if (time := figures.usual(name)) is None:
+        return Shown(name, worst.status, worst.message)
 
-    def centre(metric: str) -> float | None:
-        figures = process_figures(run, name, metric)
-        return median(figures) if figures else None
+    def value(metric: str) -> float | None:
+        return figure.value if (figure := figures.of(name, Metric.named(metric))) else None
 
-    metric = run.judged_metric(name)
-    figures = process_figures(run, name, metric)
-    evidence = figures if len(run.processes) > 1 else run.repetitions(name, metric)[0]
-    return Figures(
+    metric = usual_metric(name, run).name
+    logs = list(
+        time.costs.values() if len(run.processes) > 1 else map(math.log, *run.repetitions(name, metric))
+    )
+    return Shown(
         name,
         Status.OK,
         metric=metric,
-        time_ns=median(figures),
-        mean_ns=centre("real_time"),
-        p99_ns=centre("p99"),
-        bytes_per_second=centre("bytes_per_second"),
-        spread=stdev(map(math.log, evidence)) if len(evidence) > 1 else None,
-        processes=len(figures),
+        time_ns=time.value,
+        mean_ns=value("real_time"),
+        p99_ns=value("p99"),
+        bytes_per_second=value("bytes_per_second"),
+        spread=stdev(logs) if len(logs) > 1 else None,
+        processes=len(time.costs),
     )
 
 
-def _headline(run: Run, rows: Sequence[Figures]) -> str:
+def _headline(run: Run, rows: Sequence[Shown]) -> str:
     device, counts = fingerprint.device_of(run.context), Counter(row.status for row in rows)
     text = f"{units.count(len(rows), 'benchmark')} in {units.count(len(run.processes), 'process')}"
     text += f" on {device}" if device.known else ""
@@ -102,11 +105,11 @@ def _headline(run: Run, rows: Sequence[Figures]) -> str:
         for status, word in ((Status.ERROR, "failed"), (Status.SKIPPED, "skipped"))
         if counts[status]
     ]
-    problems += ["the run is cut short"] if run.shortfalls else []
+    problems += ["the run is cut short"] if shortfalls(run) else []
     return f"{text}: {', '.join(problems)}." if problems else f"{text}."
 
 
-def _unmeasured_table(rows: Sequence[Figures]) -> Table:
+def _unmeasured_table(rows: Sequence[Shown]) -> Table:
     tones = {Status.ERROR: Tone.BAD, Status.SKIPPED: Tone.UNSURE}
     cells = [
         (Cell(row.name), Cell(status, tone=tone), Cell(row.message))
@@ -117,7 +120,7 @@ def _unmeasured_table(rows: Sequence[Figures]) -> Table:
     return Table("Not measured", ("benchmark", "status", "reason"), cells)
 
 
-def _figure_blocks(run: Run, rows: Sequence[Figures]) -> list[Block]:
+def _figure_blocks(run: Run, rows: Sequence[Shown]) -> list[Block]:
     """Two tables, because one with both p99 and bandwidth leaves names too little of 80 columns."""
     measured = [row for row in rows if row.status is Status.OK]
     calls = [(*_lead(row), _cell(row.p99_ns, units.duration)) for row in measured if not row.bytes_per_second]
@@ -135,7 +138,7 @@ def _figure_blocks(run: Run, rows: Sequence[Figures]) -> list[Block]:
     ]
 
 
-def _lead(row: Figures) -> tuple[Cell, Cell, Cell]:
+def _lead(row: Shown) -> tuple[Cell, Cell, Cell]:
     return Cell(row.name), _cell(row.time_ns, units.duration), _cell(row.spread, "{:.1%}".format)
 
 

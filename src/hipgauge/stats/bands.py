@@ -1,7 +1,6 @@
 """Prediction bands for many series at once, from a few runs and the controls measured with them.
 
 Each series is a Bayesian linear regression on the controls, in logarithms, so a slope is an elasticity.
-docs/gate-statistics.md gives the reasons for the constants.
 """
 
 from dataclasses import dataclass, fields, replace
@@ -9,24 +8,10 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from hipgauge.stats.levels import Floats
+from hipgauge.stats import constants as k
+from hipgauge.stats.arrays import Floats, Indices
+from hipgauge.stats.controls import slope_prior
 from hipgauge.stats.variances import TINY, moderate
-
-Indices = NDArray[np.intp]
-
-ASSUMED_NOISE = 0.03
-"""Between runs, until there are enough of them to tell."""
-
-_HOST_SLOPE = 0.2
-_SLOPE_SPREAD = 0.25
-_SLOPE_SIGMAS = 3.0
-_UNSEEN_SLOPE = 0.7
-_STRANGE_SLOPE = 1.5
-_STRANGE_GAP = 0.15
-_ERROR_WEIGHT = 1.5
-_MISFIT_SHARE = 0.02
-_ERROR_TRUST = 0.7
-_SCATTER_SHARE = 0.18
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +42,7 @@ class Sample:
 
 
 @dataclass(frozen=True, slots=True)
-class Fit:
+class Prediction:
     reference: Floats
     """The median level, against which a raw change is stated."""
     centre: Floats
@@ -81,7 +66,7 @@ class Fit:
     runs: NDArray[np.int64]
     host: NDArray[np.bool_]
 
-    def take(self, rows: Indices) -> "Fit":
+    def take(self, rows: Indices) -> "Prediction":
         return replace(
             self,
             **{
@@ -121,7 +106,7 @@ class Evidence:
         return np.hypot(sigmas * self.noise, self.doubt) + self.extrapolated
 
 
-def fit(sample: Sample) -> Fit:
+def fit(sample: Sample) -> Prediction:
     """Every series needs a level in era 0."""
     seen = np.isfinite(sample.levels)
     current = seen & (sample.eras == 0)
@@ -130,21 +115,22 @@ def fit(sample: Sample) -> Fit:
     typical_error = np.where(timed, sample.errors**2, 0).sum(axis=1) / np.maximum(timed.sum(axis=1), 1)
     errors = np.where(timed, sample.errors**2, typical_error[:, None])
     y, _, free = _centred(sample, seen * 1.0)
-    own = _ERROR_WEIGHT * typical_error + _MISFIT_SHARE * (y**2).sum(axis=1) / np.maximum(free, 1)
+    own = k.ERROR_WEIGHT * typical_error + k.MISFIT_SHARE * (y**2).sum(axis=1) / np.maximum(free, 1)
     simulated_clock = timed.any() and np.median(typical_error[timed.any(axis=1)]) < TINY
-    assumed = TINY if simulated_clock else ASSUMED_NOISE**2
+    assumed = TINY if simulated_clock else k.RUN_NOISE**2
 
     # Weights, slopes and variance depend on one another; a few rounds settle them.
-    variance = ASSUMED_NOISE**2 + own
-    precision = np.eye(len(sample.host)) / _SLOPE_SPREAD**2
+    variance = k.RUN_NOISE**2 + own
+    expected, spread = slope_prior(sample.host.tolist())
+    precision = np.eye(len(expected)) / spread**2
     for _ in range(6):
-        run_variance = variance[:, None] + _ERROR_TRUST * (errors - typical_error[:, None])
-        weights = seen / np.maximum(run_variance, variance[:, None] * (1 - _ERROR_TRUST))
+        run_variance = variance[:, None] + k.ERROR_TRUST * (errors - typical_error[:, None])
+        weights = seen / np.maximum(run_variance, variance[:, None] * (1 - k.ERROR_TRUST))
         weights *= seen.sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
         y, x, _ = _centred(sample, weights)
         gram = x.transpose(0, 2, 1) @ x / variance[:, None, None]
         covariance = np.linalg.inv(precision + gram)
-        pull = precision @ (_HOST_SLOPE * sample.host) + np.einsum("mni,mn->mi", x, y) / variance[:, None]
+        pull = precision @ np.array(expected) + np.einsum("mni,mn->mi", x, y) / variance[:, None]
         slopes = np.einsum("mij,mj->mi", covariance, pull)
         residuals = y - np.einsum("mni,mi->mn", x, slopes)
         dof = np.maximum(free - np.einsum("mij,mji->m", covariance, gram), 0)
@@ -155,7 +141,7 @@ def fit(sample: Sample) -> Fit:
     shares = weights * current / (weights * current).sum(axis=1, keepdims=True)
     reference = np.nanmedian(np.where(current, sample.levels, np.nan), axis=1)
     adjusts = len(sample.host) > 0
-    return Fit(
+    return Prediction(
         reference=reference,
         centre=np.nansum(shares * sample.levels, axis=1) if adjusts else reference,
         origin=shares @ sample.controls,
@@ -189,7 +175,9 @@ def _centred(sample: Sample, weights: Floats) -> tuple[Floats, Floats, Floats]:
     return y, x, free
 
 
-def weigh(fitted: Fit, levels: Floats, errors: Floats, scatter: Floats, controls: Floats) -> Evidence:
+def set_against(
+    fitted: Prediction, levels: Floats, errors: Floats, scatter: Floats, controls: Floats
+) -> Evidence:
     """Set a new run against the fit.
 
     Its bands are wider where its processes disagree more than usual, where its repetitions are far more
@@ -199,20 +187,22 @@ def weigh(fitted: Fit, levels: Floats, errors: Floats, scatter: Floats, controls
     shift, extrapolated = (offset * fitted.slopes).sum(axis=1), (beyond * fitted.slopes).sum(axis=1)
     slope_error = np.sqrt(np.einsum("mi,mij,mj->m", offset, fitted.slope_covariance, offset))
     disagreement = np.fmax(errors**2 - fitted.sampling, 0)
-    disagreement += _SCATTER_SHARE**2 * np.maximum(scatter**2 - 2 * fitted.scatter**2, 0)
+    disagreement += k.SCATTER_SHARE**2 * np.maximum(scatter**2 - 2 * fitted.scatter**2, 0)
     return Evidence(
         raw=levels - fitted.reference,
         adjusted=levels - fitted.centre - shift,
         noise=np.hypot(fitted.noise * np.exp(shift - extrapolated), np.sqrt(disagreement)),
-        doubt=np.maximum(_SLOPE_SIGMAS * slope_error, _UNSEEN_SLOPE * np.abs(beyond).max(axis=1, initial=0)),
+        doubt=np.maximum(
+            k.SLOPE_SIGMAS * slope_error, k.UNSEEN_SLOPE * np.abs(beyond).max(axis=1, initial=0)
+        ),
         extrapolated=np.maximum(np.abs(extrapolated), _strangeness(fitted, offset, beyond)),
     )
 
 
-def _strangeness(fitted: Fit, offset: Floats, beyond: Floats) -> Floats:
+def _strangeness(fitted: Prediction, offset: Floats, beyond: Floats) -> Floats:
     """A host far beyond those seen may be of another kind, on which any series follows its speed."""
     if not fitted.host.any():
         return np.zeros(len(offset))
-    far = np.abs(beyond) > np.maximum((fitted.highest - fitted.lowest) / 2, _STRANGE_GAP)
+    far = np.abs(beyond) > np.maximum((fitted.highest - fitted.lowest) / 2, k.STRANGE_GAP)
     strange = far[:, fitted.host].any(axis=1) & (fitted.runs > 2)  # fewer runs span nothing
-    return np.where(strange, _STRANGE_SLOPE * np.abs(np.median(offset[:, fitted.host], axis=1)), 0)
+    return np.where(strange, k.STRANGE_SLOPE * np.abs(np.median(offset[:, fitted.host], axis=1)), 0)

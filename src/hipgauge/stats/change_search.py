@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from hipgauge.stats.arrays import Floats
 from hipgauge.stats.level_model import MIN_RUNS, Change, Fit, sums_to_end
-from hipgauge.stats.levels import Floats
 
 MIN_RAMP = 12
 """Over fewer runs a ramp cannot be told from a step. A long series asks for more."""

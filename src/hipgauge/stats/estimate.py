@@ -1,4 +1,4 @@
-"""An estimate with its uncertainty, and the two robust averages that comparisons are built from.
+"""An estimate with its uncertainty, and the robust average that comparisons are built from.
 
 Plain Python, with SciPy only for Student's t: a comparison of two files is mostly start-up time.
 """
@@ -8,11 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean
 
-CONFIDENCE = 0.95
+from hipgauge.stats.constants import CONFIDENCE, FEWEST_TO_TRIM, TRIMMED_SHARE
+
 _AS_GOOD_AS_NORMAL = 200
-_TRIMMED_SHARE = 0.2
-_FEWEST_TO_TRIM = 10
-"""Below this, the degrees of freedom that trimming costs outweigh the outliers that it removes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,14 +58,9 @@ def typical(values: Sequence[float]) -> Estimate:
     count = len(values)
     if count == 1:
         return Estimate(values[0], math.inf)
-    cut = int(count * _TRIMMED_SHARE) if count >= _FEWEST_TO_TRIM else 0
+    cut = int(count * TRIMMED_SHARE) if count >= FEWEST_TO_TRIM else 0
     kept = sorted(values)[cut : count - cut]
     winsorised = kept + [kept[0], kept[-1]] * cut
     centre = fmean(winsorised)
     squares = sum((value - centre) ** 2 for value in winsorised)
     return Estimate(fmean(kept), math.sqrt(squares / (len(kept) * (len(kept) - 1))), len(kept) - 1)
-
-
-def undisturbed(costs: Sequence[float]) -> list[float]:
-    """The repetitions without their slowest fifth: a disturbance only ever adds time."""
-    return sorted(costs)[: len(costs) - round(len(costs) * _TRIMMED_SHARE)]

@@ -13,8 +13,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.special import bdtrc
 
+from hipgauge.stats.arrays import Floats
 from hipgauge.stats.estimate import Estimate
-from hipgauge.stats.levels import Floats
 
 MIN_RUNS = 3
 """A level must hold for this many runs. Anything shorter is a wild run or two."""

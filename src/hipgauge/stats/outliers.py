@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from hipgauge.stats.arrays import Floats
 from hipgauge.stats.estimate import Estimate, typical
-from hipgauge.stats.levels import Floats
 
 ASSUMED_SPREAD = 0.07
 """Divided by the number of machines, the least spread between them that is believed."""

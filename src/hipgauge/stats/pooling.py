@@ -5,13 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hipgauge.stats.bands import Evidence, Fit, Indices
-from hipgauge.stats.levels import Floats
+from hipgauge.stats.arrays import Floats, Indices
+from hipgauge.stats.bands import Evidence, Prediction
+from hipgauge.stats.constants import MEMBER_SIGMAS, POOL_CAUTION_DOF
 from hipgauge.stats.variances import sigmas
-
-_CAUTION_DOF = 2.0
-"""Until residuals show otherwise, members are taken to share all their noise. That belief's weight."""
-_MEMBER_SIGMAS = 2.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +18,7 @@ class Pool:
     """How far its median member strays by chance, in that member's standard deviations."""
 
 
-def make_pools(fitted: Fit, memberships: Sequence[Indices], rate: float) -> list[Pool]:
+def make_pools(fitted: Prediction, memberships: Sequence[Indices], rate: float) -> list[Pool]:
     """Pools that each fire by chance with probability `rate`.
 
     Related series share much of their noise, so the variance of a pool's median comes from its own
@@ -32,7 +29,7 @@ def make_pools(fitted: Fit, memberships: Sequence[Indices], rate: float) -> list
     scores = np.nan_to_num(fitted.residuals / np.sqrt(fitted.variance)[:, None])
     squares = np.array([(np.median(scores[members], axis=0) ** 2).sum() for members in memberships])
     dof = np.array([fitted.own_dof[members].mean() for members in memberships])
-    shared = min((_CAUTION_DOF + squares.mean()) / (_CAUTION_DOF + dof.mean()), 1)
+    shared = min((POOL_CAUTION_DOF + squares.mean()) / (POOL_CAUTION_DOF + dof.mean()), 1)
     sizes = np.array([len(members) for members in memberships])
     prior = shared + (1 - shared) * np.minimum(np.pi / 2 / sizes, 1)
     variance = (fitted.prior_dof * prior + squares) / (fitted.prior_dof + dof)
@@ -52,7 +49,7 @@ def pooled_widths(evidence: Evidence, floors: Floats, pools: Sequence[Pool]) -> 
         width = np.maximum(part.width(pool.sigmas), floors[pool.members])
         for moves in (part.adjusted, -part.adjusted):
             if 2 * np.count_nonzero(moves > width) > len(moves):
-                own = np.maximum(part.width(np.minimum(pool.sigmas, _MEMBER_SIGMAS)), floors[pool.members])
+                own = np.maximum(part.width(np.minimum(pool.sigmas, MEMBER_SIGMAS)), floors[pool.members])
                 narrowed = np.where(moves > 0, np.maximum(own, np.median(moves) / 2), np.inf)
                 widths[pool.members] = np.minimum(widths[pool.members], narrowed)
     return widths

@@ -8,17 +8,15 @@ thirds of the series must be precise enough too, and the interval is a tenth wid
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hipgauge.stats.constants import FEWEST_PAIRS, STOPPING_ALLOWANCE
 from hipgauge.stats.estimate import Estimate, typical
-
-FEWEST_PAIRS = 12
-_ALLOWANCE = 1.1
 
 
 def paired_change(differences: Sequence[float]) -> Estimate:
     """The typical difference. Its interval holds whether or not `precise_enough` ended the series."""
     estimate = typical(differences)
     may_have_stopped = len(differences) >= FEWEST_PAIRS
-    return replace(estimate, error=estimate.error * _ALLOWANCE) if may_have_stopped else estimate
+    return replace(estimate, error=estimate.error * STOPPING_ALLOWANCE) if may_have_stopped else estimate
 
 
 def precise_enough(differences: Sequence[float], margin: float) -> bool:

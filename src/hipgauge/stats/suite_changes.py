@@ -13,10 +13,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import digamma, ndtr, polygamma
 
+from hipgauge.stats.arrays import Floats
 from hipgauge.stats.change_search import Hurdles, has_room, hurdle, prune, ramps, search, step_scores
 from hipgauge.stats.discoveries import discoveries
 from hipgauge.stats.level_model import MIN_RUNS, NOISE_FLOOR, Change, Fit, Series, flat_fit
-from hipgauge.stats.levels import Floats
 
 PLAUSIBLE = 10.0
 """A step may be at any run whose score is within this of the best."""

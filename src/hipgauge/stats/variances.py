@@ -3,13 +3,10 @@
 import numpy as np
 from scipy import special
 
-from hipgauge.stats.levels import Floats
+from hipgauge.stats.arrays import Floats
+from hipgauge.stats.constants import PRIOR_DOF, SHARED_VARIANCE, TAIL_DOF
 
 TINY = 1e-12
-
-_PRIOR_DOF = (4.0, 9.0)
-_SHARED = 1 / 3
-_TAIL_DOF = 7
 
 
 def moderate(squares: Floats, dof: Floats, own: Floats, assumed: float) -> tuple[Floats, float]:
@@ -20,7 +17,7 @@ def moderate(squares: Floats, dof: Floats, own: Floats, assumed: float) -> tuple
     """
     known = dof >= 0.5
     if not known.any():
-        return _priors(own, assumed), _PRIOR_DOF[1]
+        return _priors(own, assumed), PRIOR_DOF[1]
     estimates = squares[known] / special.chdtri(dof[known], 0.5) + TINY
     observed = float(np.median(estimates))
     trust = 1 - 1 / (1 + float(np.median(dof[known])) ** 2)
@@ -32,12 +29,12 @@ def moderate(squares: Floats, dof: Floats, own: Floats, assumed: float) -> tuple
 
 
 def _priors(own: Floats, typical: float) -> Floats:
-    return own + max(typical - float(np.median(own)), typical * _SHARED)
+    return own + max(typical - float(np.median(own)), typical * SHARED_VARIANCE)
 
 
 def _prior_dof(ratios: Floats, dof: Floats) -> float:
     """The more the variances scatter about their priors, beyond chance, the less the priors weigh."""
-    candidates = np.linspace(*_PRIOR_DOF, 11)
+    candidates = np.linspace(*PRIOR_DOF, 11)
     typical_dof = np.median(dof, keepdims=True)
     # Only a variance above its prior can cause a false alarm, so only the upper half is measured.
     tails = special.fdtri(typical_dof, candidates, 0.9) / special.fdtri(typical_dof, candidates, 0.5)
@@ -49,5 +46,5 @@ def sigmas(dof: Floats, rate: float) -> Floats:
 
     Timings have heavy tails however well their variance is known, so many runs never make them normal.
     """
-    heavy = -special.stdtrit(_TAIL_DOF, rate) * np.sqrt(1 - 2 / _TAIL_DOF)
+    heavy = -special.stdtrit(TAIL_DOF, rate) * np.sqrt(1 - 2 / TAIL_DOF)
     return np.asarray(np.maximum(-special.stdtrit(dof, rate), heavy), dtype=np.float64)

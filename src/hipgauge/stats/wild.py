@@ -1,21 +1,16 @@
 """Levels so far from the other runs' that learning from them would blow up the bands."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hipgauge.stats.bands import Sample, fit, weigh
-from hipgauge.stats.levels import Floats
+from hipgauge.stats.arrays import Floats
+from hipgauge.stats.bands import Sample, fit, set_against
+from hipgauge.stats.constants import WILD_BANDS, WILD_SHARE, WILD_SHIFT, WILD_SPREADS
 from hipgauge.stats.variances import sigmas
 
 FEWEST_RUNS = 3
-
-_WILD_SHARE = 0.25
-_GROSS_BANDS = 2.0
-_GROSS_SHIFT = math.log(1.5)
-_GROSS_SPREADS = 4.0
 
 
 def find_wild(sample: Sample, rate: float, floor: float) -> tuple[int | None, NDArray[np.bool_]]:
@@ -25,10 +20,10 @@ def find_wild(sample: Sample, rate: float, floor: float) -> tuple[int | None, ND
     """
     excess = _bands_out(sample, rate, floor)
     shares = (excess > 1).sum(axis=0) / np.maximum(np.isfinite(sample.levels).sum(axis=0), 1)
-    run = int(shares.argmax()) if shares.max() > _WILD_SHARE else _shifted_run(sample)
+    run = int(shares.argmax()) if shares.max() > WILD_SHARE else _shifted_run(sample)
     if run is not None:
         excess = np.insert(_bands_out(_without(sample, run), rate, floor), run, 0, axis=1)
-    return run, (excess > _GROSS_BANDS) & (excess == excess.max(axis=1, keepdims=True))
+    return run, (excess > WILD_BANDS) & (excess == excess.max(axis=1, keepdims=True))
 
 
 def _current(sample: Sample) -> Floats:
@@ -55,7 +50,7 @@ def _bands_out(sample: Sample, rate: float, floor: float) -> Floats:
     for run in range(levels.shape[1]):
         if (rows := np.flatnonzero(np.isfinite(levels[:, run]))).size:
             fitted = fit(_without(sample.take(rows), run))
-            evidence = weigh(
+            evidence = set_against(
                 fitted,
                 levels[rows, run],
                 sample.errors[rows, run],
@@ -76,4 +71,4 @@ def _shifted_run(sample: Sample) -> int | None:
     shifts = np.median(np.nan_to_num(np.abs(levels - np.nanmedian(levels, axis=1, keepdims=True))), axis=0)
     run = int(shifts.argmax())
     others = np.sqrt(np.mean(np.delete(shifts, run) ** 2))
-    return run if shifts[run] > max(_GROSS_SHIFT, _GROSS_SPREADS * others) else None
+    return run if shifts[run] > max(WILD_SHIFT, WILD_SPREADS * others) else None

@@ -13,8 +13,8 @@ from hipgauge.figures.summary import Grid, Key
 from hipgauge.history import Entry
 from hipgauge.model import is_control, is_gpu_control
 from hipgauge.policy.limits import Limits
+from hipgauge.stats.arrays import Floats
 from hipgauge.stats.level_model import Change, Fit, Series
-from hipgauge.stats.levels import Floats
 from hipgauge.stats.suite_changes import Suite, fit_suite
 
 Differences = dict[str, tuple[str, str]]

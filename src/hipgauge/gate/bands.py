@@ -4,19 +4,18 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hipgauge.baseline.figures import figures_of
-from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, POOLED_SHARE, rate_per_row, sample_of
+from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, rate_per_row, sample_of
 from hipgauge.baseline.model import Baseline
-from hipgauge.gate.machine import Reading
+from hipgauge.figures.figure import Figures
+from hipgauge.gate.machine import Machine, Reading
 from hipgauge.gate.options import Options
-from hipgauge.model import Run, is_host_control
-from hipgauge.stats.bands import Evidence, Indices, fit, weigh
-from hipgauge.stats.levels import Floats
+from hipgauge.metric import Metric
+from hipgauge.stats.arrays import Flags, Floats, Indices
+from hipgauge.stats.bands import Evidence, fit, set_against
+from hipgauge.stats.constants import POOLED_SHARE
 from hipgauge.stats.pooling import Pool, make_pools, pooled_widths
 from hipgauge.stats.variances import sigmas
 
@@ -24,13 +23,8 @@ _DEEPEST_POOL = 8
 _STORED_PRECISION = 1e-4
 
 
-class Metric(NamedTuple):
-    name: str
-    higher_is_better: bool = False
-
-
 @dataclass(frozen=True, slots=True)
-class Trial:
+class BandTest:
     """Arrays have one element per name. Widths and floors are differences of logarithms."""
 
     metric: Metric
@@ -51,44 +45,42 @@ class Trial:
     def widths(self) -> Floats:
         return np.minimum(self.own_widths, pooled_widths(self.evidence, self.floors, self.pools))
 
-    def beyond(self, widths: Floats, direction: int = 1) -> NDArray[np.bool_]:
+    def beyond(self, widths: Floats, direction: int = 1) -> Flags:
         """The figure itself must have moved too: no control alone can make a change."""
         return (direction * self.evidence.adjusted > widths) & (direction * self.evidence.raw > self.floors)
 
-    def slowed(self, change: float) -> "Trial":
+    def slowed(self, change: float) -> "BandTest":
         step, evidence = math.log1p(change), self.evidence
         return replace(
             self, evidence=replace(evidence, raw=evidence.raw + step, adjusted=evidence.adjusted + step)
         )
 
 
-def hold_trial(
-    run: Run,
+def band_test(
+    found: Figures,
     baseline: Baseline,
     metric: Metric,
     wanted: Collection[str],
     controls: Sequence[Reading],
     options: Options,
-) -> Trial:
+) -> BandTest:
     """The fit takes in every benchmark of the baseline, so a band does not depend on what else ran."""
-    adjusting = [control.name for control in controls]
-    fitted_names, sample = sample_of(
-        baseline, metric.name, adjusting, higher_is_better=metric.higher_is_better
-    )
-    fitted, figures = fit(sample), figures_of(run, wanted, metric.name)
+    controls = controls if metric.follows_host else ()
+    fitted_names, sample = sample_of(baseline, metric, [control.name for control in controls])
+    fitted, figures = fit(sample), {name: one for name in wanted if (one := found.of(name, metric))}
     rows = np.array([row for row, name in enumerate(fitted_names) if name in figures], dtype=np.intp)
     fitted, names = fitted.take(rows), [fitted_names[row] for row in rows]
 
-    sign = -1 if metric.higher_is_better else 1
     values = np.array([figures[name].value for name in names])
     errors = np.array([figures[name].error for name in names], dtype=np.float64)
     # Fewer processes give a rougher figure, even where those few happen to agree.
-    shortage = fmean(source.processes for source in baseline.main_sources) / len(run.processes)
+    shortage = fmean(source.processes for source in baseline.main_sources) / len(found.run.processes)
     errors = np.fmax(errors, np.sqrt(fitted.sampling * shortage))
     scatter = np.array([figures[name].scatter for name in names])
-    evidence = weigh(fitted, sign * np.log(values), errors, scatter, np.log([c.value for c in controls]))
+    costs = np.array(list(map(metric.cost, values)))
+    evidence = set_against(fitted, costs, errors, scatter, np.log([c.value for c in controls]))
 
-    references = np.exp(sign * fitted.reference)
+    references = np.array(list(map(metric.value, fitted.reference)))
     tolerances = [
         options.policy.settings(name).tolerated(reference, flag=options.tolerance, default=DEFAULT_TOLERANCE)
         for name, reference in zip(names, references.tolist(), strict=True)
@@ -98,7 +90,7 @@ def hold_trial(
     related = _related(names)
     pooled_rate = options.policy.false_alarm_rate * POOLED_SHARE / max(len(_related(fitted_names)), 1)
     typical = np.maximum(fitted.noise * limits, floors)
-    return Trial(
+    return BandTest(
         metric,
         names,
         references,
@@ -123,12 +115,14 @@ def _related(names: Sequence[str]) -> list[Indices]:
 
 
 def hidden_by_controls(
-    run: Run, baseline: Baseline, trial: Trial, controls: Sequence[Reading], options: Options
-) -> NDArray[np.bool_]:
-    """The rows that are slower unless every host control is believed. A new kernel can move any of them."""
-    hidden = trial.evidence.raw > np.maximum(trial.typical_widths, trial.evidence.noise * trial.sigmas)
-    for doubted in (control for control in controls if is_host_control(control.name)):
-        others = [control for control in controls if control is not doubted]
-        retrial = hold_trial(run, baseline, trial.metric, trial.names, others, options)
-        hidden |= retrial.beyond(retrial.widths())
+    figures: Figures, baseline: Baseline, test: BandTest, machine: Machine, options: Options
+) -> Flags:
+    """The rows that are slower unless every doubted control is believed."""
+    if not machine.doubted:
+        return np.zeros(len(test.names), dtype=bool)
+    hidden = test.evidence.raw > np.maximum(test.typical_widths, test.evidence.noise * test.sigmas)
+    for doubted in machine.doubted:
+        others = [control for control in machine.adjusting if control.name != doubted]
+        retest = band_test(figures, baseline, test.metric, test.names, others, options)
+        hidden |= retest.beyond(retest.widths())
     return hidden

@@ -1,0 +1,50 @@
+"""The Python API: one module for each function. The commands of the same names only call them."""
+
+import json
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from hipgauge.errors import ExitCode
+from hipgauge.model import Run
+from hipgauge.policy import Policy, load_policy
+from hipgauge.read import load_run
+from hipgauge.render import render
+from hipgauge.render.report import Report
+
+AnyPath = str | PathLike[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    report: Report = field(repr=False)
+
+    @property
+    def verdict(self) -> str:
+        """`pass`, `regression` or `incomplete`."""
+        return str(self.report.data["verdict"])
+
+    @property
+    def exit_code(self) -> ExitCode:
+        return self.report.exit_code
+
+    def render(self, format: str = "text") -> str:
+        """What the command writes with this `--format`."""
+        return render(self.report, format)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The command's JSON."""
+        return dict(json.loads(self.render("json")))
+
+
+def as_run(run: Run | AnyPath) -> Run:
+    return run if isinstance(run, Run) else load_run(run)
+
+
+def as_policy(policy: Policy | AnyPath | None) -> Policy:
+    return policy if isinstance(policy, Policy) else load_policy(as_path(policy))
+
+
+def as_path(path: AnyPath | None) -> Path | None:
+    return None if path is None else Path(path)

@@ -1,0 +1,40 @@
+from hipgauge.api import AnyPath, Result, as_path, as_policy, as_run
+from hipgauge.baseline import NoBaselineError, find_baseline
+from hipgauge.gate import Options, Remeasure, judge
+from hipgauge.model import Run
+from hipgauge.policy import Policy
+from hipgauge.reports.check import check_report, no_baseline_report
+from hipgauge.reports.reproduce import Invocation
+
+
+def check(
+    run: Run | AnyPath,
+    baseline: AnyPath | None = None,
+    policy: Policy | AnyPath | None = None,
+    *,
+    tolerance: float | None = None,
+    controls: bool = True,
+    strict: bool = False,
+    any_device: bool = False,
+    remeasure: Remeasure | None = None,
+    invocation: Invocation | None = None,
+) -> Result:
+    """Gate a run against a baseline: a file, a folder of them, or by default the device's own.
+
+    `remeasure` gives suspects a second look. `invocation` completes the command that reproduces them.
+    """
+    options, run = Options(as_policy(policy), tolerance, controls, strict), as_run(run)
+    try:
+        found = find_baseline(run.context, as_path(baseline), any_device=any_device)
+    except NoBaselineError as error:
+        return Result(no_baseline_report(run, str(error), as_path(baseline)))
+    flags = {
+        "--baseline": baseline,
+        "--policy": None if isinstance(policy, Policy) else policy,
+        "--tolerance": None if tolerance is None else f"{tolerance * 100:g}%",
+        "--no-controls": not controls,
+        "--strict": strict,
+        "--any-device": any_device,
+    }
+    judgement = judge(run, found, options, remeasure)
+    return Result(check_report(judgement, invocation or Invocation(), flags, strict=strict))

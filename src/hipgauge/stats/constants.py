@@ -1,0 +1,48 @@
+"""The statistical constants, each with its reason. Sizes are differences of logarithms."""
+
+import math
+
+# From repetitions to a figure
+LONE_PROCESS_REACH = math.log(1.5)  # a lone process further from the rest than this was disturbed
+STEEPEST_HOST_SLOPE = 2.0  # no call follows the host more steeply, so more would fit noise
+
+# Noise, where too little was measured to tell
+RUN_NOISE = 0.03  # between shared machines, after the controls
+PROCESS_NOISE = 0.04  # between processes on one of them
+
+# The prior for how a figure follows each control. Four host controls add up to a call that is mostly host.
+HOST_SLOPE = 0.2
+SLOPE_SPREAD = 0.25  # wide enough for a figure that follows one control in full, once runs show it
+LEARNED_SLOPE_ERROR = 0.1  # what remains of that after a baseline's runs
+
+# Prediction bands
+SLOPE_SIGMAS = 3.0  # a slope's error is the same in every run, so it needs less allowance than noise
+UNSEEN_SLOPE = 0.7  # beyond the controls' range, a learned slope may be off by this much
+STRANGE_GAP = 0.15  # a host this far beyond that range may be of another kind,
+STRANGE_SLOPE = 1.5  # on which any figure may follow it this steeply
+ERROR_WEIGHT = 1.5  # a figure whose processes disagree also differs more between runs
+MISFIT_SHARE = 0.02  # and so does one that the controls move far
+ERROR_TRUST = 0.7  # a run's own error comes from a few processes, so it sets only part of its weight
+SCATTER_SHARE = 0.18  # of unusual scatter among repetitions, this much reaches the figure
+
+# Variances that steady one another
+PRIOR_DOF = (4.0, 9.0)  # a prior's weight, from series that are unlike to series that are alike
+SHARED_VARIANCE = 1 / 3  # no series is trusted to be quieter than this share of the typical one
+TAIL_DOF = 7  # timings keep tails as heavy as this Student's t, however many runs there are
+
+# Pools of related figures
+POOLED_SHARE = 0.2  # of the false-alarm rate; single rows have the rest
+POOL_CAUTION_DOF = 2.0  # the weight of the belief that members share all their noise
+MEMBER_SIGMAS = 2.5  # a member must stand out this far itself, or an unchanged one is dragged along
+
+# Runs that a baseline must not learn from
+WILD_SHARE = 0.25  # of its figures outside their bands
+WILD_BANDS = 2.0  # a milder outlier stays, and teaches its series a heavy tail
+WILD_SHIFT, WILD_SPREADS = math.log(1.5), 4.0  # far off as a whole, and against the other runs' spread
+
+# Intervals
+CONFIDENCE = 0.95
+TRIMMED_SHARE = 0.2  # at each end: enough for an occasional second mode
+FEWEST_TO_TRIM = 10  # below this, trimming costs more degrees of freedom than it is worth
+FEWEST_PAIRS = 12  # before a series may stop early
+STOPPING_ALLOWANCE = 1.1  # repays the coverage lost by stopping on a spread that is low by luck
