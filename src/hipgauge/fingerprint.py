@@ -59,11 +59,10 @@ class Device:
 
     def fits(self, other: "Device") -> bool:
         """Whether figures of the two can meet."""
-        return (self.arch, self.product, self.special_modes) == (
+        return (self.arch, self.product) == (
             other.arch,
             other.product,
-            other.special_modes,
-        )
+        ) and self.special_modes == other.special_modes
 
     def __str__(self) -> str:
         details = ", ".join(filter(None, (self.arch, *dict.fromkeys(self.modes))))

@@ -43,12 +43,8 @@ def accept(baseline: Baseline, runs: Sequence[Run], patterns: Sequence[str], war
         # A run may be added first and accepted later, or accepted for more benchmarks later.
         baseline = _without_figures(baseline, run, chosen)
         _check(baseline, run)
-        baseline = _with_run(
-            _without_outdated_controls(baseline, run),
-            run,
-            chosen | set(filter(is_control, run.benchmarks)),
-            pending,
-        )
+        names = chosen | set(filter(is_control, run.benchmarks))
+        baseline = _with_run(_without_outdated_controls(baseline, run), run, names, pending)
         pending -= {name for name in pending if is_measured(run, name)}
     gone = {name for name in chosen if all(_vanished(run, name) for run in runs)}
     if untouched := sorted(pending - gone):
@@ -140,12 +136,9 @@ def _with_run(
             m: {**entry.metrics.get(m, {}), index: figure} for m, figure in figures.items()
         }
         step = (index,) if name in stepped and name in entries else ()
+        kept = metrics if step else {**entry.metrics, **metrics}
         entries[name] = Learned(
-            metrics if step else {**entry.metrics, **metrics},
-            measurement.revision,
-            measurement.gate_p99,
-            entry.steps + step,
-            entry.wild,
+            kept, measurement.revision, measurement.gate_p99, entry.steps + step, entry.wild
         )
     context = stable_fields(run.context, placement=True)
     source = Source(str(run.path), digest_of(run), run.context.get("date", ""), len(run.processes), context)

@@ -33,10 +33,7 @@ EXAMPLE = "hipgauge baseline runs/night-* -o baselines/sm_90/nvidia-h200.json"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("runs", nargs="*", type=Path, metavar="RUN", help="a folder or a file of results")
     parser.add_argument(
-        "-o",
-        dest="file",
-        metavar="FILE_OR_DIR",
-        help="default: baselines/<arch>/<device>.json",
+        "-o", dest="file", metavar="FILE_OR_DIR", help="default: baselines/<arch>/<device>.json"
     )
     update = parser.add_mutually_exclusive_group()
     update.add_argument("--add", action="store_true", help="add the runs to the baseline, and keep its own")

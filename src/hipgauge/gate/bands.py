@@ -50,10 +50,8 @@ class BandTest:
         return (direction * self.evidence.adjusted > widths) & (direction * self.evidence.raw > self.floors)
 
     def slowed(self, change: float) -> "BandTest":
-        step, evidence = math.log1p(change), self.evidence
-        return replace(
-            self, evidence=replace(evidence, raw=evidence.raw + step, adjusted=evidence.adjusted + step)
-        )
+        step, old = math.log1p(change), self.evidence
+        return replace(self, evidence=replace(old, raw=old.raw + step, adjusted=old.adjusted + step))
 
 
 def band_test(
@@ -90,17 +88,8 @@ def band_test(
     related = _related(names)
     pooled_rate = options.policy.false_alarm_rate * POOLED_SHARE / max(len(_related(fitted_names)), 1)
     typical = np.maximum(fitted.noise * limits, floors)
-    return BandTest(
-        metric,
-        names,
-        references,
-        values,
-        evidence,
-        floors,
-        limits,
-        typical,
-        make_pools(fitted, related, pooled_rate),
-    )
+    pools = make_pools(fitted, related, pooled_rate)
+    return BandTest(metric, names, references, values, evidence, floors, limits, typical, pools)
 
 
 def _related(names: Sequence[str]) -> list[Indices]:

@@ -74,21 +74,16 @@ def _second_look(
         warn(f"the second measurement is not whole, so the first stands: {short[0]}")
         return list(rows)
     machine = inspect(again, baseline, adjust=options.controls)
-    repeated = [row for row in judge_rows(again, baseline, machine, options, _ignore) if row.name in suspects]
+    judged = judge_rows(again, baseline, machine, options, lambda _: None)  # the first look has warned
+    repeated = [row for row in judged if row.name in suspects]
     second = {row.name: row for row in enforce(options.policy, repeated, again, options.today)[0]}
     settled = [_settle(row, second[row.name]) if row.name in second else row for row in rows]
-    if cleared := [
-        row.name for row in settled if row.name in suspects and row.verdict is not Verdict.REGRESSED
-    ]:
+    if cleared := sorted(suspects - {row.name for row in settled if row.verdict is Verdict.REGRESSED}):
         warn(
             f"{len(cleared)} of {len(suspects)} suspects, such as {cleared[0]}, were not slower when "
             "measured again; if that recurs, they may be slow only after other benchmarks have run"
         )
     return settled
-
-
-def _ignore(_warning: str) -> None:
-    """The first look has said it already."""
 
 
 def _settle(first: GateRow, second: GateRow) -> GateRow:
@@ -103,9 +98,7 @@ def _settle(first: GateRow, second: GateRow) -> GateRow:
 
 def _nearly_as_slow(first: GateRow, second: GateRow) -> bool:
     """Held to the first look's band, which no pool or noise of the second look can widen."""
-    if first.bands_out <= 1:
-        return False
-    if first.metric != second.metric:
+    if first.bands_out <= 1 or first.metric != second.metric:
         return False
     beyond_tolerance = min(second.change or 0, second.raw_change or 0) > (second.tolerance or 0)
     return beyond_tolerance and replace(second, band=first.band).bands_out > _CONFIRMING_SHARE

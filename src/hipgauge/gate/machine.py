@@ -35,8 +35,6 @@ class Reading:
 @dataclass(frozen=True, slots=True)
 class Machine:
     differences: Mapping[str, tuple[str, str]]
-    new_kernel: bool
-    new_gpu_software: bool
     readings: Mapping[str, Reading]
     """The controls that describe the machine. GPU controls do so only under the baseline's software."""
     adjusting: Sequence[Reading]
@@ -59,14 +57,8 @@ def inspect(run: Run, baseline: Baseline, *, adjust: bool) -> Machine:
     # A runtime variable can move a GPU control, which would then excuse what the variable did to the rest.
     new_variables = any(field.startswith("env.") for field in differences)
     adjusting = [r for r in readings.values() if adjust and (is_host_control(r.name) or not new_variables)]
-    return Machine(
-        differences=differences,
-        new_kernel=all(fingerprint.kernel_differs(context, run.context) for context in contexts),
-        new_gpu_software=new_gpu_software,
-        readings=readings,
-        adjusting=adjusting,
-        doubted=doubted_controls([reading.name for reading in adjusting], contexts, run.context),
-    )
+    doubted = doubted_controls([reading.name for reading in adjusting], contexts, run.context)
+    return Machine(differences, readings, adjusting, doubted)
 
 
 def _differences(
@@ -78,9 +70,7 @@ def _differences(
     for field in sorted(set().union(*each)):
         # A run that did not record a field has no say on it. An absent variable is recorded: it was unset.
         voters = [
-            d
-            for d, context in zip(each, contexts, strict=True)
-            if field in context or field.startswith("env.")
+            d for d, old in zip(each, contexts, strict=True) if field in old or field.startswith("env.")
         ]
         if all(field in voter for voter in voters):
             found[field] = ", ".join(sorted({voter[field][0] for voter in voters})), voters[0][field][1]

@@ -1,10 +1,11 @@
 """A folder of processes, or a single file, as a run."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
-from os import PathLike
 from pathlib import Path
-from typing import TypeVar
+
+from msgspec import Struct
 
 from hipgauge import fingerprint
 from hipgauge.errors import InputError
@@ -12,21 +13,23 @@ from hipgauge.model import Plan, Process, Run, passes_filter
 from hipgauge.read.process import NotResultsError, load_process, require_format
 from hipgauge.read.rows import plain
 from hipgauge.read.text import CutOffError, read_json
+from hipgauge.read.typed import typed
 
 MANIFEST = "run.manifest"
 MANIFEST_FORMAT = 1
 
-_T = TypeVar("_T")
+
+class _Manifest(Struct):
+    processes: int = 1
+    suite: str = ""
+    filter: str = ""
+    failures: tuple[object, ...] = ()
 
 
-def load_run(path: str | PathLike[str]) -> Run:
+def load_run(path: str | os.PathLike[str]) -> Run:
     """A run's folder, or one file of Google Benchmark's results."""
     path = Path(path)
-    try:
-        is_folder = path.is_dir()
-    except OSError as error:
-        raise InputError(f"{path}: cannot read: {error.strerror}") from error
-    return _load_folder(path) if is_folder else _assemble(path, [load_process(path)])
+    return _load_folder(path) if os.path.isdir(path) else _assemble(path, [load_process(path)])  # noqa: PTH112
 
 
 def process_files(folder: Path) -> list[Path]:
@@ -78,15 +81,9 @@ def _load_manifest(path: Path) -> tuple[Plan | None, list[str]]:
     if not isinstance(manifest, dict):
         raise InputError(f"{path}: not a JSON object")
     require_format(manifest, MANIFEST_FORMAT, path)
-
-    def field(key: str, default: _T) -> _T:
-        value = manifest.get(key)
-        if value is not None and not isinstance(value, type(default)):
-            raise InputError(f'{path}: "{key}" is {value!r}, not of type {type(default).__name__}')
-        return default if value is None else value
-
-    plan = Plan(field("processes", 1), plain(field("suite", "")), _usable_filter(field("filter", "")))
-    return plan, [plain(failure) for failure in field("failures", list[object]())]
+    given = typed({key: value for key, value in manifest.items() if value is not None}, _Manifest, str(path))
+    plan = Plan(given.processes, plain(given.suite), _usable_filter(given.filter))
+    return plan, [plain(failure) for failure in given.failures]
 
 
 def _usable_filter(pattern: str) -> str:

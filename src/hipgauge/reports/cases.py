@@ -1,9 +1,10 @@
-"""Judged rows as JUnit's test cases."""
+"""Judged rows as JUnit's test cases, and a conclusion's doubts."""
 
 from collections.abc import Sequence
 
-from hipgauge.render.report import Case, Outcome
-from hipgauge.verdict import Row, Verdict
+from hipgauge.errors import ExitCode
+from hipgauge.render.report import Case, Outcome, Paragraph
+from hipgauge.verdict import Conclusion, Row, Verdict
 
 
 def row_case(row: Row, evidence: str = "", *, name: str = "", strict: bool = False) -> Case:
@@ -18,3 +19,9 @@ def row_case(row: Row, evidence: str = "", *, name: str = "", strict: bool = Fal
 
 def doubt_cases(doubts: Sequence[str]) -> list[Case]:
     return [Case("run/whole", Outcome.ERROR, "; ".join(doubts))] if doubts else []
+
+
+def further_doubts(conclusion: Conclusion) -> list[Paragraph]:
+    """Those that the headline does not give."""
+    told = conclusion.exit_code is ExitCode.CANNOT_VOUCH
+    return [Paragraph(f"Also, {doubt}.") for doubt in conclusion.doubts[told:]]

@@ -26,7 +26,7 @@ from hipgauge.render.report import (
     Table,
     Tone,
 )
-from hipgauge.reports.cases import doubt_cases, row_case
+from hipgauge.reports.cases import doubt_cases, further_doubts, row_case
 from hipgauge.reports.charts import size_charts
 from hipgauge.reports.reproduce import Invocation, reproduce
 from hipgauge.verdict import Verdict
@@ -46,10 +46,7 @@ def check_report(
     bands = sorted(row.band for row in judged if row.band is not None)
     sensitivity = {"median": median_high(bands), "p90": bands[len(bands) * 9 // 10]} if bands else None
     blocks: list[Block] = [
-        *(
-            Paragraph(f"Also, {doubt}.")
-            for doubt in conclusion.doubts[conclusion.exit_code is not ExitCode.REGRESSION :]
-        ),
+        *further_doubts(conclusion),
         *_tables(judged, passed=conclusion.exit_code is ExitCode.PASS),
         *reproduce(judgement.run, judged, invocation, flags),
         *_machine(judgement),

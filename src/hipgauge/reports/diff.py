@@ -13,7 +13,7 @@ from hipgauge.errors import ExitCode
 from hipgauge.model import Run
 from hipgauge.render.report import Block, Cell, Paragraph, Report, Table
 from hipgauge.reports import diff_tables as tables
-from hipgauge.reports.cases import doubt_cases, row_case
+from hipgauge.reports.cases import doubt_cases, further_doubts, row_case
 from hipgauge.reports.charts import size_charts
 from hipgauge.stats.constants import CONFIDENCE
 from hipgauge.verdict import Conclusion, Verdict
@@ -33,8 +33,8 @@ def diff_report(labels: Sequence[str], comparisons: Sequence[Comparison]) -> Rep
     records = [record for label, side in sides.items() for record in _records(label, side)]
     blocks = [
         tables.fingerprint_table(runs),
-        *(Paragraph(f"Also, {doubt}.") for doubt in _doubts_beyond_headline(conclusion)),
-        *_charts(reference, sides),
+        *further_doubts(conclusion),
+        *(tables.interval_chart(side, f"{label} against {reference}") for label, side in sides.items()),
         *_body(reference, sides),
         Table("Runs", ("name", "path"), [[Cell(label), Cell(str(run.path))] for label, run in runs.items()]),
         *size_charts(runs),
@@ -75,10 +75,6 @@ def _headline(reference: str, sides: Mapping[str, Comparison], conclusion: Concl
     return " ".join([f"{conclusion.word.upper()}:", *sentences])
 
 
-def _doubts_beyond_headline(conclusion: Conclusion) -> Sequence[str]:
-    return conclusion.doubts[1:] if conclusion.exit_code is ExitCode.CANNOT_VOUCH else conclusion.doubts
-
-
 def _tally(comparison: Comparison) -> str:
     counts = Counter(row.verdict for row in comparison.rows)
     parts = [f"{counts.pop(Verdict.REGRESSED, 0)} slower", f"{counts.pop(Verdict.IMPROVED, 0)} faster"]
@@ -102,11 +98,6 @@ def _body(reference: str, sides: Mapping[str, Comparison]) -> Iterator[Block]:
         margin = _median_margin(side)
         reach = f" The median interval is ±{margin:.1%}." if math.isfinite(margin) else ""
         yield Paragraph(("" if len(sides) == 1 else f"{label}: ") + _method(side) + reach)
-
-
-def _charts(reference: str, sides: Mapping[str, Comparison]) -> Iterator[Block]:
-    for label, side in sides.items():
-        yield tables.interval_chart(side, f"{label} against {reference}, with {CONFIDENCE:.0%} intervals")
 
 
 def _median_margin(comparison: Comparison) -> float:

@@ -1,7 +1,7 @@
 """The tables and charts of a comparison."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 
@@ -15,6 +15,7 @@ from hipgauge.verdict import Verdict
 
 BRIEF = 15
 CHANGED = (Verdict.REGRESSED, Verdict.IMPROVED)
+_JUDGED = (*CHANGED, Verdict.OK, Verdict.INCONCLUSIVE)
 _INTERVAL = f"{CONFIDENCE:.0%} interval"
 _TONES = CHANGE_TONES | {Verdict.ERROR: Tone.BAD, Verdict.MISSING: Tone.BAD}
 
@@ -49,32 +50,23 @@ def _is_suspect(row: DiffRow) -> bool:
 
 
 def unjudged_table(comparison: Comparison, title: str) -> Table:
-    judged = (*CHANGED, Verdict.OK, Verdict.INCONCLUSIVE)
     rows = [
         [Cell(row.name), _verdict(row), Cell(row.note)]
         for row in comparison.rows
-        if row.verdict not in judged and (row.expected or row.verdict is not Verdict.SKIPPED)
+        if row.verdict not in _JUDGED and (row.expected or row.verdict is not Verdict.SKIPPED)
     ]
     return Table(title, ("benchmark", "verdict", "note"), rows, BRIEF)
 
 
 def families(comparison: Comparison) -> list[dict[str, object]]:
-    summaries: list[dict[str, object]] = []
-    for name, rows in _by_family(comparison).items():
-        counts = Counter(row.verdict for row in rows)
-        tally = {verdict.value: counts[verdict] for verdict in (*CHANGED, Verdict.OK, Verdict.INCONCLUSIVE)}
-        summaries.append(
-            {"family": name, "median_change": median(row.change or 0.0 for row in rows), **tally}
-        )
-    return summaries
-
-
-def _by_family(comparison: Comparison) -> dict[str, list[DiffRow]]:
-    found: dict[str, list[DiffRow]] = {}
-    for row in comparison.rows:
-        if row.change is not None:
-            found.setdefault(family(row.name), []).append(row)
-    return found
+    by_family = defaultdict(list)
+    for row in (row for row in comparison.rows if row.change is not None):
+        by_family[family(row.name)].append(row)
+    return [
+        {"family": name, "median_change": median(row.change or 0.0 for row in rows)}
+        | {kind.value: sum(row.verdict is kind for row in rows) for kind in _JUDGED}
+        for name, rows in by_family.items()
+    ]
 
 
 def family_table(comparison: Comparison, title: str) -> Table:
@@ -123,7 +115,7 @@ def interval_chart(comparison: Comparison, title: str) -> IntervalChart:
         for row in comparison.rows
         if row.change is not None and row.low is not None and row.high is not None
     ]
-    return IntervalChart(title, sorted(intervals, key=lambda found: -found.change))
+    return IntervalChart(f"{title}, with {_INTERVAL}s", sorted(intervals, key=lambda found: -found.change))
 
 
 def change(row: DiffRow) -> str:

@@ -31,14 +31,9 @@ class Sample:
     """Which controls show the host's speed, on which most series depend."""
 
     def take(self, rows: Indices) -> "Sample":
-        return Sample(
-            self.levels[rows],
-            self.errors[rows],
-            self.scatter[rows],
-            self.eras[rows],
-            self.controls,
-            self.host,
-        )
+        per_series = (self.levels, self.errors, self.scatter)
+        levels, errors, scatter = (matrix[rows] for matrix in per_series)
+        return Sample(levels, errors, scatter, self.eras[rows], self.controls, self.host)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,14 +62,8 @@ class Prediction:
     host: NDArray[np.bool_]
 
     def take(self, rows: Indices) -> "Prediction":
-        return replace(
-            self,
-            **{
-                f.name: getattr(self, f.name)[rows]
-                for f in fields(self)
-                if f.name not in ("prior_dof", "host")
-            },
-        )
+        per_series = (field.name for field in fields(self) if field.name not in ("prior_dof", "host"))
+        return replace(self, **{name: getattr(self, name)[rows] for name in per_series})
 
     @property
     def dof(self) -> Floats:

@@ -14,6 +14,7 @@ PROCESS_NOISE = 0.04  # between processes on one of them
 HOST_SLOPE = 0.2
 SLOPE_SPREAD = 0.25  # wide enough for a figure that follows one control in full, once runs show it
 LEARNED_SLOPE_ERROR = 0.1  # what remains of that after a baseline's runs
+BLIND_SLOPE, BLIND_SLOPE_ERROR = 0.5, 1 / 3  # on their mean: from waiting on the device (0) to the host (1)
 
 # Prediction bands
 SLOPE_SIGMAS = 3.0  # a slope's error is the same in every run, so it needs less allowance than noise
