@@ -3,7 +3,7 @@
 import numpy as np
 
 from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE
-from hipgauge.stats.outliers import standing
+from hipgauge.stats.outliers import deviations
 
 FLEETS, ROWS, SLOW_ROWS = 300, 300, 10
 SLOWDOWNS = (1.2, 1.5, 2.0)
@@ -17,7 +17,7 @@ def named(gpus: int, tail_dof: float, slowdown: float) -> list[bool]:
     table = spread * rng.standard_t(tail_dof, (gpus, ROWS)) * np.sqrt(1 - 2 / tail_dof)
     table[0, rng.choice(ROWS, SLOW_ROWS, replace=False)] += np.log(slowdown)
     errors = spread * np.sqrt(rng.chisquare(5, table.shape) / 5 / 2)
-    ranks = standing(table, errors, DEFAULT_FALSE_ALARM_RATE)
+    ranks = deviations(table, errors, DEFAULT_FALSE_ALARM_RATE)
     return [
         ranks.beyond_doubt(row[row > 3].tolist())
         for row in ranks.scores * (table - ranks.usual > np.log(1.05))

@@ -14,7 +14,7 @@ from hipgauge.figures.summary import Grid, grid_of, summarise
 from hipgauge.model import is_control
 from hipgauge.read import load_run
 from hipgauge.stats.arrays import Floats
-from hipgauge.trend.findings import Status, Trend
+from hipgauge.trend.findings import ChangeStatus, Trend
 
 TRIALS, BEFORE, AFTER = 100, 12, 8
 WATCHED = ("stream/create/", "launch/enqueue/")
@@ -23,19 +23,19 @@ rng = np.random.default_rng(0)
 
 
 def any_finding(trend: Trend) -> bool:
-    return any(finding.status is not Status.MACHINE for finding in (*trend.steps, *trend.drifts))
+    return any(finding.status is not ChangeStatus.MACHINE for finding in (*trend.steps, *trend.drifts))
 
 
 class Likeness:
     """The recordings' host states, driver effect and correlated noise, with t(5) tails between nights."""
 
     def __init__(self, grid: Grid) -> None:
-        runs = len(grid.logs)
+        runs = len(grid.costs)
         self.controls = np.array([is_control(key.name) for key in grid.keys])
-        self.states = grid.logs[:, self.controls] - grid.logs[:, self.controls].mean(axis=0)
+        self.states = grid.costs[:, self.controls] - grid.costs[:, self.controls].mean(axis=0)
         design = np.column_stack([np.ones(runs), np.arange(runs) >= runs // 2, self.states])
-        self.coefficients = np.linalg.lstsq(design, grid.logs)[0]
-        self.residuals = (grid.logs - design @ self.coefficients) / np.sqrt(runs - design.shape[1])
+        self.coefficients = np.linalg.lstsq(design, grid.costs)[0]
+        self.residuals = (grid.costs - design @ self.coefficients) / np.sqrt(runs - design.shape[1])
 
     def nights(self, new_driver: Floats) -> Floats:
         count, (recorded, rows) = len(new_driver), self.residuals.shape
@@ -53,7 +53,7 @@ def main(folder: Path) -> None:
     nights, errors = len(runs) // 2, np.median(grid.errors, axis=0)
 
     orders = [rng.permutation(nights) + nights * (trial % 2) for trial in range(TRIALS)]
-    alarms = sum(any_finding(trend_of(grid.keys, grid.logs[order], errors)) for order in orders)
+    alarms = sum(any_finding(trend_of(grid.keys, grid.costs[order], errors)) for order in orders)
     print(f"one driver's nights, shuffled: {alarms} of {TRIALS} histories have a finding")
 
     likeness, new_driver = Likeness(grid), np.repeat([0.0, 1.0], [BEFORE, AFTER])

@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike
 from hipgauge.api.trend import TOLERANCE
 from hipgauge.figures.summary import Grid, Key
 from hipgauge.history import Entry
+from hipgauge.metric import Metric
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.arrays import Floats
-from hipgauge.trend.findings import Status, Trend, analyse
+from hipgauge.trend.findings import ChangeStatus, Trend, analyse
 from hipgauge.trend.timeline import Timeline
 
 CONTROLS, GROUP = 4, 4
@@ -53,13 +54,15 @@ class Scenario:
         rows[:, :GROUP] += np.reshape(self.shape(np.arange(float(self.runs))), (-1, 1))
         controls = host + rng.normal(0, 0.02, (self.runs, CONTROLS))
         names = [f"family/op{row // GROUP}/size:{row % GROUP}" for row in range(self.rows)]
-        keys = [Key(name, "p50") for name in (*names, *(f"control/{n}" for n in range(CONTROLS)))]
+        keys = [
+            Key(name, Metric.named("p50")) for name in (*names, *(f"control/{n}" for n in range(CONTROLS)))
+        ]
         return trend_of(keys, 8 + np.hstack([rows, controls]), np.array(ROW_NOISE / 2), self.new_driver_at)
 
     def score(self, trend: Trend) -> tuple[float, bool]:
         """The share of the true changes that were found, and whether anything else was."""
         steps, drifts = (
-            [f for f in all_ if f.status is not Status.MACHINE] for all_ in (trend.steps, trend.drifts)
+            [f for f in all_ if f.status is not ChangeStatus.MACHINE] for all_ in (trend.steps, trend.drifts)
         )
         right = [f for f in steps if "/op0/" in f.key.name and any(abs(f.first - s) <= 1 for s in self.steps)]
         right += [f for f in drifts if "/op0/" in f.key.name and self.drift]

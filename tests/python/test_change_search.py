@@ -3,15 +3,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hipgauge.stats.change_search import Hurdles, step_scores
-from hipgauge.stats.level_model import Change, Series, flat_fit
+from hipgauge.stats.change_search import Thresholds, step_scores
+from hipgauge.stats.level_model import Change, RunSeries, flat_fit
 from hipgauge.stats.suite_changes import Suite, fit_suite
 
 
 def fits_of(rows, controls=None, groups=(), breaks=(), rate=0.01):
     runs = len(rows[0])
     controls = np.empty((runs, 0)) if controls is None else controls
-    series = [Series(np.asarray(row, dtype=float), controls, breaks) for row in rows]
+    series = [RunSeries(np.asarray(row, dtype=float), controls, breaks) for row in rows]
     return fit_suite(Suite(series, [0.0] * len(rows), [0.01] * len(rows), groups, np.zeros(runs)), rate)
 
 
@@ -19,8 +19,8 @@ def test_running_sums_choose_the_step_that_a_full_refit_does():
     rng = np.random.default_rng(0)
     controls = rng.normal(0, 0.1, (30, 2))
     values = controls.sum(axis=1) + rng.normal(0, 0.03, 30) + 0.05 * (np.arange(30) > 9)
-    fit = flat_fit(Series(values, controls))
-    scores = step_scores(fit, Hurdles(np.zeros(30), np.inf, 0.0))
+    fit = flat_fit(RunSeries(values, controls))
+    scores = step_scores(fit, Thresholds(np.zeros(30), np.inf, 0.0))
     squares = [fit.with_changes([Change(run, run)]).squares for run in range(3, 28)]
     assert np.argsort(-scores[3:28]).tolist() == np.argsort(squares).tolist()
 

@@ -215,7 +215,7 @@ def execute(path, statement):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda db: execute(db, "PRAGMA user_version = 2"), "schema version 2 is newer"),
+        (lambda db: execute(db, "PRAGMA user_version = 3"), "schema version 3 is newer"),
         (lambda db: execute(db, "PRAGMA application_id = 0"), "not a hipgauge history"),
         (lambda db: db.write_text("a letter, not a history" * 100), "not a database"),
         (lambda db: db.write_bytes(db.read_bytes()[:5000]), "malformed"),

@@ -3,12 +3,13 @@ from pathlib import Path
 from hipgauge.api import AnyPath, Result, as_policy
 from hipgauge.errors import InputError
 from hipgauge.fleet.nodes import by_product, find_runs, read_nodes, repeats
-from hipgauge.fleet.pairing import Side, pair_up, reached
+from hipgauge.fleet.pairing import Snapshot, pair_up, reached
 from hipgauge.fleet.survey import survey
 from hipgauge.fleet.upgrade import judge_upgrade
 from hipgauge.policy import Policy
 from hipgauge.policy.limits import Limits
 from hipgauge.render.report import Report
+from hipgauge.reports.fleet import spelled
 from hipgauge.reports.survey import survey_report
 from hipgauge.reports.upgrade import upgrade_report
 
@@ -35,9 +36,10 @@ def fleet(
 def _survey(paths: list[Path], limits: Limits) -> Report:
     nodes, problems = read_nodes(run for path in paths for run in find_runs(path))
     if not nodes:
-        raise InputError(f"no run could be read. {problems[0].path}: {problems[0].detail}")
+        first = spelled(problems[0])
+        raise InputError(f"no run could be read. {first['path']}: {first['detail']}")
     surveys = [survey(device, group, limits) for device, group in by_product(nodes).items()]
-    repeated = [f"{problem.path} is from {problem.detail}" for problem in repeats(nodes)]
+    repeated = [f"{problem.path} is from the same GPU as {problem.facts[0]}" for problem in repeats(nodes)]
     return survey_report(surveys, problems, [*limits.warnings, *repeated])
 
 
@@ -45,7 +47,7 @@ def _upgrade(old: Path, new: Path, limits: Limits, *, assume_upgraded: bool) -> 
     for folder in (old, new):
         if not folder.is_dir():
             raise InputError(f"{folder}: no such folder")
-    before, after = (Side(one, *read_nodes(find_runs(one, loose_files=True))) for one in (old, new))
+    before, after = (Snapshot(one, *read_nodes(find_runs(one, loose_files=True))) for one in (old, new))
     pairs, unpaired = pair_up(before, after)
     problems, upgrades = [*before.problems, *after.problems, *unpaired], []
     by_path = {pair.after.path: pair for pair in pairs}

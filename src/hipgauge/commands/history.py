@@ -11,6 +11,7 @@ from hipgauge import fingerprint, units
 from hipgauge.commands import Streams, complain
 from hipgauge.commands.output import add_format_arguments, emit, warn
 from hipgauge.errors import ExitCode, InputError
+from hipgauge.figures import whole
 from hipgauge.history import open_history
 from hipgauge.history.packing import pack
 from hipgauge.policy.rules import matches
@@ -37,9 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = define("add", _add)
     add.add_argument("runs", type=Path, nargs="+", metavar="RUN")
     add.add_argument("--tag", type=_tag, action="append", default=[], metavar="KEY=VALUE", help="repeatable")
-    add.add_argument(
-        "--verdict", choices=[*_VERDICTS.values(), *_VERDICTS], help="the gate's verdict, or its exit code"
-    )
+    add.add_argument("--verdict", choices=[*_VERDICTS.values(), *_VERDICTS], help="what the gate said")
     add.add_argument("--date", help="when it ran (ISO 8601), in place of the run's own date")
 
     listed, exported = define("list", _list), define("export", _export)
@@ -55,14 +54,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         why = child.add_mutually_exclusive_group(required=True)
         why.add_argument("--reason", type=_reason, help="why, for those who come later")
         why.add_argument("--undo", action="store_true", help="take it back")
-    accepted.add_argument(
-        "--only", action="append", metavar="PATTERN", help="just these benchmarks; repeatable (default: all)"
-    )
+    accepted.add_argument("--only", action="append", metavar="PATTERN", help="just these rows; repeatable")
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
-    action: Action = args.action
-    return action(args, streams)
+    return int(args.action(args, streams))
 
 
 def _add(args: argparse.Namespace, streams: Streams) -> int:
@@ -82,9 +78,7 @@ def _add(args: argparse.Namespace, streams: Streams) -> int:
             number, new = history.add(packed, dict(args.tag), _VERDICTS.get(args.verdict, args.verdict))
         outcome = f"added as run {number}" if new else f"already stored as run {number}; nothing changed"
         print(printable(f"{path}: {outcome}"), file=streams.out)
-        warn(streams, *fingerprint.notices(run.context), *run.warnings, *run.shortfalls)
-        if failed := run.failed:
-            warn(streams, f"{path}: {units.count(len(failed), 'benchmark')} failed, such as {failed[0]}")
+        warn(streams, *fingerprint.notices(run.context), *run.warnings, *whole.faults(run))
     return code
 
 

@@ -1,45 +1,46 @@
-"""A run reduced to one figure for each benchmark, for work on many runs at once."""
+"""Runs reduced to their figures, for work on many at once."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from hipgauge.figures.figure import Figures
-from hipgauge.metric import Metric
-from hipgauge.model import Run, Status, is_host_control
+from hipgauge.figures.figure import Figures, usual_metric
+from hipgauge.metric import LARGEST, ZERO, Metric
+from hipgauge.model import Run
 from hipgauge.stats.arrays import Floats
+
+TAIL = Metric.named("p99")
 
 
 class Key(NamedTuple):
     name: str
-    metric: str
-
-    @property
-    def describes_host(self) -> bool:
-        return is_host_control(self.name)
+    metric: Metric
 
     def __str__(self) -> str:
-        return f"{self.name} (p99)" if self.metric == "p99" else self.name
+        return self.name if self.metric.only_disturbed_upward else f"{self.name} ({self.metric.name})"
 
 
 class Summary(NamedTuple):
-    nanoseconds: float
-    error: float
-    """The standard error of its logarithm, or 0 where the run cannot tell."""
+    value: float
+    error: float  # of its logarithm, or 0 where the run cannot tell
     revision: int
 
 
-@dataclass(frozen=True, slots=True)
-class Grid:
+class Grid(NamedTuple):
     """Figures with a row for each run and a column for each key. NaN stands where a run has none."""
 
     keys: Sequence[Key]
-    logs: Floats
+    costs: Floats
     errors: Floats
     revisions: Floats
+
+    @classmethod
+    def of(cls, keys: Sequence[Key], summaries: Floats) -> "Grid":
+        values, errors, revisions = np.moveaxis(summaries, -1, 0)
+        costs = np.log(values.clip(ZERO, LARGEST)) * [key.metric.sign for key in keys]
+        return cls(keys, costs, errors, revisions)
 
 
 def summarise(run: Run) -> dict[Key, Summary]:
@@ -48,22 +49,20 @@ def summarise(run: Run) -> dict[Key, Summary]:
     return {
         key: Summary(figure.value, figure.error or 0.0, run.worst(key.name).revision)
         for key in _keys(run)
-        if (figure := figures.of(key.name, Metric.named(key.metric)))
+        if (figure := figures.of(*key))
     }
 
 
 def grid_of(summaries: Sequence[Mapping[Key, Summary]]) -> Grid:
-    keys = sorted(set().union(*summaries))
-    absent = (math.nan,) * 3
+    keys = sorted(dict.fromkeys(key for summary in summaries for key in summary), key=str)
     table = np.empty((len(summaries), len(keys), 3))
     for row, summary in zip(table, summaries, strict=True):
-        row[:] = np.reshape([summary.get(key, absent) for key in keys], (-1, 3))
-    return Grid(keys, np.log(table[..., 0]), table[..., 1], table[..., 2])
+        row[:] = np.reshape([summary.get(key, (math.nan,) * 3) for key in keys], (-1, 3))
+    return Grid.of(keys, table)
 
 
 def _keys(run: Run) -> Iterator[Key]:
     for name in run.benchmarks:
-        if (worst := run.worst(name)).status is Status.OK:
-            yield Key(name, run.judged_metric(name))
-            if worst.gate_p99 and run.repetitions(name, "p99"):
-                yield Key(name, "p99")
+        yield Key(name, usual_metric(name, run))
+        if run.worst(name).gate_p99:
+            yield Key(name, TAIL)

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from hipgauge import units
 from hipgauge.errors import InputError
-from hipgauge.figures import health
+from hipgauge.figures import health, whole
 from hipgauge.figures.summary import Key, Summary, summarise
 from hipgauge.fingerprint import Context, device_of
 from hipgauge.model import Plan, Status
@@ -18,8 +17,7 @@ from hipgauge.read import MANIFEST, load_run, process_files
 from hipgauge.read.run import natural_order
 
 _MOST_WORKERS = 16
-_RUNS_PER_WORKER = 8
-"""Starting a worker is not worth it for fewer."""
+_RUNS_PER_WORKER = 8  # starting one is not worth it for fewer
 _DEEPEST = 6
 
 
@@ -27,8 +25,8 @@ class Problem(NamedTuple):
     """A node that cannot be vouched for."""
 
     path: Path
-    kind: str
-    detail: str
+    cause: str
+    facts: Sequence[object] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +41,6 @@ class Node:
     throttles: Sequence[str]
     symptoms: Sequence[str]
     faults: Sequence[str]
-    """Why the run is not whole."""
 
     @property
     def uuid(self) -> str | None:
@@ -83,7 +80,7 @@ def read_nodes(paths: Iterable[Path]) -> tuple[list[Node], list[Problem]]:
     found = list(_read_all(list(dict.fromkeys(paths))))
     nodes = [one for one in found if isinstance(one, Node)]
     problems = [one for one in found if isinstance(one, Problem)]
-    problems += [Problem(node.path, "incomplete", "; ".join(node.faults)) for node in nodes if node.faults]
+    problems += [Problem(node.path, "faults", node.faults) for node in nodes if node.faults]
     return nodes, problems
 
 
@@ -92,7 +89,7 @@ def repeats(nodes: Iterable[Node]) -> Iterator[Problem]:
     first: dict[str, Path] = {}
     for node in nodes:
         if node.uuid and first.setdefault(node.uuid, node.path) != node.path:
-            yield Problem(node.path, "duplicate", f"the same GPU as {first[node.uuid]}")
+            yield Problem(node.path, "duplicate", [first[node.uuid]])
 
 
 def by_product(nodes: Iterable[Node]) -> dict[str, list[Node]]:
@@ -119,14 +116,10 @@ def _read(path: Path) -> Node | Problem:
     try:
         run = load_run(path)
     except InputError as error:
-        return Problem(path, "unreadable", str(error).removeprefix(f"{path}: "))
-    worst = {name: run.worst(name) for name in run.benchmarks}
-    faults = [shortfall.removeprefix(f"{path}: ") for shortfall in run.shortfalls]
-    if failed := run.failed:
-        example = f"{failed[0]}: {worst[failed[0]].message}"
-        faults.append(f"{units.count(len(failed), 'benchmark')} failed, such as {example}")
+        return Problem(path, "unreadable", [str(error).removeprefix(f"{path}: ")])
+    faults = [fault.removeprefix(f"{path}: ") for fault in whole.faults(run)]
     if not (figures := summarise(run)):
-        return Problem(path, "unreadable", "; ".join(faults) or "no benchmark has a figure")
-    skipped = frozenset(name for name in worst if worst[name].status is Status.SKIPPED)
+        return Problem(path, "unreadable" if faults else "no figure", faults)
+    skipped = frozenset(name for name in run.benchmarks if run.worst(name).status is Status.SKIPPED)
     throttles = health.throttle_reasons(run)
     return Node(path, run.context, figures, skipped, run.plan, throttles, health.warnings(run), faults)

@@ -8,11 +8,10 @@ from typing import NamedTuple
 from hipgauge import fingerprint
 from hipgauge.fleet.nodes import Node, Problem, repeats
 
-_MOVES_BY_ITSELF = frozenset({"pcie_link"})
-"""An idle GPU slows its link down."""
+_MOVES_BY_ITSELF = frozenset({"pcie_link"})  # an idle GPU slows its link down
 
 
-class Pair(NamedTuple):
+class RunPair(NamedTuple):
     before: Node
     after: Node
 
@@ -22,7 +21,7 @@ class Pair(NamedTuple):
         return {key: values for key, values in found.items() if key not in _MOVES_BY_ITSELF}
 
 
-class Side(NamedTuple):
+class Snapshot(NamedTuple):
     folder: Path
     nodes: Sequence[Node]
     problems: Sequence[Problem]
@@ -35,7 +34,7 @@ class Side(NamedTuple):
         return {node.uuid or self.place(node.path): node for node in reversed(self.nodes)}
 
 
-def pair_up(before: Side, after: Side) -> tuple[list[Pair], list[Problem]]:
+def pair_up(before: Snapshot, after: Snapshot) -> tuple[list[RunPair], list[Problem]]:
     old, new = before.by_identity(), after.by_identity()
     pairs, problems = [], [*repeats(before.nodes), *repeats(after.nodes)]
     for identity, node in reversed(new.items()):
@@ -43,24 +42,22 @@ def pair_up(before: Side, after: Side) -> tuple[list[Pair], list[Problem]]:
             continue
         devices = fingerprint.device_of(old[identity].context), fingerprint.device_of(node.context)
         if devices[0].fits(devices[1]):
-            pairs.append(Pair(old[identity], node))
+            pairs.append(RunPair(old[identity], node))
         else:
-            problems.append(Problem(node.path, "other device", f"was {devices[0]}, and is {devices[1]}"))
+            problems.append(Problem(node.path, "other device", devices))
     return pairs, [*problems, *_unpaired(before, after, "after"), *_unpaired(after, before, "before")]
 
 
-def _unpaired(side: Side, other: Side, when: str) -> Iterator[Problem]:
+def _unpaired(side: Snapshot, other: Snapshot, when: str) -> Iterator[Problem]:
     """A GPU whose other run is already listed as unreadable is not listed again."""
     partners = other.by_identity()
-    listed = {other.place(problem.path) for problem in other.problems if problem.kind == "unreadable"}
+    listed = {other.place(problem.path) for problem in other.problems if problem.cause == "unreadable"}
     for identity, node in reversed(side.by_identity().items()):
         if identity not in partners and side.place(node.path) not in listed:
-            yield Problem(
-                node.path, "missing", f"{node.uuid or 'this GPU'} has no run from {when} the upgrade"
-            )
+            yield Problem(node.path, "missing", [when])
 
 
-def reached(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Problem]]:
+def reached(pairs: Sequence[RunPair]) -> tuple[list[RunPair], list[Problem]]:
     """The pairs that show the upgrade, and the GPUs that still wait for it. Any others had it before.
 
     The upgrade is the fields that changed on the most GPUs. Where none did, all pairs are still judged.
@@ -68,15 +65,14 @@ def reached(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Problem]]:
     changes = [pair.differences for pair in pairs]
     counts = Counter(key for changed in changes for key in changed)
     if not counts:
-        detail = "nothing in its fingerprint changed (if the upgrade does not show there: --assume-upgraded)"
-        return list(pairs), [Problem(pair.after.path, "not upgraded", detail) for pair in pairs]
+        return list(pairs), [Problem(pair.after.path, "nothing changed") for pair in pairs]
     main = [key for key, count in counts.items() if 2 * count > max(counts.values())]
     targets = {key: {changed[key][1] for changed in changes if key in changed} for key in main}
     upgraded, waiting = [], []
     for pair, changed in zip(pairs, changes, strict=True):
         now = {key: pair.after.context.get(key, fingerprint.UNSET) for key in main}
-        if stale := [f"{key} is still {value}" for key, value in now.items() if value not in targets[key]]:
-            waiting.append(Problem(pair.after.path, "not upgraded", "; ".join(stale)))
+        if stale := [f"{key} {value}" for key, value in now.items() if value not in targets[key]]:
+            waiting.append(Problem(pair.after.path, "not upgraded", stale))
         if not changed.keys().isdisjoint(main):
             upgraded.append(pair)
     return upgraded, waiting

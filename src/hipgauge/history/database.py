@@ -7,51 +7,27 @@ from pathlib import Path
 
 from hipgauge.errors import InputError
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"hipg")
-PATIENCE_SECONDS = 120
-"""How long to wait for another job's write."""
+PATIENCE_SECONDS = 120  # for another job's write
 
+FIGURES = """figures (
+    run INTEGER NOT NULL, benchmark INTEGER NOT NULL, value REAL NOT NULL, error REAL NOT NULL,
+    revision INTEGER NOT NULL, PRIMARY KEY (run, benchmark)) WITHOUT ROWID"""
+BENCHMARKS = """benchmarks (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL, metric TEXT NOT NULL, UNIQUE (name, metric))"""
 _SCHEMA = f"""
 CREATE TABLE runs (
-    id INTEGER PRIMARY KEY,
-    digest TEXT NOT NULL UNIQUE,
-    device TEXT NOT NULL,
-    date TEXT NOT NULL,
-    unix_time REAL NOT NULL,
-    source TEXT NOT NULL,
-    context TEXT NOT NULL,
-    tags TEXT NOT NULL,
-    whole INTEGER NOT NULL,
-    verdict TEXT,
-    excluded TEXT
-);
-CREATE TABLE benchmarks (
-    id INTEGER PRIMARY KEY,
-    name TEXT NOT NULL,
-    metric TEXT NOT NULL,
-    UNIQUE (name, metric)
-);
-CREATE TABLE figures (
-    run INTEGER NOT NULL REFERENCES runs,
-    benchmark INTEGER NOT NULL REFERENCES benchmarks,
-    nanoseconds REAL NOT NULL,
-    error REAL NOT NULL,
-    revision INTEGER NOT NULL,
-    PRIMARY KEY (run, benchmark)
-) WITHOUT ROWID;
+    id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, device TEXT NOT NULL, date TEXT NOT NULL,
+    unix_time REAL NOT NULL, source TEXT NOT NULL, context TEXT NOT NULL, tags TEXT NOT NULL,
+    whole INTEGER NOT NULL, verdict TEXT, excluded TEXT);
+CREATE TABLE {BENCHMARKS};
+CREATE TABLE {FIGURES};
 CREATE TABLE files (
-    run INTEGER NOT NULL REFERENCES runs,
-    name TEXT NOT NULL,
-    zlib BLOB NOT NULL,
-    PRIMARY KEY (run, name)
-);
+    run INTEGER NOT NULL REFERENCES runs, name TEXT NOT NULL, zlib BLOB NOT NULL, PRIMARY KEY (run, name));
 CREATE TABLE acceptances (
-    run INTEGER NOT NULL REFERENCES runs,
-    pattern TEXT NOT NULL,
-    reason TEXT NOT NULL,
-    PRIMARY KEY (run, pattern)
-);
+    run INTEGER NOT NULL REFERENCES runs, pattern TEXT NOT NULL, reason TEXT NOT NULL,
+    PRIMARY KEY (run, pattern));
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {SCHEMA_VERSION}
 """
@@ -69,10 +45,10 @@ def connect(path: Path, *, create: bool) -> Iterator[sqlite3.Connection]:
     elif not path.exists():
         raise InputError(f"{path}: no such history. Start one with: hipgauge history add RUN --db {path}")
     try:
-        with closing(sqlite3.connect(path.absolute(), PATIENCE_SECONDS, isolation_level=None)) as connection:
-            with transaction(connection, write=create):
-                _require_schema(connection, path, create=create)
-            yield connection
+        with closing(sqlite3.connect(path.absolute(), timeout=PATIENCE_SECONDS, isolation_level=None)) as db:
+            with transaction(db, write=create):
+                _require_schema(db, path, create=create)
+            yield db
     except sqlite3.Error as error:
         raise InputError(f"{path}: cannot use the history: {error}") from error
 
@@ -97,7 +73,4 @@ def _require_schema(connection: sqlite3.Connection, path: Path, *, create: bool)
     elif application != APPLICATION_ID:
         raise InputError(f"{path}: an SQLite database, but not a hipgauge history")
     elif version > SCHEMA_VERSION:
-        raise InputError(
-            f"{path}: schema version {version} is newer than this hipgauge reads ({SCHEMA_VERSION}): "
-            "upgrade hipgauge"
-        )
+        raise InputError(f"{path}: schema version {version} is newer than {SCHEMA_VERSION}: upgrade hipgauge")

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from hipgauge.errors import InputError
+from hipgauge.figures import whole
 from hipgauge.figures.summary import Key, Summary, summarise
 from hipgauge.fingerprint import Context
 from hipgauge.model import Run
@@ -27,8 +28,7 @@ class PackedRun:
     context: Context
     whole: bool
     figures: Mapping[Key, Summary]
-    files: Mapping[str, bytes]
-    """The run's own files, compressed, by name."""
+    files: Mapping[str, bytes]  # compressed, by name
 
 
 def pack(run: Run, date: str | None = None) -> PackedRun:
@@ -43,16 +43,9 @@ def pack(run: Run, date: str | None = None) -> PackedRun:
             "give one such as --date 2026-01-31T02:00:00+00:00"
         )
     earliest = min(times, key=times.__getitem__)
-    return PackedRun(
-        digest_of(run),
-        earliest,
-        times[earliest],
-        str(run.path),
-        run.context,
-        not run.shortfalls,
-        summarise(run),
-        {file.name: zlib.compress(file.read_bytes()) for file in _files(run.path)},
-    )
+    files = {file.name: zlib.compress(file.read_bytes()) for file in _files(run.path)}
+    facts = digest_of(run), earliest, times[earliest], str(run.path), run.context, not whole.shortfalls(run)
+    return PackedRun(*facts, summarise(run), files)
 
 
 def unpack(files: Mapping[str, bytes], folder: Path) -> Path:

@@ -5,18 +5,19 @@ import sqlite3
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from hipgauge.errors import InputError
-from hipgauge.figures.summary import Grid, Key
+from hipgauge.figures.summary import Grid, Key, Summary, summarise
 from hipgauge.fingerprint import device_of
-from hipgauge.history.database import connect, transaction
+from hipgauge.history.database import BENCHMARKS, FIGURES, SCHEMA_VERSION, connect, transaction
 from hipgauge.history.entry import Acceptance, Entry
 from hipgauge.history.packing import PackedRun, digest_of, unpack
+from hipgauge.metric import Metric
 from hipgauge.model import Run
 from hipgauge.read import load_run
 
@@ -25,23 +26,21 @@ class History:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
         self._db = connection
+        self._migrate()
 
-    def add(self, parcel: PackedRun, tags: Mapping[str, str], verdict: str | None = None) -> tuple[int, bool]:
+    def add(self, packed: PackedRun, tags: Mapping[str, str], verdict: str | None = None) -> tuple[int, bool]:
         """The run's number, and whether it is new. A run that is already here stays as it is."""
+        source = packed.source.encode(errors="replace").decode()
+        row = [packed.digest, device_of(packed.context).slug, packed.date, packed.unix_time, source]
+        row += [json.dumps(dict(one), sort_keys=True) for one in (packed.context, tags)]
         with transaction(self._db, write=True):
-            if (known := self._number(parcel.digest)) is not None:
+            if (known := self._number(packed.digest)) is not None:
                 return known, False
-            number = self._insert_run(parcel, tags, verdict)
-            self._db.executemany(
-                "INSERT OR IGNORE INTO benchmarks (name, metric) VALUES (?, ?)", parcel.figures
-            )
-            self._db.executemany(
-                "INSERT INTO figures SELECT ?, id, ?, ?, ? FROM benchmarks WHERE name = ? AND metric = ?",
-                [(number, *figure, *key) for key, figure in parcel.figures.items()],
-            )
-            self._db.executemany(
-                "INSERT INTO files VALUES (?, ?, ?)", [(number, *file) for file in parcel.files.items()]
-            )
+            query = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)"
+            number = self._db.execute(query, (*row, packed.whole, verdict)).lastrowid or 0
+            self._write_figures(number, packed.figures)
+            files = [(number, *file) for file in packed.files.items()]
+            self._db.executemany("INSERT INTO files VALUES (?, ?, ?)", files)
         return number, True
 
     def exclude(self, numbers: Sequence[int], reason: str | None) -> None:
@@ -64,25 +63,12 @@ class History:
         with transaction(self._db, write=False):
             for number, pattern, reason in self._db.execute("SELECT run, pattern, reason FROM acceptances"):
                 accepted[number].append(Acceptance(pattern, reason))
-            rows = self._db.execute(
-                "SELECT id, date, device, source, context, tags, whole, verdict, excluded FROM runs "
-                "ORDER BY unix_time, digest"
-            ).fetchall()
-        entries = [
-            Entry(
-                n,
-                date,
-                slug,
-                source,
-                json.loads(context),
-                json.loads(tags),
-                bool(whole),
-                verdict,
-                excluded,
-                tuple(accepted[n]),
-            )
-            for n, date, slug, source, context, tags, whole, verdict, excluded in rows
-        ]
+            columns = "id, date, device, source, context, tags, whole, verdict, excluded"
+            rows = self._db.execute(f"SELECT {columns} FROM runs ORDER BY unix_time, digest").fetchall()
+        entries = []
+        for *facts, context, tags, whole, verdict, excluded in rows:
+            facts += [json.loads(context), json.loads(tags), bool(whole), verdict, excluded]
+            entries.append(Entry(*(*facts, tuple(accepted[facts[0]]))))
         chosen = [entry for entry in entries if device in (None, entry.device, *entry.device.split("/"))]
         if entries and not chosen:
             raise InputError(f"{self.path}: no run is from {device}. Its devices: {_devices(entries)}")
@@ -102,15 +88,14 @@ class History:
     def grid(self, entries: Sequence[Entry]) -> Grid:
         """The figures of these runs. Those of a stored run never change, so no lock is held between them."""
         known = self._db.execute("SELECT id, name, metric FROM benchmarks ORDER BY name, metric").fetchall()
-        table = np.full((3, len(entries), 1 + max((row[0] for row in known), default=0)), np.nan)
-        for row, entry in enumerate(entries):
-            query = "SELECT benchmark, nanoseconds, error, revision FROM figures WHERE run = ?"
-            figures = np.reshape(self._db.execute(query, (entry.id,)).fetchall(), (-1, 4)).T
-            table[:, row, figures[0].astype(int)] = figures[1:]
-        measured = np.isfinite(table[0]).any(axis=0)
-        keys = {Key(name, metric): column for column, name, metric in known if measured[column]}
-        nanoseconds, errors, revisions = table[:, :, list(keys.values())]
-        return Grid(list(keys), np.log(nanoseconds), errors, revisions)
+        table = np.full((len(entries), 1 + max((row[0] for row in known), default=0), 3), np.nan)
+        for row, entry in zip(table, entries, strict=True):
+            query = "SELECT benchmark, value, error, revision FROM figures WHERE run = ?"
+            figures = np.reshape(self._db.execute(query, (entry.id,)).fetchall(), (-1, 4))
+            row[figures[:, 0].astype(int)] = figures[:, 1:]
+        measured = np.isfinite(table[..., 0]).any(axis=0)
+        keys = {Key(name, Metric.named(metric)): place for place, name, metric in known if measured[place]}
+        return Grid.of(list(keys), table[:, list(keys.values())])
 
     def export(self, number: int, folder: Path) -> Path:
         return unpack(dict(self._db.execute("SELECT name, zlib FROM files WHERE run = ?", (number,))), folder)
@@ -124,20 +109,53 @@ class History:
         row = self._db.execute("SELECT id FROM runs WHERE digest = ?", (digest,)).fetchone()
         return int(row[0]) if row else None
 
-    def _insert_run(self, parcel: PackedRun, tags: Mapping[str, str], verdict: str | None) -> int:
-        columns = {
-            "digest": parcel.digest,
-            "device": device_of(parcel.context).slug,
-            "date": parcel.date,
-            "unix_time": parcel.unix_time,
-            "source": parcel.source.encode(errors="replace").decode(),
-            "context": json.dumps(dict(parcel.context), sort_keys=True),
-            "tags": json.dumps(dict(tags), sort_keys=True),
-            "whole": parcel.whole,
-            "verdict": verdict,
-        }
-        query = f"INSERT INTO runs ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
-        return self._db.execute(query, columns).lastrowid or 0
+    def _write_figures(self, number: int, figures: Mapping[Key, Summary]) -> None:
+        keys = [(key.name, key.metric.name) for key in figures]
+        self._db.executemany("INSERT OR IGNORE INTO benchmarks (name, metric) VALUES (?, ?)", keys)
+        self._db.executemany(
+            "REPLACE INTO figures SELECT ?, id, ?, ?, ? FROM benchmarks WHERE name = ? AND metric = ?",
+            [(number, *figure, *key) for key, figure in zip(keys, figures.values(), strict=True)],
+        )
+
+    def _migrate(self) -> None:
+        """Version 1 had another estimator. Its figures are made again from the files, with no lock held.
+
+        They go into temporary tables, which hide the file's own, and stay so if it cannot be written.
+        """
+        with transaction(self._db, write=False):
+            if not self._is_version_1():
+                return
+            self._copy_figures("main", "temp")
+            numbers = {number for (number,) in self._db.execute("SELECT id FROM runs")}
+        self._refigure(numbers)
+        try:
+            with transaction(self._db, write=True):
+                if self._is_version_1():  # still: another job may have been quicker
+                    self._refigure(
+                        {number for (number,) in self._db.execute("SELECT id FROM runs")} - numbers
+                    )
+                    self._copy_figures("temp", "main")
+                    self._db.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+                for table in ("figures", "benchmarks"):
+                    self._db.execute(f"DROP TABLE temp.{table}")
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+                raise
+
+    def _is_version_1(self) -> bool:
+        return bool(self._db.execute("PRAGMA user_version").fetchone()[0] == 1)
+
+    def _copy_figures(self, source: str, target: str) -> None:
+        for table, definition in (("figures", FIGURES), ("benchmarks", BENCHMARKS)):
+            self._db.execute(f"DROP TABLE IF EXISTS {target}.{table}")
+            self._db.execute(f"CREATE TABLE {target}.{definition}")
+            self._db.execute(f"INSERT INTO {target}.{table} SELECT * FROM {source}.{table}")
+
+    def _refigure(self, numbers: set[int]) -> None:
+        for number in numbers:
+            with suppress(InputError):  # a run whose files are missing or damaged keeps its figures
+                if self._number(digest_of(run := self.load(number))) == number:
+                    self._write_figures(number, summarise(run))
 
 
 @contextmanager
@@ -156,9 +174,7 @@ def recent_runs(db: Path, last: int, device: str | None = None) -> list[Run]:
             raise InputError(f"{db}: choose one of its devices with --device: {_devices(entries)}")
         usable = [entry for entry in entries if entry.fit_to_learn_from]
         if not usable:
-            raise InputError(
-                f"{db}: holds no run that is whole, not excluded, and either not red or accepted"
-            )
+            raise InputError(f"{db}: holds no run that is whole, not excluded, and not red or else accepted")
         return [history.load(entry.id) for entry in usable[-last:]]
 
 

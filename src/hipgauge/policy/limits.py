@@ -1,11 +1,16 @@
 """What is too small to matter, and what is waived, for the commands that judge many runs."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
+import numpy as np
+
+from hipgauge.figures.summary import TAIL, Key
 from hipgauge.fingerprint import Context
 from hipgauge.policy.rules import Policy, Waiver
+from hipgauge.stats.arrays import Floats
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,11 +20,14 @@ class Limits:
     policy: Policy = field(default_factory=Policy)
     today: date = field(default_factory=date.today)
 
-    def tolerance(self, name: str, log_level: float) -> float:
-        """As a difference of logarithms."""
-        settings = self.policy.settings(name)
-        reference = 0.0 if settings.higher_is_better else math.exp(log_level)  # a rate's amount is no time
-        return math.log1p(settings.tolerated(reference, flag=self.flag, default=self.default))
+    def tolerances(self, keys: Sequence[Key], costs: Floats) -> Floats:
+        """As differences of costs. `costs` has a column for each key."""
+        return np.array(list(map(self._tolerance, keys, np.nanmedian(costs, axis=0))))
+
+    def _tolerance(self, key: Key, cost: float) -> float:
+        settings = self.policy.settings(key.name)
+        usual = key.metric.value(cost) if key.metric.unit == (settings.chosen_metric or TAIL).unit else 0.0
+        return math.log1p(settings.tolerated(usual, flag=self.flag, default=self.default))
 
     def waiver(self, name: str, context: Context) -> Waiver | None:
         return self.policy.waiver(name, context, self.today)

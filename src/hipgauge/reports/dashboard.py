@@ -9,9 +9,9 @@ import numpy as np
 from hipgauge import units
 from hipgauge.render.report import Cell, Report, RunChart, RunCharts, Tone
 from hipgauge.reports.trend import TONES, describe, open_slowdowns
+from hipgauge.stats.constants import MIN_RUNS
 from hipgauge.stats.estimate import Estimate
-from hipgauge.stats.level_model import MIN_RUNS
-from hipgauge.trend.findings import Finding, Trend
+from hipgauge.trend.findings import LevelChange, Trend
 from hipgauge.trend.timeline import Track, context_changes
 
 PLOTTED_RUNS = 1000
@@ -42,22 +42,22 @@ def _charts(trend: Trend) -> RunCharts:
     )
 
 
-def _chart(track: Track, start: int, findings: Sequence[Finding]) -> RunChart:
-    fit, level = track.fit, np.round(track.fit.level[start:], 3)
+def _chart(track: Track, start: int, findings: Sequence[LevelChange]) -> RunChart:
+    fit, sign, level = track.fit, track.key.metric.sign, np.round(track.fit.level[start:], 3)
     variance, dof = fit.variance()
     band = math.expm1(max(track.tolerance, Estimate(0, math.sqrt(variance), dof).margin))
     return RunChart(
         str(track.key),
-        "ns",
-        np.exp(fit.series.values[start:]).tolist(),
-        np.exp(fit.adjusted[start:]).tolist() if fit.series.controls.size else (),
-        [(run, math.exp(level[run])) for run in (0, *(np.flatnonzero(np.diff(level)) + 1))],
+        track.key.metric.unit,
+        np.exp(sign * fit.series.values[start:]).tolist(),
+        np.exp(sign * fit.adjusted[start:]).tolist() if fit.series.controls.size else (),
+        [(run, math.exp(sign * level[run])) for run in (0, *(np.flatnonzero(np.diff(level)) + 1))],
         band if np.isfinite(fit.series.values).sum() >= 2 * MIN_RUNS else 0,
         [_badge(finding) for finding in findings if finding.key == track.key][:3],
     )
 
 
-def _badge(finding: Finding) -> Cell:
+def _badge(finding: LevelChange) -> Cell:
     kind = "step" if finding.first == finding.last else "drift"
     text = f"{units.percent(finding.change)} {kind}, {finding.status}"
     return Cell(text, tone=TONES.get(finding.status, Tone.PLAIN))

@@ -37,8 +37,8 @@ def export(history: History, entries: Sequence[Entry], folder: Path) -> None:
     grid = history.grid(entries)
     figures = [
         {"run": entry.id, "date": entry.date, "device": entry.device}
-        | {"name": key.name, "metric": key.metric, "nanoseconds": float(f"{math.exp(log):.7g}")}
-        for entry, logs in zip(entries, grid.logs, strict=True)
+        | {"name": key.name, "metric": key.metric.name, "nanoseconds": float(f"{key.metric.value(log):.7g}")}
+        for entry, logs in zip(entries, grid.costs, strict=True)
         for key, log in zip(grid.keys, logs.tolist(), strict=True)
         if math.isfinite(log)
     ]

@@ -8,45 +8,49 @@ import numpy as np
 from hipgauge import fingerprint, units
 from hipgauge.errors import ExitCode
 from hipgauge.history import Entry
-from hipgauge.render.report import Block, Case, Cell, Command, Outcome, Paragraph, Report, Table, Tone
-from hipgauge.stats.level_model import MIN_RUNS
-from hipgauge.trend.findings import Event, Finding, Status, Trend
+from hipgauge.render.report import Block, Case, Cell, Command, Paragraph, Report, Table, Tone
+from hipgauge.reports.cases import row_case
+from hipgauge.stats.constants import MIN_RUNS
+from hipgauge.trend.findings import ChangeStatus, Event, LevelChange, Trend
 from hipgauge.trend.timeline import Differences, context_changes, tag_changes
+from hipgauge.verdict import Conclusion, Row, Verdict
 
-TONES = {Status.OPEN: Tone.BAD, Status.IMPROVED: Tone.GOOD, Status.UNCONFIRMED: Tone.UNSURE}
+TONES = {ChangeStatus.OPEN: Tone.BAD, ChangeStatus.IMPROVED: Tone.GOOD, ChangeStatus.UNCONFIRMED: Tone.UNSURE}
 
 _BRIEF = 15
-_COLUMNS = ("Benchmark", "Change", "95% interval", "From", "Status")
+_COLUMNS = ("Benchmark", "Change", "95% interval", "From", "ChangeStatus")
 
 
 def report_on(trends: Sequence[Trend], db: Path, warnings: Sequence[str], *, check: bool) -> Report:
     steps = [_document(trend, step) for trend in trends for step in trend.steps]
     drifts = [_document(trend, drift) for trend in trends for drift in trend.drifts]
     suspects = [_document(trend, suspect) for trend in trends for suspect in trend.suspects]
-    slower = open_slowdowns(trends)
+    conclusion = Conclusion.of(bool(open_slowdowns(trends)), ())
     return Report(
         f"hipgauge trend: {db.name}",
         _headline(trends),
         [block for trend in trends for block in _blocks(trend, db)],
         [*warnings, *(warning for trend in trends for warning in _warnings(trend))],
         data={
-            "verdict": "regression" if slower else "pass",
-            "changes": [step for step in steps if step["status"] != Status.MACHINE],
-            "drifts": [drift for drift in drifts if drift["status"] != Status.MACHINE],
-            "machine_changes": [one for one in (*steps, *drifts) if one["status"] == Status.MACHINE],
+            "verdict": conclusion.word,
+            "changes": [step for step in steps if step["status"] != ChangeStatus.MACHINE],
+            "drifts": [drift for drift in drifts if drift["status"] != ChangeStatus.MACHINE],
+            "machine_changes": [one for one in (*steps, *drifts) if one["status"] == ChangeStatus.MACHINE],
             "unconfirmed": suspects,
             "events": [_event_document(event) for trend in trends for event in trend.events],
             "devices": [{"device": t.latest.device, "runs": len(t.timeline.entries)} for t in trends],
         },
         records=[_record(document) for document in (*steps, *drifts, *suspects)],
         cases=[case for trend in trends for case in _cases(trend)],
-        exit_code=ExitCode.REGRESSION if check and slower else ExitCode.PASS,
+        exit_code=conclusion.exit_code if check else ExitCode.PASS,
         notices=[notice for trend in trends for notice in fingerprint.notices(trend.latest.context)][:1],
     )
 
 
-def open_slowdowns(trends: Sequence[Trend]) -> list[Finding]:
-    return [one for trend in trends for one in (*trend.steps, *trend.drifts) if one.status is Status.OPEN]
+def open_slowdowns(trends: Sequence[Trend]) -> list[LevelChange]:
+    return [
+        one for trend in trends for one in (*trend.steps, *trend.drifts) if one.status is ChangeStatus.OPEN
+    ]
 
 
 def describe(changes: Differences) -> str:
@@ -61,8 +65,8 @@ def _headline(trends: Sequence[Trend]) -> str:
     runs = units.count(sum(len(trend.timeline.entries) for trend in trends), "run")
     if all(map(_young, trends)):
         return f"Too early to tell: {runs} so far."
-    steps = sum(step.status is not Status.MACHINE for trend in trends for step in trend.steps)
-    drifts = sum(drift.status is not Status.MACHINE for trend in trends for drift in trend.drifts)
+    steps = sum(step.status is not ChangeStatus.MACHINE for trend in trends for step in trend.steps)
+    drifts = sum(drift.status is not ChangeStatus.MACHINE for trend in trends for drift in trend.drifts)
     if not steps and not drifts:
         return f"No confirmed step or drift in {runs}."
     found = " and ".join(units.count(n, noun) for n, noun in ((steps, "step"), (drifts, "drift")) if n)
@@ -77,9 +81,8 @@ def _blocks(trend: Trend, db: Path) -> Iterator[Block]:
         f"{units.count(len(entries), 'run')}, from {entries[0].date} to {trend.latest.date}."
     )
     for event in trend.events:
-        changed = describe(
-            context_changes(event.previous, event.first) | tag_changes(event.previous, event.first)
-        )
+        pair = event.previous, event.first
+        changed = describe(context_changes(*pair) | tag_changes(*pair))
         title = f"Steps at {_named(event.first)}, with {changed or 'no change of fingerprint or tags'}"
         yield Table(title, _COLUMNS, [_row(step) for step in event.steps], _BRIEF)
     if trend.drifts:
@@ -100,17 +103,21 @@ def _named(entry: Entry) -> str:
     return f"run {entry.id} ({entry.date})"
 
 
-def _span(entries: Sequence[Entry], drift: Finding) -> str:
+def _span(entries: Sequence[Entry], drift: LevelChange) -> str:
     return f"{drift.last - drift.first + 1} runs from {_named(entries[drift.first])}"
 
 
-def _row(finding: Finding) -> list[Cell]:
+def _amount(finding: LevelChange) -> str:
+    return finding.key.metric.spell_change(finding.change, finding.before, finding.after)
+
+
+def _row(finding: LevelChange) -> list[Cell]:
     tone = TONES.get(finding.status, Tone.PLAIN)
     return [
         Cell(str(finding.key)),
-        Cell(units.percent(finding.change), finding.change, tone),
+        Cell(_amount(finding), finding.change, tone),
         Cell(" to ".join(map(units.percent, finding.interval)), finding.interval[0]),
-        Cell(units.duration(finding.before), finding.before),
+        Cell(finding.key.metric.spell(finding.before), finding.before),
         Cell(f"{finding.status}: {finding.reason}" if finding.reason else finding.status, tone=tone),
     ]
 
@@ -133,17 +140,13 @@ def _warnings(trend: Trend) -> Iterator[str]:
         )
 
 
-def _document(trend: Trend, finding: Finding) -> dict[str, object]:
-    previous, first, last = (
-        trend.timeline.entries[i] for i in (finding.previous, finding.first, finding.last)
-    )
+def _document(trend: Trend, finding: LevelChange) -> dict[str, object]:
+    entries = trend.timeline.entries
+    previous, first, last = entries[finding.previous], entries[finding.first], entries[finding.last]
     return {
         "name": finding.key.name,
-        "metric": finding.key.metric,
-        "device": first.device,
+        "metric": finding.key.metric.name,
         "kind": "step" if first is last else "drift",
-        "first_run": first.date,
-        "first_run_id": first.id,
         "last_run": last.date,
         "change": finding.change,
         "low": finding.interval[0],
@@ -152,20 +155,17 @@ def _document(trend: Trend, finding: Finding) -> dict[str, object]:
         "after_ns": finding.after,
         "status": finding.status,
         "reason": finding.reason,
-        "context_changes": context_changes(previous, last),
-        "tag_changes": tag_changes(previous, last),
-    }
+    } | _when(previous, first, last)
 
 
 def _event_document(event: Event) -> dict[str, object]:
-    return {
-        "device": event.first.device,
-        "first_run": event.first.date,
-        "first_run_id": event.first.id,
-        "benchmarks": sorted({step.key.name for step in event.steps}),
-        "context_changes": context_changes(event.previous, event.first),
-        "tag_changes": tag_changes(event.previous, event.first),
-    }
+    names = sorted({step.key.name for step in event.steps})
+    return _when(event.previous, event.first, event.first) | {"benchmarks": names}
+
+
+def _when(previous: Entry, first: Entry, last: Entry) -> dict[str, object]:
+    changes = {"context_changes": context_changes(previous, last), "tag_changes": tag_changes(previous, last)}
+    return {"device": first.device, "first_run": first.date, "first_run_id": first.id, **changes}
 
 
 def _record(document: dict[str, object]) -> dict[str, object]:
@@ -178,10 +178,7 @@ def _cases(trend: Trend) -> Iterator[Case]:
         name = f"{track.key} on {trend.latest.device}"
         if finding := slower.get(track.key):
             since = _named(trend.timeline.entries[finding.first])
-            yield Case(name, Outcome.FAILED, f"{units.percent(finding.change)} since {since}")
+            yield row_case(Row(name=name, verdict=Verdict.REGRESSED), f"{_amount(finding)} since {since}")
         elif not track.describes_machine:
-            yield (
-                Case(name, Outcome.SKIPPED, "too early to tell")
-                if _young(trend)
-                else Case(name, Outcome.PASSED)
-            )
+            verdict, note = (Verdict.NEW, "too early to tell") if _young(trend) else (Verdict.OK, "")
+            yield row_case(Row(name=name, verdict=verdict, note=note))

@@ -1,35 +1,18 @@
 """A fleet's upgrade as a report: the changes common to all, then the worst GPUs."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from hipgauge import units
 from hipgauge.fleet.nodes import Problem
 from hipgauge.fleet.upgrade import FleetRow, NodeChange, Upgrade
-from hipgauge.render.report import (
-    CHANGE_TONES,
-    Block,
-    Case,
-    Cell,
-    Interval,
-    IntervalChart,
-    Outcome,
-    Paragraph,
-    Report,
-    Table,
-    Tone,
-)
-from hipgauge.reports.fleet import (
-    conclude_fleet,
-    doubt_cases,
-    headline,
-    identity,
-    notices,
-    problem_table,
-    slow_text,
-)
-from hipgauge.verdict import Verdict, conclude
+from hipgauge.metric import as_change
+from hipgauge.model import is_host_control
+from hipgauge.render.report import CHANGE_TONES as TONES
+from hipgauge.render.report import Block, Cell, Interval, IntervalChart, Paragraph, Report, Table, Tone
+from hipgauge.reports import fleet
+from hipgauge.reports.cases import row_case
+from hipgauge.verdict import Row, Verdict, conclude
 
 _BRIEF = 15
 _WORST_NODES = 5
@@ -41,21 +24,27 @@ def upgrade_report(
     nodes = [change for upgrade in upgrades for change in upgrade.nodes]
     problems = [*problems, *(problem for upgrade in upgrades for problem in upgrade.problems)]
     rows = [(upgrade.device, row) for upgrade in upgrades for row in upgrade.rows]
-    judged = [row for _, row in rows if not row.key.describes_host]
+    judged = [row for _, row in rows if not is_host_control(row.key.name)]
     counts, odd = Counter(row.verdict for row in judged), [change for change in nodes if change.slow]
     doubts = conclude(judged, blind_share=blind_share).doubts
-    if suspects := sum(row.suspect for row in judged):
-        doubts += (f"signs of a large slowdown in {units.count(suspects, 'benchmark')}, but no proof",)
-    conclusion = conclude_fleet(bool(counts[Verdict.REGRESSED] or odd), problems, doubts)
+    conclusion = fleet.conclude_fleet(bool(counts[Verdict.REGRESSED] or odd), problems, doubts)
     found = (
         f"Across {units.count(len(nodes), 'GPU')}, {counts[Verdict.REGRESSED]} of "
         f"{units.count(len(judged), 'benchmark')} slowed down and {counts[Verdict.IMPROVED]} sped up"
     ) + (f"; {units.count(len(odd), 'GPU')} fared far worse than the rest" if odd else "")
+    cases = [
+        row_case(row, f"{units.percent(row.change)} ({_interval(row)})", name=f"{row.key} on {device}")
+        for device, row in rows
+        if not is_host_control(row.name)
+    ]
     documents = [_row_document(device, row) for device, row in rows]
     return Report(
         "hipgauge fleet: upgrade",
-        headline(found, conclusion),
-        [*(block for upgrade in upgrades for block in _upgrade_blocks(upgrade)), *problem_table(problems)],
+        fleet.headline(found, conclusion),
+        [
+            *(block for upgrade in upgrades for block in _upgrade_blocks(upgrade)),
+            *fleet.problem_table(problems),
+        ],
         warnings,
         data={
             "verdict": conclusion.word,
@@ -66,14 +55,17 @@ def upgrade_report(
             ],
             "benchmarks": documents,
             "nodes": [_node_document(change) for change in nodes],
-            "problems": [problem._asdict() for problem in problems],
+            "problems": [fleet.spelled(problem) for problem in problems],
         },
         records=documents,
-        cases=[_row_case(device, row) for device, row in rows if not row.key.describes_host]
-        + [Case(str(change.node.path), Outcome.FAILED, slow_text(change.slow)) for change in odd]
-        + doubt_cases(conclusion, problems),
+        cases=cases
+        + [
+            row_case(Row(name=str(c.node.path), verdict=Verdict.REGRESSED), fleet.slow_text(c.slow))
+            for c in odd
+        ]
+        + fleet.problem_cases(conclusion, problems),
         exit_code=conclusion.exit_code,
-        notices=notices([change.node for change in nodes]),
+        notices=fleet.notices([change.node for change in nodes]),
     )
 
 
@@ -84,23 +76,21 @@ def _upgrade_blocks(upgrade: Upgrade) -> Iterator[Block]:
     columns = ("Benchmark", "Change", "95% interval", "Verdict", "Note")
     yield Table("Across the fleet", columns, list(map(_row, upgrade.rows)), min(max(len(moved), 3), _BRIEF))
     intervals = [
-        Interval(str(r.key), r.change, r.low, r.high, CHANGE_TONES.get(r.verdict, Tone.PLAIN)) for r in moved
+        Interval(str(r.key), r.change, r.low, r.high, TONES.get(r.verdict, Tone.PLAIN)) for r in moved
     ]
     yield IntervalChart("Changes with their 95% intervals", intervals)
     shown = max(_WORST_NODES, sum(bool(change.slow) for change in upgrade.nodes))
-    yield Table(
-        "Worst GPUs", ("Run", "Overall", "Worst benchmark"), list(map(_node_row, upgrade.nodes)), shown
-    )
+    yield Table("Worst GPUs", ("Run", "Overall", "Worst row"), list(map(_node_row, upgrade.nodes)), shown)
 
 
 def _row(row: FleetRow) -> list[Cell]:
-    tone = CHANGE_TONES.get(row.verdict, Tone.PLAIN)
+    tone = TONES.get(row.verdict, Tone.PLAIN)
     return [
         Cell(str(row.key)),
         Cell(units.percent(row.change), row.change, tone),
         Cell(_interval(row), row.low),
         Cell(row.verdict, tone=tone),
-        Cell(row.note),
+        Cell("describes the host, and is not judged" if is_host_control(row.name) else row.note),
     ]
 
 
@@ -110,29 +100,20 @@ def _interval(row: FleetRow) -> str:
 
 def _node_row(change: NodeChange) -> list[Cell]:
     key, worst = change.worst
-    remark = (
-        Cell(slow_text(change.slow), tone=Tone.BAD) if change.slow else Cell(f"{key} {units.percent(worst)}")
-    )
+    text = fleet.slow_text(change.slow) if change.slow else f"{key} {units.percent(worst)}"
+    remark = Cell(text, tone=Tone.BAD if change.slow else Tone.PLAIN)
     return [Cell(str(change.node.path)), Cell(units.percent(change.overall), change.overall), remark]
 
 
 def _row_document(device: str, row: FleetRow) -> dict[str, object]:
     fields = ("verdict", "change", "low", "high", "pairs", "note")
-    named = {"name": row.name, "metric": row.key.metric, "device": device}
+    named = {"name": row.name, "metric": row.key.metric.name, "device": device}
     return named | {field: getattr(row, field) for field in fields}
 
 
 def _node_document(change: NodeChange) -> dict[str, object]:
-    return identity(change.node) | {
+    return fleet.identity(change.node) | {
         "change": change.overall,
         "worst": {"name": change.worst[0].name, "change": change.worst[1]},
-        "outlying": [
-            {"name": one.key.name, "change": math.expm1(one.usual + one.excess)} for one in change.slow
-        ],
+        "outlying": [{"name": s.key.name, "change": as_change(s.usual + s.excess)} for s in change.slow],
     }
-
-
-def _row_case(device: str, row: FleetRow) -> Case:
-    outcomes = {Verdict.REGRESSED: Outcome.FAILED, Verdict.WAIVED: Outcome.SKIPPED}
-    message = f"{units.percent(row.change)} ({_interval(row)}) {row.note}".strip()
-    return Case(f"{row.key} on {device}", outcomes.get(row.verdict, Outcome.PASSED), message)

@@ -14,17 +14,16 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from hipgauge.stats.arrays import Floats
-from hipgauge.stats.level_model import MIN_RUNS, Change, Fit, sums_to_end
+from hipgauge.stats.constants import MIN_RAMP, MIN_RUNS
+from hipgauge.stats.level_model import Change, LevelFit, sums_to_end
 
-MIN_RAMP = 12
-"""Over fewer runs a ramp cannot be told from a step. A long series asks for more."""
 MOST_CHANGES = 60
 _ROUNDS = 4
 _NEARLY = 2 / 3
 
 
 @dataclass(frozen=True, slots=True)
-class Hurdles:
+class Thresholds:
     """The squared z score that a change must reach."""
 
     steps: Floats
@@ -37,7 +36,7 @@ class Hurdles:
         return float(self.steps[change.first]) if change.is_step else self.ramp
 
 
-def hurdle(false_alarm_rate: Floats | float) -> Floats:
+def threshold(false_alarm_rate: Floats | float) -> Floats:
     return np.asarray(ndtri(np.divide(false_alarm_rate, 2)) ** 2)
 
 
@@ -58,50 +57,49 @@ def _stretches(runs: int, shortest: int) -> NDArray[np.intp]:
     return np.array(found, dtype=np.intp).reshape(-1, 2)
 
 
-def search(fit: Fit, hurdles: Hurdles) -> Fit:
+def search(fit: LevelFit, thresholds: Thresholds) -> LevelFit:
     """Improve on the changes in `fit`, until all are significant and no other is."""
     for _ in range(_ROUNDS):
         before = fit.changes
-        fit = _grow(fit, hurdles)
+        fit = _grow(fit, thresholds)
         if fit.changes:
-            fit = prune(_relocate(prune(fit.reweighted(), hurdles), hurdles), hurdles)
+            fit = prune(_relocate(prune(fit.reweighted(), thresholds), thresholds), thresholds)
         if fit.changes == before:
             break
     return fit
 
 
-def prune(fit: Fit, hurdles: Hurdles) -> Fit:
+def prune(fit: LevelFit, thresholds: Thresholds) -> LevelFit:
     while fit.changes:
         gains = fit.sizes**2 / np.diag(fit.covariance)[: len(fit.changes)]
         scores = np.minimum(_z_squared(gains / fit.persistence, *fit.variance()), _rarity(fit))
-        scores -= [hurdles.of(change) for change in fit.changes]
+        scores -= [thresholds.of(change) for change in fit.changes]
         if scores.min() > 0:
             break
         fit = fit.without(fit.changes[scores.argmin()])
     return fit
 
 
-def step_scores(fit: Fit, hurdles: Hurdles) -> Floats:
-    """For each run, by how much one more step there would clear its hurdle."""
-    return _scores(fit, _steps(fit, hurdles))
+def step_scores(fit: LevelFit, thresholds: Thresholds) -> Floats:
+    """For each run, by how much one more step there would clear its threshold."""
+    return _scores(fit, _steps(fit, thresholds))
 
 
-def has_room(fit: Fit) -> NDArray[np.bool_]:
+def has_room(fit: LevelFit) -> NDArray[np.bool_]:
     """The runs at which one more step would leave enough runs on either side."""
     edges, count = _edges(fit)
     stretch = np.searchsorted(edges, np.arange(len(fit.weights)), side="right")
-    return np.asarray(
-        np.minimum(count[:-1] - count[edges[stretch - 1]], count[edges[stretch]] - count[:-1]) >= MIN_RUNS
-    )
+    before, after = count[:-1] - count[edges[stretch - 1]], count[edges[stretch]] - count[:-1]
+    return np.asarray(np.minimum(before, after) >= MIN_RUNS)
 
 
-def _edges(fit: Fit) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _edges(fit: LevelFit) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The runs that bound the levels, and how many values come before each run."""
     edges = sorted({0, len(fit.weights), *fit.series.breaks, *fit.steps})
     return np.array(edges), np.concatenate([[0], np.cumsum(fit.weights > 0)])
 
 
-def _rarity(fit: Fit) -> Floats:
+def _rarity(fit: LevelFit) -> Floats:
     """A cap on each step's squared z score, from how often single runs of this series stray as far.
 
     With heavy tails or a second mode, three wild runs in a row are far likelier than the variance suggests.
@@ -119,22 +117,22 @@ class _Candidates(NamedTuple):
     gain: Floats
     """What each would take off the sum of squares."""
     size: Floats
-    hurdle: Floats | float
+    threshold: Floats | float
 
 
-def _tried(fit: Fit, sums: Floats, norm: Floats, needed: Floats | float) -> _Candidates:
+def _tried(fit: LevelFit, sums: Floats, norm: Floats, needed: Floats | float) -> _Candidates:
     """`sums` holds each candidate's products with the columns of `tail_sums`; `norm`, that with itself."""
     terms = sums[:, 2:]
     unexplained = np.maximum(norm - np.einsum("ij,ij->i", terms @ fit.covariance, terms), 1e-4)
     return _Candidates(sums[:, 1] ** 2 / unexplained, sums[:, 1] / unexplained, needed)
 
 
-def _steps(fit: Fit, hurdles: Hurdles) -> _Candidates:
+def _steps(fit: LevelFit, thresholds: Thresholds) -> _Candidates:
     sums = fit.tail_sums[:-1]
-    return _tried(fit, sums, sums[:, 0], np.where(has_room(fit), hurdles.steps, np.inf))
+    return _tried(fit, sums, sums[:, 0], np.where(has_room(fit), thresholds.steps, np.inf))
 
 
-def _ramps(fit: Fit, hurdles: Hurdles, ends: NDArray[np.intp]) -> _Candidates:
+def _ramps(fit: LevelFit, thresholds: Thresholds, ends: NDArray[np.intp]) -> _Candidates:
     """A ramp is the mean of the steps along it."""
     first, last = ends.T
     length, origin = last - first + 1, first - 1.0
@@ -142,37 +140,35 @@ def _ramps(fit: Fit, hurdles: Hurdles, ends: NDArray[np.intp]) -> _Candidates:
     moments = sums_to_end(fit.weights[:, None] * np.vander(np.arange(len(fit.weights), dtype=float), 3))
     second, mean, total = (moments[first] - moments[last + 1]).T
     norm = (second - 2 * origin * mean + origin**2 * total) / length**2 + moments[last + 1, 2]
-    return _tried(fit, (stacked[first] - stacked[last + 1]) / length[:, None], norm, hurdles.ramp)
+    return _tried(fit, (stacked[first] - stacked[last + 1]) / length[:, None], norm, thresholds.ramp)
 
 
-def _bumps(fit: Fit, hurdles: Hurdles) -> _Candidates:
+def _bumps(fit: LevelFit, thresholds: Thresholds) -> _Candidates:
     """A step and its undoing. In a long series neither shows without the other."""
     start, stop = _stretches(len(fit.weights), MIN_RUNS).T
     sums = fit.tail_sums[start] - fit.tail_sums[stop]
-    needed = np.r_[np.where(has_room(fit), hurdles.steps, np.inf), np.inf]
-    long_enough = sums[:, 0] > MIN_RUNS - 0.5
-    return _tried(
-        fit, sums, sums[:, 0], np.where(long_enough, np.maximum(needed[start], needed[stop]), np.inf)
-    )
+    needed = np.r_[np.where(has_room(fit), thresholds.steps, np.inf), np.inf]
+    either = np.maximum(needed[start], needed[stop])
+    return _tried(fit, sums, sums[:, 0], np.where(sums[:, 0] > MIN_RUNS - 0.5, either, np.inf))
 
 
 def _z_squared(gain: Floats, variance: Floats, dof: float) -> Floats:
-    """Student's t on the normal scale, by Wallace's lower bound, so that one hurdle serves any length."""
+    """Student's t on the normal scale, by Wallace's lower bound, so that one threshold serves any length."""
     return (dof - 0.5) * np.log1p(gain / (variance * dof))
 
 
-def _scores(fit: Fit, candidates: _Candidates) -> Floats:
-    return _z_squared(candidates.gain, *fit.variance(candidates.gain, spent=1)) - candidates.hurdle
+def _scores(fit: LevelFit, candidates: _Candidates) -> Floats:
+    return _z_squared(candidates.gain, *fit.variance(candidates.gain, spent=1)) - candidates.threshold
 
 
-def _grow(fit: Fit, hurdles: Hurdles) -> Fit:
+def _grow(fit: LevelFit, thresholds: Thresholds) -> LevelFit:
     """Changes still to be found inflate the residuals, so this judges by the run-to-run noise too."""
     runs = len(fit.weights)
     while len(fit.changes) < MOST_CHANGES:
         variance = min(fit.noise**2, float(fit.variance()[0]))
-        kinds = (_steps(fit, hurdles), _ramps(fit, hurdles, ramps(runs)), _bumps(fit, hurdles))
+        kinds = (_steps(fit, thresholds), _ramps(fit, thresholds, ramps(runs)), _bumps(fit, thresholds))
         scores = [
-            np.where(np.abs(kind.size) >= hurdles.smallest, kind.gain / variance - kind.hurdle, -np.inf)
+            np.where(np.abs(kind.size) >= thresholds.smallest, kind.gain / variance - kind.threshold, -np.inf)
             for kind in kinds
         ]
         best = [score.max(initial=-np.inf) for score in scores]
@@ -188,14 +184,14 @@ def _grow(fit: Fit, hurdles: Hurdles) -> Fit:
     return fit
 
 
-def _relocate(fit: Fit, hurdles: Hurdles) -> Fit:
+def _relocate(fit: LevelFit, thresholds: Thresholds) -> LevelFit:
     """Replace each change by the step or ramp that fits best beside the others."""
     coarse = ramps(len(fit.weights))
     for change in fit.changes:
         rest = fit.without(change)
-        steps, slopes = step_scores(rest, hurdles), _scores(rest, _ramps(rest, hurdles, coarse))
+        steps, slopes = step_scores(rest, thresholds), _scores(rest, _ramps(rest, thresholds, coarse))
         if slopes.max(initial=-np.inf) > steps.max():
-            best = [_refined(rest, hurdles, *coarse[slopes.argmax()])]
+            best = [_refined(rest, thresholds, *coarse[slopes.argmax()])]
         else:
             best = [Change(int(steps.argmax()), int(steps.argmax()))] if np.isfinite(steps.max()) else []
         if best != [change]:
@@ -203,10 +199,10 @@ def _relocate(fit: Fit, hurdles: Hurdles) -> Fit:
     return fit
 
 
-def _refined(fit: Fit, hurdles: Hurdles, first: int, last: int) -> Change:
+def _refined(fit: LevelFit, thresholds: Thresholds, first: int, last: int) -> Change:
     """The best ramp near this one. On a quiet machine, a ramp that is a few runs off leaves false steps."""
     shifts = np.linspace(-0.3, 0.3, 21) * (last - first + 1)
     pairs = np.stack(np.meshgrid(first + shifts, last + shifts), axis=-1).reshape(-1, 2)
     ends = pairs.round().clip(1, len(fit.weights) - 1).astype(np.intp)
     ends = ends[ends[:, 1] - ends[:, 0] >= MIN_RAMP // 2]
-    return Change(*ends[_ramps(fit, hurdles, ends).gain.argmax()].tolist())
+    return Change(*ends[_ramps(fit, thresholds, ends).gain.argmax()].tolist())

@@ -47,3 +47,21 @@ TRIMMED_SHARE = 0.2  # at each end: enough for an occasional second mode
 FEWEST_TO_TRIM = 10  # below this, trimming costs more degrees of freedom than it is worth
 FEWEST_PAIRS = 12  # before a series may stop early
 STOPPING_ALLOWANCE = 1.1  # repays the coverage lost by stopping on a spread that is low by luck
+
+# Steps and drift
+MIN_RUNS = 3  # a level must hold for this long; anything shorter is a wild run or two
+MIN_RAMP = 12  # over fewer runs a ramp cannot be told from a step
+NOISE_FLOOR = 0.001  # figures that never vary, as from a coarse clock, are still not known better
+WILD_SIGMAS = 3.0  # from its neighbours, at which a run begins to lose its weight
+PLAUSIBLE_SCORE = 10.0  # a step may be at any run whose squared z score is within this of the best
+RAMP_SHARE = 0.2  # of the false-alarm rate; steps are commoner, and have the rest
+CONFIRMATION_RATE = 0.05  # of wrongly adding a series to a step that others have proven
+MEMBER_SIGN = 0.1  # the p-value asked of a series where its group is known to have stepped
+SUSPECT_CHANCE = 0.01  # a sign of a step at a new driver is shown from here, though not yet proof
+
+# Fleets
+FLEET_SPREAD = 0.07  # divided by their number, the least spread between machines that is believed
+PAIRED_NOISE = 0.05  # between two runs on one machine, until more pairs say otherwise
+OUTLIER_TAIL_DOFS = (5, 12)  # one slow figure is held to the heavier tail, and two to the lighter
+EVIDENCE_SIGMAS = 3.0  # once a machine is an outlier, figures this far out are shown as well
+UPGRADE_SIGN = 0.15  # the p-value under which a large, unproven slowdown withholds a pass

@@ -14,16 +14,10 @@ from numpy.typing import NDArray
 from scipy.special import bdtrc
 
 from hipgauge.stats.arrays import Floats
+from hipgauge.stats.constants import MIN_RUNS, NOISE_FLOOR, WILD_SIGMAS
+from hipgauge.stats.controls import slope_prior
 from hipgauge.stats.estimate import Estimate
 
-MIN_RUNS = 3
-"""A level must hold for this many runs. Anything shorter is a wild run or two."""
-NOISE_FLOOR = 0.001
-"""Figures that never vary, as from a coarse clock, are still not known better than this."""
-ELASTICITY = 0.5
-"""The prior's standard deviation for a control's coefficient. At 1, a figure follows the control in full."""
-WILD = 3.0
-"""A run this many standard deviations from its neighbours begins to lose its weight."""
 _FURTHEST_REACH = 16
 
 
@@ -42,39 +36,39 @@ class Change(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Series:
-    values: Floats
-    """NaN where a run has no figure."""
-    controls: Floats
-    """Runs by controls, centred, with no gaps."""
-    breaks: tuple[int, ...] = ()
-    """Runs at which the level may jump for a known reason, which is no finding."""
+class RunSeries:
+    values: Floats  # NaN where a run has no figure
+    controls: Floats  # runs by controls, centred, with no gaps
+    breaks: tuple[int, ...] = ()  # runs at which the level may jump for a known reason, which is no finding
+    host: Sequence[bool] = ()  # which controls show the host's speed, if any do
     prior_variance: float = 0.0
     prior_dof: float = 0.0
 
 
-class Fit:
+class LevelFit:
     """Weighted least squares, with a ridge on the controls alone."""
 
-    def __init__(self, series: Series, changes: Sequence[Change], weights: Floats, noise: float) -> None:
+    def __init__(self, series: RunSeries, changes: Sequence[Change], weights: Floats, noise: float) -> None:
         self.series, self.changes, self.weights, self.noise = series, tuple(changes), weights, noise
         runs, controls = series.controls.shape
         shapes = [*changes, *(Change(run, run) for run in (0, *series.breaks))]
         self._design = np.column_stack([*(shape.shape(runs) for shape in shapes), series.controls])
         self._levels = len(shapes)
-        ridge = np.r_[np.full(len(shapes), 1e-9), np.full(controls, (noise / ELASTICITY) ** 2)]
+        slopes, spread = slope_prior(series.host or [False] * controls)
+        prior = np.array([0.0] * len(shapes) + slopes)
+        ridge = np.array([1e-9] * len(shapes) + [(noise / spread) ** 2] * controls)
         self._weighted = self._design * weights[:, None]
         self.covariance = np.linalg.inv(self._weighted.T @ self._design + np.diag(ridge))
         values = np.where(weights > 0, series.values, 0.0)
-        self.coefficients = self.covariance @ (self._weighted.T @ values)
+        self.coefficients: Floats = self.covariance @ (self._weighted.T @ values + ridge * prior)
         self.residuals = values - self._design @ self.coefficients
-        self.squares = float(weights @ self.residuals**2 + ridge @ self.coefficients**2)
+        self.squares = float(weights @ self.residuals**2 + ridge @ (self.coefficients - prior) ** 2)
         self.dof = float(weights.sum() - len(ridge) + ridge @ np.diag(self.covariance))
 
-    def with_changes(self, changes: Iterable[Change]) -> "Fit":
-        return Fit(self.series, sorted(changes), self.weights, self.noise)
+    def with_changes(self, changes: Iterable[Change]) -> "LevelFit":
+        return LevelFit(self.series, sorted(changes), self.weights, self.noise)
 
-    def without(self, change: Change) -> "Fit":
+    def without(self, change: Change) -> "LevelFit":
         return self.with_changes([other for other in self.changes if other != change])
 
     @property
@@ -125,7 +119,7 @@ class Fit:
         columns = np.column_stack([self.weights, self.weights * self.residuals, self._weighted])
         return sums_to_end(columns)
 
-    def reweighted(self) -> "Fit":
+    def reweighted(self) -> "LevelFit":
         """Refit, with less weight on runs that stand apart from both their neighbours.
 
         A running median follows a step, found or not, so the runs beside a step keep their weight.
@@ -136,23 +130,23 @@ class Fit:
         shrinkage = np.sqrt(np.clip(1 - leverage, 0.1, 1))
         own = _spread(adjusted) / float(shrinkage.mean())
         noise = max(own, self.series.prior_variance**0.5, NOISE_FLOOR)
-        limit = shrinkage * noise * WILD
+        limit = shrinkage * noise * WILD_SIGMAS
         distance = np.abs(adjusted - _running_median(adjusted, MIN_RUNS - 1)) / limit
         if (reach := _reach(distance > 2)) >= MIN_RUNS:
             distance = np.abs(adjusted - _running_median(adjusted, reach)) / limit
         weights = np.zeros(len(seen))
         weights[seen] = np.maximum(distance, 1.0) ** -4
-        return Fit(self.series, self.changes, weights, noise)
+        return LevelFit(self.series, self.changes, weights, noise)
 
 
-def flat_fit(series: Series) -> Fit:
+def flat_fit(series: RunSeries) -> LevelFit:
     """The fit with no change in it. The series needs a value or more."""
     seen = np.isfinite(series.values)
     noise = max(_spread(series.values[seen]), NOISE_FLOOR)
     # A run whose controls are wild would bend the fit to itself, and so never look wild. It starts light.
     sizes = np.abs(series.controls)
-    far_out = (sizes / (2 * WILD * np.median(sizes, axis=0) + NOISE_FLOOR)).max(axis=1, initial=1.0)
-    return Fit(series, (), seen * far_out**-8, noise).reweighted().reweighted()
+    far_out = (sizes / (2 * WILD_SIGMAS * np.median(sizes, axis=0) + NOISE_FLOOR)).max(axis=1, initial=1.0)
+    return LevelFit(series, (), seen * far_out**-8, noise).reweighted().reweighted()
 
 
 def sums_to_end(columns: Floats) -> Floats:

@@ -12,21 +12,15 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from hipgauge.stats.arrays import Floats
+from hipgauge.stats.constants import FLEET_SPREAD, OUTLIER_TAIL_DOFS, PAIRED_NOISE
 from hipgauge.stats.estimate import Estimate, typical
-
-ASSUMED_SPREAD = 0.07
-"""Divided by the number of machines, the least spread between them that is believed."""
-ASSUMED_PAIRED_NOISE = 0.05
-"""Between two runs on one machine, until more pairs say otherwise."""
+from hipgauge.stats.variances import moderate
 
 _MAD_TO_DEVIATION = 1.4826
-_PRIOR_DOF = 4
-_TAIL_DOFS = (5, 12)
-"""Timings have heavy tails. A lone slow figure is held to the heavier of these, and two to the lighter."""
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class Deviations:
     usual: Floats
     """For each series."""
     scores: Floats
@@ -39,7 +33,7 @@ class Standing:
         return any(score > bar for score, bar in zip(sorted(scores, reverse=True), self.bars, strict=False))
 
 
-def standing(table: Floats, errors: Floats, false_alarm_rate: float) -> Standing:
+def deviations(table: Floats, errors: Floats, false_alarm_rate: float) -> Deviations:
     """Medians throughout, so that nearly half of the machines can be slow. Each series needs two values."""
     count = np.isfinite(table).sum(axis=0)
     usual = _ranked(table, (count - 1) // 2)
@@ -47,30 +41,20 @@ def standing(table: Floats, errors: Floats, false_alarm_rate: float) -> Standing
     own = _MAD_TO_DEVIATION * deviation
     # From few machines a series can look quiet by luck. So none counts as far quieter than the others, or
     # than its own processes.
-    least = np.maximum(np.maximum(np.median(own) / 2, np.nanmedian(errors, axis=0)), ASSUMED_SPREAD / count)
+    least = np.maximum(np.maximum(np.median(own) / 2, np.nanmedian(errors, axis=0)), FLEET_SPREAD / count)
     spread = np.maximum(np.maximum(own, least), errors) * count / (count - 1)
     rate = false_alarm_rate / count.sum()
-    bars = [float(-stdtrit(dof, rate) * math.sqrt(1 - 2 / dof)) for dof in _TAIL_DOFS]
-    return Standing(usual, (table - usual) / spread, bars)
+    bars = [float(-stdtrit(dof, rate) * math.sqrt(1 - 2 / dof)) for dof in OUTLIER_TAIL_DOFS]
+    return Deviations(usual, (table - usual) / spread, bars)
 
 
 def common_changes(differences: Floats, errors: Floats) -> list[Estimate]:
-    """Each series' typical difference. Each needs a value or more.
-
-    A few pairs say little about their own scatter, so it is pulled toward that of the other series.
-    """
-    columns = [column[np.isfinite(column)].tolist() for column in differences.T]
-    estimates = [typical(column) for column in columns]
-    scatters = [one.error**2 * len(column) for one, column in zip(estimates, columns, strict=True)]
-    known = [scatter for scatter in scatters if math.isfinite(scatter)]
-    shared = float(np.median(known)) if known else ASSUMED_PAIRED_NOISE**2
-    steadied = []
-    for one, column, scatter, error in zip(estimates, columns, scatters, errors.T, strict=True):
-        dof, squares = (one.dof, one.dof * scatter) if len(column) > 1 else (0, 0.0)
-        prior = max(shared, float(np.nanmean(error**2)))
-        variance = (squares + _PRIOR_DOF * prior) / (dof + _PRIOR_DOF)
-        steadied.append(Estimate(one.value, math.sqrt(variance / len(column)), dof + _PRIOR_DOF))
-    return steadied
+    """Each series' typical difference, with an error that the others steady. Each needs a value or more."""
+    counts = np.isfinite(differences).sum(axis=0)
+    found = [typical(column[np.isfinite(column)].tolist()) for column in differences.T]
+    dof, error = np.where(counts > 1, np.reshape([(one.dof, one.error) for one in found], (-1, 2)).T, 0)
+    variances, weight = moderate(dof * error**2 * counts, dof, np.nanmean(errors**2, axis=0), PAIRED_NOISE**2)
+    return list(map(Estimate, (one.value for one in found), np.sqrt(variances / counts), dof + weight))
 
 
 def _ranked(table: Floats, ranks: NDArray[np.intp]) -> Floats:

@@ -7,32 +7,27 @@
    cannot raise an alarm in a history that has no event.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
-from scipy.special import digamma, ndtr, polygamma
+from scipy.special import ndtr
 
 from hipgauge.stats.arrays import Floats
-from hipgauge.stats.change_search import Hurdles, has_room, hurdle, prune, ramps, search, step_scores
+from hipgauge.stats.change_search import Thresholds, has_room, prune, ramps, search, step_scores, threshold
+from hipgauge.stats.constants import CONFIRMATION_RATE, MEMBER_SIGN, MIN_RUNS, PLAUSIBLE_SCORE, RAMP_SHARE
 from hipgauge.stats.discoveries import discoveries
-from hipgauge.stats.level_model import MIN_RUNS, NOISE_FLOOR, Change, Fit, Series, flat_fit
+from hipgauge.stats.level_model import Change, LevelFit, RunSeries, flat_fit
+from hipgauge.stats.variances import variance_prior
 
-PLAUSIBLE = 10.0
-"""A step may be at any run whose score is within this of the best."""
-CONFIRMATION_RATE = 0.05
-"""The chance of wrongly adding a series to the events, and the share of groups wrongly added to each."""
-_SOME_SIGN = 0.1
-"""The p-value asked of a series at a run where it, or its group, is already known to have stepped."""
-_RAMP_SHARE = 0.2
-_RECENT = 30
-_FEWEST_FOR_A_PRIOR = 6
-_MOST_PRIOR_DOF = 10.0
+_RECENT, _FEWEST_FOR_A_PRIOR = 30, 6
 
 
 @dataclass(frozen=True, slots=True)
 class Suite:
-    series: Sequence[Series]
+    series: Sequence[RunSeries]
     """All of one length, each with a value or more."""
     errors: Sequence[float]
     """For each series, the usual standard error within a run, or 0."""
@@ -43,7 +38,7 @@ class Suite:
     """For each run, how much is known to have changed since the one before, on any scale."""
 
 
-def fit_suite(suite: Suite, false_alarm_rate: float) -> list[Fit]:
+def fit_suite(suite: Suite, false_alarm_rate: float) -> list[LevelFit]:
     """For each series, a fit whose changes are all significant."""
     rows, groups = len(suite.series), suite.groups
     pooled = [_pooled([suite.series[i] for i in group]) for group in groups]
@@ -53,10 +48,8 @@ def fit_suite(suite: Suite, false_alarm_rate: float) -> list[Fit]:
     halves = bool(rows) + bool(groups)
     shares = [1 / (halves * count) for count in (rows, len(groups)) for _ in range(count)]
 
-    by_share = {share: _hurdles(suite.hints, false_alarm_rate * share) for share in set(shares)}
-    searching = [
-        replace(by_share[share], smallest=least) for share, least in zip(shares, smallest, strict=True)
-    ]
+    by_share = {share: _thresholds(suite.hints, false_alarm_rate * share) for share in set(shares)}
+    searching = [replace(by_share[share], smallest=smallest[i]) for i, share in enumerate(shares)]
     fits = [search(flat_fit(one), searching[i]) for i, one in enumerate(series)]
     stepped = _vote([_plausible_runs(fit, searching[i]) for i, fit in enumerate(fits)])
     events = sorted(set().union(*stepped))
@@ -64,64 +57,53 @@ def fit_suite(suite: Suite, false_alarm_rate: float) -> list[Fit]:
     for member, event in _moved_with_groups(fits[:rows], groups, fits[rows:], events):
         stepped[member].add(event)
     at_events = np.full(len(suite.hints), np.inf)
-    at_events[events] = hurdle(CONFIRMATION_RATE / max(rows * len(events), 1))
+    at_events[events] = threshold(CONFIRMATION_RATE / max(rows * len(events), 1))
     return [_confirm(fits[i], stepped[i], replace(searching[i], steps=at_events)) for i in range(rows)]
 
 
-def _hurdles(hints: Floats, rate: float) -> Hurdles:
+def _thresholds(hints: Floats, rate: float) -> Thresholds:
     runs = len(hints)
     shares = np.full(runs, 1 / max(runs - 2 * MIN_RUNS + 1, 1))
     if hints.any():
         shares = (shares + hints / hints.sum()) / 2
-    ramp = hurdle(rate * _RAMP_SHARE / max(len(ramps(runs)), 1))
-    return Hurdles(hurdle(rate * (1 - _RAMP_SHARE) * shares), float(ramp), 0.0)
+    ramp = threshold(rate * RAMP_SHARE / max(len(ramps(runs)), 1))
+    return Thresholds(threshold(rate * (1 - RAMP_SHARE) * shares), float(ramp), 0.0)
 
 
-def _pooled(members: Sequence[Series]) -> Series:
+def _pooled(members: Sequence[RunSeries]) -> RunSeries:
     values = np.array([member.values for member in members])
     centred = np.ma.masked_invalid(values - np.nanmedian(values, axis=1, keepdims=True))
     breaks = sorted({run for member in members for run in member.breaks})
-    return Series(centred.mean(axis=0).filled(np.nan), members[0].controls, tuple(breaks))
+    return replace(members[0], values=centred.mean(axis=0).filled(np.nan), breaks=tuple(breaks))
 
 
-def _with_priors(series: Sequence[Series], errors: Sequence[float]) -> list[Series]:
-    """Lend each series what the suite knows about noise, as far as the suite agrees (Smyth, 2004).
-
-    A few runs say little about one series' noise, but it goes with the disagreement within its runs.
-    """
-    scales = np.square(errors) + np.median(errors or [0.0]) ** 2 + NOISE_FLOOR**2
-    measured = [(fit.variance(), scales[i]) for i, fit in enumerate(map(_recent, series)) if fit]
-    usable = np.array([(variance / scale, dof / 2) for (variance, dof), scale in measured if dof >= 2])
-    if len(usable) < _FEWEST_FOR_A_PRIOR:
+def _with_priors(series: Sequence[RunSeries], errors: Sequence[float]) -> list[RunSeries]:
+    """A few runs say little about one series' noise, but it goes with the disagreement within its runs."""
+    known = [fit.variance() if fit and fit.dof >= 2 else (0, 0) for fit in map(_recent, series)]
+    variances, dof = np.reshape(np.array(known, dtype=float), (-1, 2)).T
+    if np.count_nonzero(dof) < _FEWEST_FOR_A_PRIOR:
         return list(series)
-    ratios, half_dof = usable.T
-    logs = np.log(ratios) - digamma(half_dof) + np.log(half_dof)
-    excess = max(logs.var(ddof=1) - polygamma(1, half_dof).mean(), 1e-3)
-    dof = min(2 / excess, _MOST_PRIOR_DOF)
-    ratio = np.exp(logs.mean())
-    return [
-        replace(one, prior_variance=float(ratio * scale), prior_dof=float(dof))
-        for one, scale in zip(series, scales, strict=True)
-    ]
+    priors, weight = variance_prior(variances * dof, dof, np.square(errors), 0.0)
+    return [replace(one, prior_variance=float(priors[i]), prior_dof=weight) for i, one in enumerate(series)]
 
 
-def _recent(series: Series) -> Fit | None:
+def _recent(series: RunSeries) -> LevelFit | None:
     """A quick fit to the last runs, with any clear step taken out."""
     start = max(len(series.values) - _RECENT, 0)
     breaks = tuple(run - start for run in series.breaks if run > start)
-    recent = Series(series.values[start:], series.controls[start:], breaks)
+    recent = RunSeries(series.values[start:], series.controls[start:], breaks, series.host)
     if np.isfinite(recent.values).sum() < 2 * MIN_RUNS:
         return None
-    return search(flat_fit(recent), _hurdles(np.zeros(len(recent.values)), CONFIRMATION_RATE))
+    return search(flat_fit(recent), _thresholds(np.zeros(len(recent.values)), CONFIRMATION_RATE))
 
 
-def _plausible_runs(fit: Fit, hurdles: Hurdles) -> list[dict[int, float]]:
+def _plausible_runs(fit: LevelFit, thresholds: Thresholds) -> list[dict[int, float]]:
     """For each step, the runs at which it may be, each with a vote that is larger for a better fit."""
     ballots = []
     for step in (change for change in fit.changes if change.is_step):
-        scores = step_scores(fit.without(step), hurdles)
+        scores = step_scores(fit.without(step), thresholds)
         if np.isfinite(scores.max()):
-            votes = scores - scores.max() + PLAUSIBLE
+            votes = scores - scores.max() + PLAUSIBLE_SCORE
             ballots.append({int(run): float(votes[run]) for run in np.flatnonzero(votes > 0)})
     return ballots
 
@@ -131,10 +113,9 @@ def _vote(ballots: Sequence[Sequence[dict[int, float]]]) -> list[set[int]]:
     placed: list[set[int]] = [set() for _ in ballots]
     waiting = [(index, ballot) for index, own in enumerate(ballots) for ballot in own]
     while waiting:
-        totals: dict[int, float] = {}
+        totals: Counter[int] = Counter()
         for _, ballot in waiting:
-            for run, vote in ballot.items():
-                totals[run] = totals.get(run, 0.0) + vote
+            totals.update(ballot)
         winner = max(totals, key=totals.__getitem__)
         for index, ballot in waiting:
             if winner in ballot:
@@ -144,22 +125,23 @@ def _vote(ballots: Sequence[Sequence[dict[int, float]]]) -> list[set[int]]:
 
 
 def _moved_with_groups(
-    fits: Sequence[Fit], groups: Sequence[Sequence[int]], pooled: Sequence[Fit], events: Sequence[int]
+    fits: Sequence[LevelFit],
+    groups: Sequence[Sequence[int]],
+    pooled: Sequence[LevelFit],
+    events: Sequence[int],
 ) -> Iterator[tuple[int, int]]:
     """Each series and event at which the series' group stepped."""
     own, shared = (np.array([_chances(fit, events) for fit in some]) for some in (fits, pooled))
     for column, event in enumerate(events if groups else ()):
-        for group, moved in zip(
-            groups, discoveries(shared[:, column].tolist(), CONFIRMATION_RATE), strict=True
-        ):
+        for group in compress(groups, discoveries(shared[:, column].tolist(), CONFIRMATION_RATE)):
             # One member's step moves the group's mean too, so most members must show some sign of it.
-            if moved and np.median(own[list(group), column]) < _SOME_SIGN:
+            if np.median(own[list(group), column]) < MEMBER_SIGN:
                 yield from ((member, event) for member in group)
 
 
-def _chances(fit: Fit, events: Sequence[int]) -> list[float]:
+def _chances(fit: LevelFit, events: Sequence[int]) -> list[float]:
     """The p-value of a step at each event, in place of any change that the series has there."""
-    free = Hurdles(np.zeros(len(fit.weights)), np.inf, 0.0)
+    free = Thresholds(np.zeros(len(fit.weights)), np.inf, 0.0)
     elsewhere = step_scores(fit, free)
     chances = []
     for run in events:
@@ -169,11 +151,11 @@ def _chances(fit: Fit, events: Sequence[int]) -> list[float]:
     return chances
 
 
-def _confirm(fit: Fit, suspected: set[int], at_events: Hurdles) -> Fit:
-    hurdles = replace(at_events, steps=at_events.steps.copy())
-    hurdles.steps[list(suspected)] = hurdle(_SOME_SIGN)
+def _confirm(fit: LevelFit, suspected: set[int], at_events: Thresholds) -> LevelFit:
+    thresholds = replace(at_events, steps=at_events.steps.copy())
+    thresholds.steps[list(suspected)] = threshold(MEMBER_SIGN)
     fit = fit.with_changes([change for change in fit.changes if not change.is_step])
     for run in sorted(suspected):
         if has_room(fit)[run]:
             fit = fit.with_changes([*fit.changes, Change(run, run)])
-    return search(prune(fit.reweighted(), hurdles), hurdles)
+    return search(prune(fit.reweighted(), thresholds), thresholds)

@@ -10,7 +10,13 @@ TINY = 1e-12
 
 
 def moderate(squares: Floats, dof: Floats, own: Floats, assumed: float) -> tuple[Floats, float]:
-    """Each variance pulled toward its prior, and the prior's weight in degrees of freedom.
+    """Each variance pulled toward its prior, and the prior's weight in degrees of freedom."""
+    prior, weight = variance_prior(squares, dof, own, assumed)
+    return (weight * prior + squares) / (weight + dof), weight
+
+
+def variance_prior(squares: Floats, dof: Floats, own: Floats, assumed: float) -> tuple[Floats, float]:
+    """What the others say of each variance, and the weight of that.
 
     A prior is `own`, which grows with a series' other signs of noise, plus a part that all share, so
     that none is trusted to be far quieter than the rest. `assumed` stands in while `dof` is small.
@@ -24,8 +30,7 @@ def moderate(squares: Floats, dof: Floats, own: Floats, assumed: float) -> tuple
     prior = _priors(own, observed)
     prior *= np.median(estimates / prior[known])
     weight = _prior_dof(estimates / prior[known], dof[known])
-    prior += max(observed**trust * assumed ** (1 - trust) - observed, 0)
-    return (weight * prior + squares) / (weight + dof), weight
+    return prior + max(observed**trust * assumed ** (1 - trust) - observed, 0), weight
 
 
 def _priors(own: Floats, typical: float) -> Floats:

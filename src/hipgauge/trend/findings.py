@@ -1,27 +1,27 @@
 """What the fits mean: which changes matter, which came together, and which still need an answer."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from hipgauge.figures.summary import Key
 from hipgauge.history import Entry
+from hipgauge.metric import as_change
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.change_search import has_room
+from hipgauge.stats.constants import SUSPECT_CHANCE
 from hipgauge.stats.estimate import Estimate
-from hipgauge.stats.level_model import Change, Fit
+from hipgauge.stats.level_model import Change, LevelFit
 from hipgauge.trend.timeline import Timeline, Track, fit_tracks
 
-_SUSPECT_RUNS = 10
-"""For this many runs after a change of GPU software, signs of a step are shown before they are proof."""
-_SUSPECT_CHANCE = 0.01
+_SUSPECT_RUNS = 10  # after a change of GPU software, in which signs of a step are shown
 
 
-class Status(StrEnum):
+class ChangeStatus(StrEnum):
     """In the order in which reports list findings."""
 
     OPEN = "open"
@@ -34,50 +34,43 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class LevelChange:
     """A step or a drift. Runs are indices into the timeline."""
 
     key: Key
-    previous: int
-    """The last run before it that measured this benchmark."""
+    previous: int  # the last run before it that measured this benchmark
     first: int
     last: int
-    size: Estimate
-    """A difference of logarithms."""
+    size: Estimate  # a difference of costs
     before: float
-    """The level from which it started, in nanoseconds."""
-    status: Status
+    after: float
+    status: ChangeStatus
     reason: str = ""
 
     @property
     def change(self) -> float:
-        return math.expm1(self.size.value)
+        return as_change(self.size.value)
 
     @property
     def interval(self) -> tuple[float, float]:
-        return math.expm1(self.size.value - self.size.margin), math.expm1(self.size.value + self.size.margin)
-
-    @property
-    def after(self) -> float:
-        return self.before * math.exp(self.size.value)
+        return as_change(self.size.value - self.size.margin), as_change(self.size.value + self.size.margin)
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class Event(NamedTuple):
     """Steps that came with one run."""
 
     previous: Entry
     first: Entry
-    steps: Sequence[Finding]
+    steps: Sequence[LevelChange]
 
 
 @dataclass(frozen=True, slots=True)
 class Trend:
     timeline: Timeline
     tracks: Sequence[Track]
-    steps: Sequence[Finding]
-    drifts: Sequence[Finding]
-    suspects: Sequence[Finding]
+    steps: Sequence[LevelChange]
+    drifts: Sequence[LevelChange]
+    suspects: Sequence[LevelChange]
 
     @property
     def latest(self) -> Entry:
@@ -111,32 +104,32 @@ class _Judge:
         self._context, self._limits = entries[-1].context, limits
         self._accepted = [(run, entry) for run, entry in enumerate(entries) if entry.acceptances]
 
-    def steps(self, track: Track) -> Iterator[Finding]:
+    def steps(self, track: Track) -> Iterator[LevelChange]:
         for change, size in zip(track.fit.changes, track.fit.sizes, strict=True):
             if change.is_step and abs(size) >= track.tolerance:
                 yield _finding(track.key, track.fit, [change], *self._status(track, [change]))
 
-    def drifts(self, track: Track) -> Iterator[Finding]:
+    def drifts(self, track: Track) -> Iterator[LevelChange]:
         for changes in _slow_stretches(track):
             total = track.fit.estimate(changes)
             if abs(total.value) >= max(track.tolerance, total.margin):
                 yield _finding(track.key, track.fit, changes, *self._status(track, changes))
 
-    def _status(self, track: Track, changes: Sequence[Change]) -> tuple[Status, str]:
+    def _status(self, track: Track, changes: Sequence[Change]) -> tuple[ChangeStatus, str]:
         fit, name = track.fit, track.key.name
         if track.describes_machine:
-            return Status.MACHINE, ""
+            return ChangeStatus.MACHINE, ""
         if fit.estimate(changes).value < 0:
-            return Status.IMPROVED, ""
+            return ChangeStatus.IMPROVED, ""
         if _undone(track, changes):
-            return Status.RECOVERED, ""
+            return ChangeStatus.RECOVERED, ""
         for run, entry in self._accepted:
             since = sum(fit.estimate([c]).value * (1 - c.shape(run + 1)[run]) for c in changes)
             if (acceptance := entry.acceptance_of(name)) and since < max(track.tolerance, 1e-9):
-                return Status.ACCEPTED, acceptance.reason
+                return ChangeStatus.ACCEPTED, acceptance.reason
         if waiver := self._limits.waiver(name, self._context):
-            return Status.WAIVED, waiver.reason
-        return Status.OPEN, ""
+            return ChangeStatus.WAIVED, waiver.reason
+        return ChangeStatus.OPEN, ""
 
 
 def _slow_stretches(track: Track) -> list[list[Change]]:
@@ -161,27 +154,30 @@ def _undone(track: Track, changes: Sequence[Change]) -> bool:
     return any(net.value < min(size / 2, max(track.tolerance, net.margin)) for net in nets)
 
 
-def _suspect(track: Track, run: int) -> Finding | None:
+def _suspect(track: Track, run: int) -> LevelChange | None:
     settled = any(change.last >= run for change in track.fit.changes)
     if track.describes_machine or settled or not has_room(track.fit)[run]:
         return None
     step = Change(run, run)
     fit = track.fit.with_changes([*track.fit.changes, step]).reweighted()
     size = fit.estimate([step])
-    if abs(size.value) < track.tolerance or size.p_value() > _SUSPECT_CHANCE:
+    if abs(size.value) < track.tolerance or size.p_value() > SUSPECT_CHANCE:
         return None
-    return _finding(track.key, fit, [step], Status.UNCONFIRMED)
+    return _finding(track.key, fit, [step], ChangeStatus.UNCONFIRMED)
 
 
-def _finding(key: Key, fit: Fit, changes: Sequence[Change], status: Status, reason: str = "") -> Finding:
+def _finding(
+    key: Key, fit: LevelFit, changes: Sequence[Change], status: ChangeStatus, reason: str = ""
+) -> LevelChange:
     seen = np.flatnonzero(np.isfinite(fit.series.values))
     place = np.searchsorted(seen, changes[0].first).clip(1, len(seen) - 1)
     previous, first = seen[place - 1 : place + 1].tolist()
     last = max(first, *(change.last for change in changes))
-    before = math.exp(fit.level[previous])
-    return Finding(key, previous, first, last, fit.estimate(changes), before, status, reason)
+    size = fit.estimate(changes)
+    before, after = (key.metric.value(fit.level[previous] + moved) for moved in (0, size.value))
+    return LevelChange(key, previous, first, last, size, before, after, status, reason)
 
 
-def _ranked(findings: Sequence[Finding]) -> list[Finding]:
-    order = list(Status)
-    return sorted(findings, key=lambda one: (order.index(one.status), -abs(one.size.value), one.key))
+def _ranked(findings: Sequence[LevelChange]) -> list[LevelChange]:
+    order = list(ChangeStatus)
+    return sorted(findings, key=lambda one: (order.index(one.status), -abs(one.size.value)))

@@ -9,12 +9,13 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from hipgauge import fingerprint
+from hipgauge.figures.controls import doubted_controls
 from hipgauge.figures.summary import Grid, Key
 from hipgauge.history import Entry
-from hipgauge.model import is_control, is_gpu_control
+from hipgauge.model import is_control, is_gpu_control, is_host_control
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.arrays import Floats
-from hipgauge.stats.level_model import Change, Fit, Series
+from hipgauge.stats.level_model import Change, LevelFit, RunSeries
 from hipgauge.stats.suite_changes import Suite, fit_suite
 
 Differences = dict[str, tuple[str, str]]
@@ -25,7 +26,7 @@ class Track:
     """One benchmark through a timeline."""
 
     key: Key
-    fit: Fit
+    fit: LevelFit
     tolerance: float
     describes_machine: bool
 
@@ -63,15 +64,14 @@ def tag_changes(old: Entry, new: Entry) -> Differences:
 
 def fit_tracks(timeline: Timeline, limits: Limits) -> list[Track]:
     """The controls are searched first and alone. Then each benchmark is fitted beside them."""
-    grid, hints = timeline.grid, _hints(timeline.entries)
+    grid, costs, hints = timeline.grid, timeline.grid.costs.T.copy(), _hints(timeline.entries)
 
-    def fit(columns: Sequence[int], controls: Floats, *, machine: bool) -> list[Track]:
+    def fit(columns: Sequence[int], controls: Sequence[Track], *, machine: bool) -> list[Track]:
+        states = np.column_stack([grid.costs[:, :0], *(_state(one, timeline.entries) for one in controls)])
+        host = [is_host_control(one.key.name) for one in controls]
         keys = [grid.keys[column] for column in columns]
-        series = [Series(grid.logs[:, c].copy(), controls, _breaks(grid.revisions[:, c])) for c in columns]
-        tolerances = [
-            limits.tolerance(key.name, np.nanmedian(one.values))
-            for key, one in zip(keys, series, strict=True)
-        ]
+        series = [RunSeries(costs[c], states, _breaks(grid.revisions[:, c]), host) for c in columns]
+        tolerances = limits.tolerances(keys, grid.costs[:, columns]).tolist()
         errors = [float(np.nanmedian(grid.errors[:, column])) for column in columns]
         # Changes well under the tolerance are fitted too: they can add up to a drift.
         suite = Suite(series, errors, [one / 3 for one in tolerances], _groups(keys), hints)
@@ -79,22 +79,20 @@ def fit_tracks(timeline: Timeline, limits: Limits) -> list[Track]:
         return [Track(*parts, machine) for parts in zip(keys, fits, tolerances, strict=True)]
 
     is_machine = np.array([timeline.describes_machine(key.name) for key in grid.keys], dtype=bool)
-    no_controls = np.empty((len(timeline.entries), 0))
-    controls = fit(np.flatnonzero(is_machine).tolist(), no_controls, machine=True)
-    states = np.column_stack([no_controls, *(_state(track.fit, timeline.entries) for track in controls)])
-    return [*fit(np.flatnonzero(~is_machine).tolist(), states, machine=False), *controls]
+    controls = fit(np.flatnonzero(is_machine).tolist(), (), machine=True)
+    return [*fit(np.flatnonzero(~is_machine).tolist(), controls, machine=False), *controls]
 
 
-def _state(control: Fit, entries: Sequence[Entry]) -> Floats:
+def _state(control: Track, entries: Sequence[Entry]) -> Floats:
     """What a control says of the machine in each run, as a difference from its usual value.
 
     A step that came with a new kernel is taken out: left in, it would excuse the same step in a benchmark.
     """
-    state = control.series.values.copy()
-    for run in control.steps:
-        if fingerprint.kernel_differs(entries[run - 1].context, entries[run].context):
-            state[run:] -= control.estimate([Change(run, run)]).value
-    for revision in np.split(state, control.series.breaks):
+    state = control.fit.series.values.copy()
+    for run in control.fit.steps:
+        if doubted_controls([control.key.name], [entries[run - 1].context], entries[run].context):
+            state[run:] -= control.fit.estimate([Change(run, run)]).value
+    for revision in np.split(state, control.fit.series.breaks):
         revision -= np.nanmedian(revision)
     return np.nan_to_num(state)
 
@@ -117,5 +115,5 @@ def _groups(keys: Sequence[Key]) -> list[list[int]]:
     for index, (name, metric) in enumerate(keys):
         parts = name.split("/")
         stem = list(takewhile(lambda part: ":" not in part and not part.isdecimal(), parts))
-        members[metric, *(stem if 0 < len(stem) < len(parts) else parts[:2])].append(index)
+        members[metric.name, *(stem if 0 < len(stem) < len(parts) else parts[:2])].append(index)
     return [group for group in members.values() if len(group) > 1]
