@@ -9,7 +9,7 @@
 namespace hipgauge {
 namespace {
 
-enum ExitCode : std::uint8_t { measured = 0, failed = 1, bad_usage = 2, no_gpu = 3 };
+enum ExitCode : std::uint8_t { measured = 0, failed = 1, bad_usage = 2, no_gpu = 3, cannot_count = 4 };
 
 /// Binds, starts the runtime and describes the device, in that order. What was learned before a failure
 /// stays.
@@ -82,6 +82,7 @@ void print_catalogue(const Selection& selection) {
     rows.push_back(json_object({{"name", entry->name},
                                 {"suite", std::string(name(entry->traits.suite))},
                                 {"isolation", entry->cold ? "cold" : isolation},
+                                {"child", std::string(entry->traits.child)},
                                 {"about", std::string(entry->traits.about)}}));
   }
   fmt::print("[{}]\n", json_join(rows, ",\n "));
@@ -91,6 +92,9 @@ ExitCode run(const Options& options) {
   const auto selection = [&] { return select(Catalogue::global(), options); };
   if (options.action != Action::measure_as_child) {
     initialise_library(options);
+  }
+  if (const auto obstacle = options.budget.count ? why_not_steppable() : std::nullopt) {
+    throw CannotCount(*obstacle);
   }
   switch (options.action) {
     case Action::measure:
@@ -137,6 +141,8 @@ int main(int argc, char** argv) {
     return complain(error, bad_usage);
   } catch (const NoGpu& error) {
     return complain(error, no_gpu);
+  } catch (const CannotCount& error) {
+    return complain(error, cannot_count);
   } catch (const std::exception& error) {
     return complain(error, failed);
   }

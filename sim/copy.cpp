@@ -29,8 +29,8 @@ struct Rows {
   }
 };
 
-hipError_t for_each_row(const char* name, Order order, size_t width, size_t height,
-                        const std::function<void(size_t)>& action) {
+template <class Action>
+hipError_t for_each_row(const char* name, Order order, size_t width, size_t height, const Action& action) {
   return sim::call(name, [&] {
     sim::submit(order.stream, {sim::transfer_time(width * height), [=](sim::Time) {
                                  for (size_t row = 0; row < height; ++row) {

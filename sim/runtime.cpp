@@ -1,5 +1,6 @@
 #include "runtime.hpp"
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -7,6 +8,8 @@
 #include <mutex>
 #include <set>
 #include <utility>
+
+#include "harness/work/trap_flag.hpp"
 
 namespace sim {
 namespace {
@@ -17,10 +20,16 @@ constexpr Time submit_cost{1500};
 /// From submitting work until an idle device starts it.
 constexpr Time start_latency{3000};
 constexpr Time polling_step{1000};
+/// Instructions, which are as made up as the times.
+constexpr long long call_work = 60;
+constexpr long long submit_work = 20;
 constexpr int exit_code_for_leaks = 70;
 
 /// Each thread has its own virtual clock, so that figures do not depend on how threads were scheduled.
 thread_local Time virtual_time{};
+
+/// How much the call in progress on this thread has submitted.
+thread_local long long submitted = 0;
 
 Time present() {
   return settings().virtual_clock ? virtual_time : std::chrono::steady_clock::now().time_since_epoch();
@@ -94,11 +103,29 @@ bool reached(const ByCall& from, const char* name, long long count) {
   return found != from.end() && count >= found->second;
 }
 
-hipError_t run_call(const char* name, const std::function<void()>& body, bool releases) {
+long long value_for(const ByCall& values, const char* name) {
+  const auto found = values.find(name);
+  return found == values.end() ? 0 : found->second;
+}
+
+/// Executes this many instructions, to within one, on top of a fixed few.
+[[gnu::always_inline]] inline void execute(long long instructions) {
+#ifdef __x86_64__
+  long long rounds = instructions / 2 + 1;
+  asm volatile("1: dec %0; jnz 1b" : "+r"(rounds) : : "cc");
+#else
+  for (long long round = instructions / 2; round > 0; --round) {
+    asm volatile("");
+  }
+#endif
+}
+
+[[gnu::noinline]] void planted_work(long long instructions) { execute(instructions); }
+
+hipError_t simulate(const char* name, const std::function<void()>& body, bool releases) {
   const Settings& faults = settings();
   const std::scoped_lock lock(state().mutex);
-  const auto delay = faults.delay.find(name);
-  spend(call_cost + Time(delay == faults.delay.end() ? 0 : delay->second));
+  spend(call_cost + Time(value_for(faults.delay, name)));
   const bool counting = !faults.fail.empty() || !faults.drop.empty() || !faults.crash.empty();
   const long long count = counting ? ++state().calls_made[name] : 0;
   if (reached(faults.crash, name, count)) {
@@ -121,6 +148,7 @@ hipError_t run_call(const char* name, const std::function<void()>& body, bool re
 bool clock_is_virtual() { return settings().virtual_clock; }
 
 std::chrono::nanoseconds now() {
+  const hipgauge::trap_flag::Pause playing_the_device;
   const std::scoped_lock lock(state().mutex);
   virtual_time += clock_read_cost;
   progress();
@@ -134,9 +162,25 @@ void spend(Time duration) {
   }
 }
 
-hipError_t call(const char* name, const std::function<void()>& body) { return run_call(name, body, false); }
-hipError_t releasing_call(const char* name, const std::function<void()>& body) {
-  return run_call(name, body, true);
+hipError_t run_call(const char* name, const std::function<void()>& body, bool releases) {
+  hipError_t status = hipSuccess;
+  long long own = 0;
+  long long planted = 0;
+  {
+    // Playing the device and letting time pass are no work of the caller's, and differ from call to call.
+    const hipgauge::trap_flag::Pause playing_the_device;
+    submitted = 0;
+    status = simulate(name, body, releases);
+    own = call_work + submitted * submit_work;
+    planted = value_for(settings().work, name);
+  }
+  static std::atomic<long long> calls;  // stands for the lock that a real call takes
+  ++calls;
+  execute(own);
+  if (planted != 0) {
+    planted_work(planted);
+  }
+  return status;
 }
 
 void require(bool condition, hipError_t otherwise) {
@@ -154,6 +198,7 @@ ihipStream_t& queue(hipStream_t stream) {
 
 void submit(hipStream_t stream, Work work) {
   ihipStream_t& target = queue(stream);
+  ++submitted;
   if (target.captured) {
     target.captured->push_back(std::move(work));
     return;

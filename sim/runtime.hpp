@@ -46,12 +46,21 @@ struct ihipStream_t {
 
 namespace sim {
 
-/// Runs `body` as the call `name`: under the runtime's lock, at a small cost in time, with any injected
-/// fault.
-hipError_t call(const char* name, const std::function<void()>& body);
+hipError_t run_call(const char* name, const std::function<void()>& body, bool releases);
+
+/// Runs `body` as the call `name`: under the runtime's lock, at a small cost in time and in work, with any
+/// injected fault. What a call does outside its body is counted as work too, so it must be the same each
+/// time: no allocation.
+template <class Body>
+hipError_t call(const char* name, const Body& body) {
+  return run_call(name, std::cref(body), false);
+}
 
 /// A call that releases something does so even when it is told to fail, since nobody could try again.
-hipError_t releasing_call(const char* name, const std::function<void()>& body);
+template <class Body>
+hipError_t releasing_call(const char* name, const Body& body) {
+  return run_call(name, std::cref(body), true);
+}
 
 /// Makes the call in progress return this error.
 struct Refusal {

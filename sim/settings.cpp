@@ -63,6 +63,7 @@ Settings read_settings() {
           .optional_features = number("HIPGAUGE_SIM_FEATURES", "1", 0, 1) != 0,
           .event_scale = number("HIPGAUGE_SIM_EVENT_SCALE", "1", -1e6, 1e6),
           .delay = by_call("HIPGAUGE_SIM_DELAY", ""),
+          .work = by_call("HIPGAUGE_SIM_WORK", ""),
           .fail = by_call("HIPGAUGE_SIM_FAIL", "1"),
           .drop = by_call("HIPGAUGE_SIM_DROP", "1"),
           .crash = by_call("HIPGAUGE_SIM_CRASH", "1")};

@@ -21,6 +21,8 @@ struct Settings {
   double event_scale;
   /// Nanoseconds added to each call.
   ByCall delay;
+  /// Instructions added to each call.
+  ByCall work;
   /// From this call on, counting from one, the call fails, does nothing, or kills the process.
   ByCall fail;
   ByCall drop;

@@ -67,7 +67,8 @@ hipError_t hipStreamGetPriority(hipStream_t stream, int* priority) {
 }
 
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned /*flags*/) {
-  return enqueue(__func__, stream, {.gate = [time = event->time](Time, Time) { return *time; }});
+  return call(__func__,
+              [&] { sim::submit(stream, {.gate = [time = event->time](Time, Time) { return *time; }}); });
 }
 
 hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void* data) {

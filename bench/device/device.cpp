@@ -5,11 +5,10 @@
 namespace hipgauge {
 namespace {
 
-std::vector<Nanoseconds> cold_start(int device) {
-  const Nanoseconds start_up = elapsed([&] { start_runtime(device); });
-  const Nanoseconds first_launch = elapsed([&] { run_one_kernel(nullptr); });
+void cold_start(Timer& timer, int device) {
+  timer.time([&] { start_runtime(device); });
+  timer.time([&] { run_one_kernel(nullptr); });
   CountedKernel::since_start(1).verify();
-  return {start_up, first_launch};
 }
 
 void get_attribute(Bench& bench) {

@@ -14,6 +14,16 @@ struct Skip : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The benchmark can be timed, but its work cannot be counted.
+struct NotCounted : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// This process cannot count any work.
+struct CannotCount : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

@@ -11,9 +11,8 @@ template <class Acquire>
 void cycle(Bench& bench, Step timed, Acquire acquire) {
   bench.sample([&](Timer& timer) {
     decltype(acquire()) handle;
-    const Nanoseconds acquiring = elapsed([&] { handle = acquire(); });
-    const Nanoseconds releasing = elapsed([&] { handle.destroy(); });
-    timer.record(timed == Step::acquire ? acquiring : releasing);
+    timer.time_if(timed == Step::acquire, [&] { handle = acquire(); });
+    timer.time_if(timed == Step::release, [&] { handle.destroy(); });
   });
 }
 

@@ -38,17 +38,11 @@ void cycle(Bench& bench, hipMemPool_t pool, std::size_t bytes, bool time_allocat
   }
   bench.sample([&](Timer& timer) {
     std::array<DeviceMemory, enqueue_batch> blocks;
-    const Nanoseconds allocating = elapsed([&] {
-      for (DeviceMemory& block : blocks) {
-        allocate(block, bytes);
-      }
-    });
-    const Nanoseconds freeing = elapsed([&] {
-      for (DeviceMemory& block : blocks) {
-        HIP_CHECK(hipFreeAsync(block.release(), stream));
-      }
-    });
-    timer.record(time_allocation ? allocating : freeing, blocks.size());
+    const auto each = [&](bool timed, auto step) {
+      timed ? timer.time_each(blocks, step) : void(std::for_each(blocks.begin(), blocks.end(), step));
+    };
+    each(time_allocation, [&](DeviceMemory& block) { allocate(block, bytes); });
+    each(!time_allocation, [&](DeviceMemory& block) { HIP_CHECK(hipFreeAsync(block.release(), stream)); });
     synchronise(stream);
   });
 }

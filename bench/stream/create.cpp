@@ -49,23 +49,20 @@ void warm_create(Bench& bench, const Variant& variant) {
   });
 }
 
-std::vector<Nanoseconds> cold_create(const Variant& variant, int device) {
+void cold_create(Timer& timer, const Variant& variant, int device) {
   start_runtime(device);
   const auto create = creator(variant);
-  const auto total = [&](Four& streams) {
-    return elapsed([&] { std::for_each(streams.begin(), streams.end(), create); });
+  const auto time_total = [&](Four& streams) {
+    timer.time([&] { std::for_each(streams.begin(), streams.end(), create); });
   };
-  std::vector<Nanoseconds> totals;
-  totals.reserve(3);
   {
     Four first;
     Four next;
-    totals.push_back(total(first));
-    totals.push_back(total(next));
+    time_total(first);
+    time_total(next);
   }
   Four reused;
-  totals.push_back(total(reused));
-  return totals;
+  time_total(reused);
 }
 
 void destroy(Bench& bench, bool after_kernel) {
@@ -96,9 +93,8 @@ void cycle_many(Bench& bench, std::size_t count, bool time_creation) {
   const auto create = creator(plain);
   bench.sample([&](Timer& timer) {
     std::vector<Stream> streams(count);
-    const Nanoseconds creating = elapsed([&] { std::for_each(streams.begin(), streams.end(), create); });
-    const Nanoseconds destroying = elapsed([&] { streams.clear(); });
-    timer.record(time_creation ? creating : destroying);
+    timer.time_if(time_creation, [&] { std::for_each(streams.begin(), streams.end(), create); });
+    timer.time_if(!time_creation, [&] { streams.clear(); });
   });
 }
 
@@ -133,7 +129,7 @@ const Registrar registrar([](Catalogue& catalogue) {
           {stem + "/streams:first", stem + "/streams:next", stem + "/streams:reused"},
           {"The total for the first four streams of a process, the next four, and four more "
            "after destroying all eight. On AMD the first also builds the runtime's own kernels."},
-          [variant](int device) { return cold_create(variant, device); });
+          [variant](Timer& timer, int device) { cold_create(timer, variant, device); });
     }
   }
   constexpr std::string_view destroying =

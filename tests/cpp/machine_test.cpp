@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "harness/machine/host.hpp"
+#include "harness/machine/loaded.hpp"
 #include "harness/machine/monitor.hpp"
 
 namespace hipgauge {

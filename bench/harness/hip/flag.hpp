@@ -7,6 +7,7 @@
 
 #include "harness/hip/buffers.hpp"
 #include "harness/timing/clock.hpp"
+#include "harness/work/trap_flag.hpp"
 
 namespace hipgauge {
 
@@ -28,6 +29,7 @@ class Flag {
   void lower() const { word().store(0); }
 
   void await(std::string_view what) const {
+    const trap_flag::Pause waiting_is_no_work;
     const auto deadline = now() + wait_limit;
     while (!raised()) {
       // Look once more, in case this thread was descheduled between the two reads.

@@ -21,6 +21,11 @@ class Scratch {
   DeviceView device(std::size_t bytes, Slot slot = Slot::first, std::size_t offset = 0);
   View any(Memory kind, std::size_t bytes, Slot slot = Slot::first, std::size_t offset = 0);
 
+  void clear() {
+    host_.clear();
+    device_.clear();
+  }
+
  private:
   std::map<std::tuple<Memory, Slot, std::size_t>, HostBuffer> host_;
   std::map<std::tuple<Slot, std::size_t>, DeviceBuffer> device_;

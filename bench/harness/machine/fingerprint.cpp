@@ -6,6 +6,7 @@
 
 #include "harness/hip/device.hpp"
 #include "harness/machine/host.hpp"
+#include "harness/machine/loaded.hpp"
 #include "harness/machine/monitor.hpp"
 
 namespace hipgauge {
@@ -55,6 +56,14 @@ Fields identify(int index, const hipDeviceProp_t& properties) {
           {"xnack", has(":xnack+") ? "on" : (has(":xnack-") ? "off" : "none")}};
 }
 #endif
+
+std::string compiler() {
+#ifdef __clang__
+  return fmt::format("clang {}.{}.{}", __clang_major__, __clang_minor__, __clang_patchlevel__);
+#else
+  return fmt::format("gcc {}.{}.{}", __GNUC__, __GNUC_MINOR__, __GNUC_PATCHLEVEL__);
+#endif
+}
 
 std::string pci_address(int index) {
   std::array<char, 32> text{};
@@ -119,6 +128,8 @@ Fields fingerprint(Fields device) {
   device.insert(
       {{"platform", std::string(platform.name)},
        {"hip_version", fmt::format("{}.{}.{}", HIP_VERSION_MAJOR, HIP_VERSION_MINOR, HIP_VERSION_PATCH)},
+       {"compiler", compiler()},
+       {"driver_release", driver_release(platform.driver_library)},
        {"hipgauge_version", HIPGAUGE_VERSION},
        {"hipgauge_build_type", HIPGAUGE_BUILD_TYPE}});
 #ifdef HIPGAUGE_SIM

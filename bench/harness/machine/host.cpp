@@ -1,12 +1,10 @@
 #include "harness/machine/host.hpp"
 
-#include <link.h>
+#include <gnu/libc-version.h>
 #include <sched.h>
 
 #include <algorithm>
-#include <cstring>
 #include <regex>
-#include <span>
 #include <sstream>
 
 namespace hipgauge {
@@ -34,37 +32,6 @@ std::string iommu_mode(const Path& pci_device) {
   }
   const bool grouped = std::filesystem::exists(pci_device / "iommu_group", error);
   return grouped ? read_line(pci_device / "iommu_group/type").value_or("on") : "off";
-}
-
-std::optional<std::string> build_id_in(const char* notes, std::size_t size) {
-  const auto padded = [](std::size_t bytes) { return (bytes + 3) / 4 * 4; };
-  for (std::size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
-    ElfW(Nhdr) note;
-    std::memcpy(&note, notes + at, sizeof(note));
-    const std::size_t content = at + sizeof(note) + padded(note.n_namesz);
-    at = content + padded(note.n_descsz);
-    if (note.n_type == NT_GNU_BUILD_ID && at <= size) {
-      std::string id;
-      for (const char byte : std::span(notes + content, note.n_descsz)) {
-        id += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-      }
-      return id;
-    }
-  }
-  return std::nullopt;
-}
-
-std::string build_id(const dl_phdr_info& library) {
-  for (const ElfW(Phdr) & segment : std::span(library.dlpi_phdr, library.dlpi_phnum)) {
-    if (segment.p_type == PT_NOTE) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers
-      if (auto id = build_id_in(reinterpret_cast<const char*>(library.dlpi_addr + segment.p_vaddr),
-                                segment.p_memsz)) {
-        return *id;
-      }
-    }
-  }
-  return unknown;
 }
 
 }  // namespace
@@ -128,6 +95,7 @@ Fields describe_host(const Path& root, const Path& pci_device) {
       {"numa_node", read_line(pci_device / "numa_node").value_or(unknown)},
       {"iommu", iommu_mode(pci_device)},
       {"kernel_version", read_line(root / "proc/sys/kernel/osrelease").value_or(unknown)},
+      {"libc_version", gnu_get_libc_version()},
       {"virtualization", virtualisation(root)},
   };
 }
@@ -152,29 +120,6 @@ Fields describe_environment(const char* const* variables) {
     }
   }
   return fields;
-}
-
-Fields describe_library(std::string_view role, std::string_view prefix) {
-  struct Search {
-    std::string_view prefix;
-    std::string path = unknown;
-    std::string id = unknown;
-  } search{prefix};
-  dl_iterate_phdr(
-      [](dl_phdr_info* library, std::size_t, void* data) {
-        auto& found = *static_cast<Search*>(data);
-        const Path path = library->dlpi_name;
-        if (!path.filename().string().starts_with(found.prefix)) {
-          return 0;
-        }
-        std::error_code error;
-        const Path real = std::filesystem::canonical(path, error);
-        found.path = error ? path : real;
-        found.id = build_id(*library);
-        return 1;
-      },
-      &search);
-  return {{fmt::format("{}_library", role), search.path}, {fmt::format("{}_build_id", role), search.id}};
 }
 
 }  // namespace hipgauge

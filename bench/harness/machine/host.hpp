@@ -24,7 +24,4 @@ Fields describe_host(const Path& root, const Path& pci_device);
 /// The variables that change results, as "env.NAME", without any whose name suggests a secret.
 Fields describe_environment(const char* const* variables);
 
-/// The path and build id of the loaded library whose file name starts with `prefix`.
-Fields describe_library(std::string_view role, std::string_view prefix);
-
 }  // namespace hipgauge

@@ -2,7 +2,17 @@
 
 namespace hipgauge {
 
+void Bench::sample(const std::function<void(Timer&)>& take_sample) {
+  constexpr std::size_t lead_in_bytes = 16 * MiB;
+  Budget budget = budget_;
+  budget.lead_in = std::min(budget.lead_in, lead_in_bytes / std::max<std::size_t>(result_.bytes, 1));
+  report(hipgauge::sample(budget, take_sample));
+}
+
 void Bench::time_on_device(hipStream_t stream, std::size_t batch, const std::function<void()>& operation) {
+  if (budget_.count) {
+    throw NotCounted("timed on the device");
+  }
   const DeviceTimer& device_timer = device().timer();
   operation();  // a kernel's first launch loads it, which would stall behind the blocking kernel
   synchronise(stream);

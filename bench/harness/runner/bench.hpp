@@ -40,12 +40,11 @@ class Bench {
     return target_.device.get([&] { return Device(target_.index); });
   }
   [[nodiscard]] int device_index() const { return target_.index; }
+  [[nodiscard]] const Budget& budget() const { return budget_; }
   hipStream_t stream() { return device().stream(); }
 
   /// The general form: `take_sample` is called again and again, and times a part of itself.
-  void sample(const std::function<void(Timer&)>& take_sample) {
-    report(hipgauge::sample(budget_, take_sample));
-  }
+  void sample(const std::function<void(Timer&)>& take_sample);
 
   template <class Operation>
   void time(Operation operation) {

@@ -14,13 +14,13 @@ void Catalogue::add(std::string name, const Traits& traits, std::function<void(B
 }
 
 void Catalogue::add_cold(const std::vector<std::string>& names, Traits traits,
-                         const std::function<std::vector<Nanoseconds>(int)>& measure) {
+                         const std::function<void(Timer&, int)>& measure) {
   traits.child = cold_children_.emplace_back(names.front());
-  const auto figures = std::make_shared<Once<std::vector<Nanoseconds>>>();
+  const auto figures = std::make_shared<Once<std::vector<Summary>>>();
   for (std::size_t i = 0; i < names.size(); ++i) {
     add(names[i], traits, [=](Bench& bench) {
-      const double time = figures->get([&] { return measure(bench.device_index()); }).at(i).count();
-      bench.report({.mean = time, .p50 = time, .p99 = std::nullopt, .cpu = time, .samples = 1});
+      const auto regions = [&](Timer& timer) { measure(timer, bench.device_index()); };
+      bench.report(figures->get([&] { return sample_once(bench.budget(), regions); }).at(i));
     });
     entries_.back().cold = true;
   }

@@ -62,9 +62,10 @@ class Catalogue {
  public:
   void add(std::string name, const Traits& traits, std::function<void(Bench&)> body);
 
-  /// Figures that `measure` takes in a fresh process of their own, given the device's index: one per name.
+  /// Figures that `measure` takes in a fresh process of their own, given the device's index. It times one
+  /// region for each name, in order.
   void add_cold(const std::vector<std::string>& names, Traits traits,
-                const std::function<std::vector<Nanoseconds>(int)>& measure);
+                const std::function<void(Timer&, int)>& measure);
 
   [[nodiscard]] const std::deque<Entry>& entries() const { return entries_; }
 

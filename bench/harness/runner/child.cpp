@@ -7,11 +7,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <climits>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
-#include <type_traits>
+#include <iomanip>
+#include <sstream>
 
+#include "harness/json.hpp"
 #include "harness/runner/runner.hpp"
 
 namespace hipgauge {
@@ -20,15 +23,42 @@ namespace {
 /// The child writes its results here, since runtimes log to standard output.
 constexpr int result_descriptor = 3;
 
-/// One result on the pipe. Both ends are the same executable, and a write this small is never split.
-struct Packet {
-  std::size_t position;
-  Result::Status status;
-  Summary summary;
-  std::size_t bytes;
-  std::array<char, 400> message;
-};
-static_assert(std::is_trivially_copyable_v<Packet> && sizeof(Packet) <= _POSIX_PIPE_BUF);
+/// A result as one line. Both ends are the same executable.
+std::string encode(std::size_t position, const Result& result) {
+  const Summary& summary = result.summary;
+  const Work work = summary.work.value_or(Work{});
+  std::ostringstream line;
+  line << fmt::format("{} {} {} {} {} {} {} {} {:d} ", position, static_cast<int>(result.status),
+                      result.bytes, summary.mean, summary.p50, summary.p99.value_or(-1), summary.cpu,
+                      summary.samples, summary.work.has_value())
+       << std::quoted(printable(result.message)) << std::quoted(work.why_not);
+  for (const auto& [name, count] : work.counters) {
+    line << std::quoted(printable(name)) << count;
+  }
+  return line.str() + '\n';
+}
+
+std::pair<std::size_t, Result> decode(const std::string& text) {
+  std::istringstream line(text);
+  std::size_t position = 0;
+  Result result;
+  Summary& summary = result.summary;
+  int status = 0;
+  double p99 = 0;
+  bool has_work = false;
+  Work work;
+  if (!(line >> position >> status >> result.bytes >> summary.mean >> summary.p50 >> p99 >> summary.cpu >>
+        summary.samples >> has_work >> std::quoted(result.message) >> std::quoted(work.why_not))) {
+    throw Failure("its child process sent something that is no result");
+  }
+  for (std::string name; line >> std::quoted(name);) {
+    line >> work.counters[name];
+  }
+  result.status = static_cast<Result::Status>(status);
+  summary.p99 = p99 >= 0 ? std::optional(p99) : std::nullopt;
+  summary.work = has_work ? std::optional(work) : std::nullopt;
+  return {position, result};
+}
 
 std::vector<std::string> child_arguments(const Selection& group, const Options& options) {
   using Seconds = std::chrono::duration<double>;
@@ -36,6 +66,8 @@ std::vector<std::string> child_arguments(const Selection& group, const Options& 
       std::filesystem::read_symlink("/proc/self/exe"),
       "--managed",
       "--benchmark_filter=",
+      fmt::format("--count={}", options.budget.count),
+      fmt::format("--max-steps={}", options.budget.max_steps),
       fmt::format("--device={}", options.device),
       fmt::format("--benchmark_repetitions={}", options.repetitions),
       fmt::format("--benchmark_min_warmup_time={}", Seconds(options.budget.min_warmup_time).count()),
@@ -79,15 +111,24 @@ class ChildProcess {
     }
   }
 
-  /// The next result, or none once the child has ended.
-  [[nodiscard]] std::optional<Packet> receive(std::chrono::milliseconds limit) const {
-    pollfd waiting{.fd = results_, .events = POLLIN, .revents = 0};
-    if (TEMP_FAILURE_RETRY(poll(&waiting, 1, static_cast<int>(limit.count()))) <= 0) {
-      throw Failure(fmt::format("its child process timed out after {} s", limit.count() / 1000));
+  /// The next line, or none once the child has ended.
+  [[nodiscard]] std::optional<std::string> receive(std::chrono::milliseconds limit) {
+    while (unread_.find('\n') == std::string::npos) {
+      pollfd waiting{.fd = results_, .events = POLLIN, .revents = 0};
+      const auto milliseconds = static_cast<int>(std::min<std::int64_t>(limit.count(), INT_MAX));
+      if (TEMP_FAILURE_RETRY(poll(&waiting, 1, milliseconds)) <= 0) {
+        throw Failure(fmt::format("its child process timed out after {} s", limit.count() / 1000));
+      }
+      std::array<char, PIPE_BUF> piece{};
+      const ssize_t bytes = TEMP_FAILURE_RETRY(read(results_, piece.data(), piece.size()));
+      if (bytes <= 0) {
+        return std::nullopt;
+      }
+      unread_.append(piece.data(), static_cast<std::size_t>(bytes));
     }
-    Packet packet{};
-    const bool whole = TEMP_FAILURE_RETRY(read(results_, &packet, sizeof(packet))) == sizeof(packet);
-    return whole ? std::optional(packet) : std::nullopt;
+    const std::string line = unread_.substr(0, unread_.find('\n'));
+    unread_.erase(0, line.size() + 1);
+    return line;
   }
 
   void join() {
@@ -105,16 +146,19 @@ class ChildProcess {
  private:
   pid_t pid_ = 0;
   int results_ = -1;
+  std::string unread_;
 };
 
 void collect(const Selection& group, const Options& options, Repetitions& results) {
   const Budget& budget = options.budget;
-  const Nanoseconds limit = std::chrono::minutes(1) + budget.min_warmup_time + 4 * budget.min_time +
-                            std::chrono::milliseconds(10) * static_cast<double>(budget.fixed_samples);
+  const Nanoseconds limit =
+      std::chrono::minutes(1) + budget.min_warmup_time + 4 * budget.min_time +
+      std::chrono::milliseconds(10) * static_cast<double>(budget.fixed_samples) +
+      std::chrono::microseconds(budget.count ? 200 : 0) * static_cast<double>(budget.max_steps);
   ChildProcess child(child_arguments(group, options));
-  while (const auto packet = child.receive(std::chrono::duration_cast<std::chrono::milliseconds>(limit))) {
-    results[group.at(packet->position)].push_back(
-        {packet->status, packet->message.data(), packet->summary, packet->bytes});
+  while (const auto line = child.receive(std::chrono::duration_cast<std::chrono::milliseconds>(limit))) {
+    const auto [position, result] = decode(*line);
+    results[group.at(position)].push_back(result);
   }
   child.join();
 }
@@ -165,10 +209,8 @@ void measure_as_child(const Selection& selection, const Options& options) {
   Runner runner(target, options.budget);
   for (int turn = 0; turn < repetitions(*selection.front(), options); ++turn) {
     for (std::size_t position = 0; position < selection.size(); ++position) {
-      const Result result = runner.run(*selection[position]);
-      Packet packet{position, result.status, result.summary, result.bytes, {}};
-      result.message.copy(packet.message.data(), packet.message.size() - 1);
-      if (::write(result_descriptor, &packet, sizeof(packet)) != sizeof(packet)) {
+      const std::string line = encode(position, runner.run(*selection[position]));
+      if (::write(result_descriptor, line.data(), line.size()) != std::ssize(line)) {
         throw UsageError("--as-child is only for the processes that hipgauge-bench starts itself");
       }
     }

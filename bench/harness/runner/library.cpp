@@ -31,6 +31,15 @@ void skip(State& state, const std::string& reason) {
   }
 }
 
+void record_work(benchmark::State& state, const Work& work) {
+  for (const auto& [name, count] : work.counters) {
+    state.counters[printable(name)] = static_cast<double>(count);
+  }
+  if (!work.counted()) {
+    state.SetLabel("not counted: " + work.why_not);
+  }
+}
+
 /// The harness takes the samples, so to the library each repetition is one manually timed iteration.
 void record(benchmark::State& state, const Entry& entry, const Result& result) {
   // A failed repetition enters the loop too: the library crashes when it aggregates one that did not.
@@ -49,8 +58,12 @@ void record(benchmark::State& state, const Entry& entry, const Result& result) {
   const Summary& summary = result.summary;
   state.counters["samples"] = static_cast<double>(summary.samples);
   state.counters["cpu"] = summary.cpu * seconds_per_nanosecond;
-  state.counters["p50"] = summary.p50 * seconds_per_nanosecond;
   state.counters["revision"] = entry.traits.revision;
+  if (summary.work) {
+    record_work(state, *summary.work);
+    return;
+  }
+  state.counters["p50"] = summary.p50 * seconds_per_nanosecond;
   if (summary.p99) {
     state.counters["p99"] = *summary.p99 * seconds_per_nanosecond;
   }

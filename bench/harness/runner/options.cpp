@@ -20,6 +20,8 @@ Measures what the HIP runtime costs, in one process. `hipgauge run` starts sever
   --managed                   add the benchmarks that use managed memory
   --device=N                  the GPU's index (default: 0)
   --no-bind                   do not bind to the GPU's NUMA node
+  --count                     count each benchmark's work (instructions) in place of timing it
+  --max-steps=N               with --count, give up on a longer operation (default: 300000)
   --info                      print the machine's fingerprint as JSON, and measure nothing
   --catalogue                 describe the chosen benchmarks as JSON, and measure nothing
   --version, --help
@@ -30,7 +32,7 @@ Google Benchmark's flags work too. Among them:
   --benchmark_repetitions=N   interleaved across benchmarks (default: 9)
   --benchmark_out=FILE, --benchmark_format=console|json|csv, --benchmark_list_tests
 
-Exit codes: 0 measured, 1 a benchmark failed, 2 bad usage, 3 no GPU.
+Exit codes: 0 measured, 1 a benchmark failed, 2 bad usage, 3 no GPU, 4 cannot count here.
 
 example:
   hipgauge-bench --benchmark_filter=^stream/create --benchmark_out=streams.json
@@ -60,6 +62,15 @@ void set_min_time(Budget& budget, std::string_view text) {
     budget.fixed_samples = 0;
     budget.min_time = seconds(text);
   }
+}
+
+std::size_t steps(std::string_view text) {
+  constexpr std::size_t most = 100'000'000;  // whose trace is a gigabyte
+  const auto value = number<std::size_t>(text, 1);
+  if (value > most) {
+    throw UsageError(fmt::format("'{}' is more than {}", text, most));
+  }
+  return value;
 }
 
 Suite suite_named(std::string_view text) {
@@ -111,6 +122,8 @@ const std::map<std::string_view, OptionRule>& rules() {
       {"--managed", {[](Options& o, Text v) { o.managed = truthy(v); }}},
       {"--device", {[](Options& o, Text v) { o.device = number(v, 0); }}},
       {"--no-bind", {[](Options& o, Text v) { o.bind = !truthy(v); }}},
+      {"--count", {[](Options& o, Text v) { o.budget.count = truthy(v); }}},
+      {"--max-steps", {[](Options& o, Text v) { o.budget.max_steps = steps(v); }}},
       {"--info", {[](Options& o, Text) { o.action = Action::info; }}},
       {"--catalogue", {[](Options& o, Text) { o.action = Action::catalogue; }}},
       {"--version", {[](Options& o, Text) { o.action = Action::version; }}},
@@ -158,6 +171,15 @@ const char* variable_for(std::string_view flag) {
   return flag.starts_with("--benchmark_") ? std::getenv(variable.c_str()) : nullptr;
 }
 
+/// One repetition each, in the catalogue's order, so that a row always finds the same state.
+void settle_for_counting(Options& options) {
+  if (options.display_format == Format::csv || options.file_format == Format::csv) {
+    throw UsageError("--count: each row has counters of its own, which CSV cannot hold. Choose json.");
+  }
+  options.repetitions = 1;
+  take_argument(options, "--benchmark_enable_random_interleaving=false");
+}
+
 std::function<bool(const std::string&)> matcher(const std::string& filter) {
   const bool negated = filter.starts_with('-');
   try {
@@ -190,6 +212,9 @@ Options parse_options(std::span<const std::string> arguments) {
   for (const std::string& argument : arguments.subspan(1)) {
     take_argument(options, argument);
   }
+  if (options.budget.count) {
+    settle_for_counting(options);
+  }
   return options;
 }
 
@@ -211,7 +236,9 @@ Selection select(const Catalogue& catalogue, const Options& options) {
     unknown_names.erase(entry.name);
     const bool listed =
         options.only ? options.only->contains(entry.name) : entry.traits.suite <= options.suite;
-    if (listed && matches(entry.name) && (options.managed || entry.traits.child != child::managed_memory)) {
+    const bool needless = options.budget.count && entry.name.starts_with("control/");
+    if (listed && !needless && matches(entry.name) &&
+        (options.managed || entry.traits.child != child::managed_memory)) {
       selection.push_back(&entry);
     }
   }

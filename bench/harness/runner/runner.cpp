@@ -21,6 +21,8 @@ Result guarded(const Entry& entry, Attempt attempt) {
       entry.traits.precondition();
     }
     return attempt();
+  } catch (const NotCounted& reason) {
+    return {.summary = of_work({.why_not = reason.what()})};
   } catch (const Skip& reason) {
     return {.status = Result::Status::skipped, .message = reason.what()};
   } catch (const std::exception& failure) {
@@ -50,7 +52,11 @@ Result Runner::attempt(const Entry& entry, bool first_repetition) {
   }
   Bench bench(target_, budget, first_repetition);
   if (!entry.cold) {
-    bench.device();
+    Device& device = bench.device();
+    // Looking an address up takes longer the more allocations there are, so a count starts with none.
+    if (budget.count) {
+      device.scratch().clear();
+    }
     // On NVIDIA, waiting for or destroying any stream costs more from the moment that any kernel is launched
     // until the whole device is next waited for. So every repetition starts on the same side of that.
     HIP_CHECK(hipDeviceSynchronize());

@@ -62,7 +62,35 @@ bool enough(const Budget& budget, const Timer& timer, Nanoseconds wall) {
   return wall >= cap || timer.total() >= budget.min_time;
 }
 
+Summary count(const Budget& budget, const std::function<void(Timer&)>& take_sample) {
+  Timer discarded;
+  take_sample(discarded);
+  if (discarded.samples() == 0) {
+    throw Failure("the benchmark timed nothing");
+  }
+  if (discarded.regions() == 0) {
+    return of_work({.why_not = "timed on other threads"});
+  }
+  WorkCounter counter(budget.max_steps);
+  Timer timer(&counter);
+  while (!settled(counter.counts())) {
+    for (std::size_t i = 0; i < budget.lead_in; ++i) {
+      take_sample(discarded);
+    }
+    const std::size_t before = counter.counts().size();
+    take_sample(timer);
+    if (counter.counts().size() == before) {
+      throw Failure("the benchmark timed nothing");
+    }
+  }
+  return of_work(typical(counter.counts()));
+}
+
 }  // namespace
+
+Summary of_work(const Work& work) {
+  return {.mean = 1, .p50 = 1, .p99 = {}, .cpu = 1, .samples = 1, .work = work};
+}
 
 void Timer::record(Nanoseconds time, std::size_t operations) {
   samples_.push_back(time.count() / static_cast<double>(operations));
@@ -82,6 +110,9 @@ Summary Timer::summarise(Nanoseconds cpu_time) const {
 }
 
 Summary sample(const Budget& budget, const std::function<void(Timer&)>& take_sample) {
+  if (budget.count) {
+    return count(budget, take_sample);
+  }
   warm_up(budget, take_sample);
   Timer timer;
   const Nanoseconds cpu_start = process_cpu_time();
@@ -90,6 +121,20 @@ Summary sample(const Budget& budget, const std::function<void(Timer&)>& take_sam
     take_sample(timer);
   } while (!enough(budget, timer, wall.passed()));
   return timer.summarise(process_cpu_time() - cpu_start);
+}
+
+std::vector<Summary> sample_once(const Budget& budget, const std::function<void(Timer&)>& measure) {
+  WorkCounter counter(budget.max_steps, WorkCounter::Regions::all);
+  Timer timer(budget.count ? &counter : nullptr);
+  measure(timer);
+  std::vector<Summary> figures;
+  for (std::size_t i = 0; i < timer.samples(); ++i) {
+    const double time = timer.sample(i);
+    figures.push_back(budget.count
+                          ? of_work(counter.counts().at(i))
+                          : Summary{.mean = time, .p50 = time, .p99 = {}, .cpu = time, .samples = 1});
+  }
+  return figures;
 }
 
 double quantile(std::span<const double> sorted, double fraction) {

@@ -1,0 +1,63 @@
+#include "harness/work/counter.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace hipgauge {
+namespace {
+
+/// Counts that differ are repeated until this many steps are spent, so short operations get more of them.
+constexpr std::size_t enough_steps = 36'000;
+constexpr std::size_t most_counts = 11;
+
+}  // namespace
+
+Work typical(std::vector<Work> counts) {
+  const auto size = [](const Work& work) { return work.counted() ? work.instructions() : SIZE_MAX; };
+  std::stable_sort(counts.begin(), counts.end(),
+                   [&](const Work& one, const Work& other) { return size(one) < size(other); });
+  return counts.at((counts.size() - 1) / 2);
+}
+
+bool settled(const std::vector<Work>& counts) {
+  if (counts.size() < 2) {
+    return !counts.empty() && !counts.front().counted();
+  }
+  std::size_t steps = 0;
+  for (const Work& work : counts) {
+    if (!work.counted()) {
+      return true;
+    }
+    steps += work.instructions();
+  }
+  const bool exact = counts[0].instructions() == counts[1].instructions();
+  return exact || steps >= enough_steps || counts.size() == most_counts;
+}
+
+bool WorkCounter::begin() {
+  if (regions_ == Regions::until_settled && settled(counts_)) {
+    return false;
+  }
+  begin_trace(max_steps_);
+  return true;
+}
+
+void WorkCounter::end() {
+  switch (const Trace& trace = end_trace(); trace.cut) {
+    case Trace::Cut::none:
+      counts_.push_back({.counters = attribute(trace)});
+      break;
+    case Trace::Cut::cap:
+      counts_.push_back({.why_not = fmt::format("past the cap of {} steps", max_steps_)});
+      break;
+    case Trace::Cut::new_process:
+      counts_.push_back({.why_not = "it starts a process"});
+      break;
+    case Trace::Cut::trap_taken:
+      counts_.push_back({.why_not = "it installs a handler for SIGTRAP"});
+      break;
+  }
+}
+
+}  // namespace hipgauge
