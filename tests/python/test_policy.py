@@ -93,6 +93,8 @@ def test_an_absolute_tolerance_does_not_carry_over_to_another_unit(load):
         ("[[budget]]\nmatch = 'a'", "at_most or at_least"),
         (WAIVER.replace('reason = "known"', ""), "number 1: Object missing required field `reason`"),
         (WAIVER.replace("2030-01-31", "'01/02/2030'"), "2027-01-31"),
+        (" \n", "empty"),
+        ("work_tolerance = 2", "work_tolerance = 2: expected a fraction"),
         ("format = 2\nnovel = 1", "format 2"),
         ("a = " + "[" * 5000, "nested"),
     ],
@@ -164,3 +166,8 @@ def test_no_budget_turns_a_host_control_red(load):
 def test_a_pattern_that_matches_nothing_is_a_warning(load):
     _, warnings = apply(load("[[benchmark]]\nmatch = 'strem/*'\n[[benchmark]]\nmatch = 'stream/*'"))
     assert warnings == ["the policy's pattern strem/* matches no benchmark"]
+
+
+def test_work_has_a_tolerance_of_its_own(load):
+    policy = load("work_tolerance = '2%'\n[[benchmark]]\nmatch = 'a'\nwork_tolerance = 0.2")
+    assert [policy.settings(name) for name in "ab"] == [Settings(work_tolerance=n) for n in (0.2, 0.02)]

@@ -200,11 +200,12 @@ def test_a_refusal_names_the_file_and_the_cause(read, content, cause):
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
-def test_the_size_limit_holds_after_decompression_too(read, monkeypatch, pack):
-    monkeypatch.setattr(text_module, "MAX_BYTES", 1 << 20)
-    assert times(read(pack(CLEAN.encode().ljust(1 << 20)))) == CLEAN_TIMES
+def test_the_size_limit_holds_after_decompression_too(tmp_path, pack):
+    (path := tmp_path / "a").write_bytes(pack(b"x" * 2**20))
+    assert len(text_module.read_text(path, 2**20)) == 2**20
+    path.write_bytes(pack(b"x" * (2**20 + 1)))
     with pytest.raises(InputError, match="limit of 1 MiB"):
-        read(pack(CLEAN.encode().ljust((1 << 20) + 1)))
+        text_module.read_text(path, 2**20)
 
 
 def test_half_a_surrogate_pair_cannot_break_later_output(tmp_path):
@@ -223,3 +224,37 @@ def test_a_counting_process_has_counts_and_no_times(tmp_path):
     assert (a.metrics, a.revision) == ({key: (value,) for key, value in counted.items()}, 2)
     assert (b.status, b.metrics, b.message) == ("ok", {}, "timed on the device")
     assert (c.status, c.message) == ("error", "lost")
+
+
+@pytest.mark.parametrize("first", [0, 17])
+def test_one_name_in_several_families_is_several_benchmarks(read, first):
+    rows = [row("sort", time, family_index=first + n) for n, time in [(2, 30), (0, 10), (1, 20), (0, 11)]]
+    run = read([*rows, aggregate("sort", "mean", 99) | {"family_index": first}, row("sort#3", 4)])
+    assert times(run) == {"sort": [10, 11], "sort#2": [20], "sort#3#": [30], "sort#3": [4]}
+    assert "3 benchmarks are named sort" in run.warnings[0]
+
+
+def test_families_with_only_aggregates_stay_apart(read):
+    rows = [aggregate("a", "median", 5 + n) | {"family_index": n} for n in (0, 1)]
+    assert times(read(rows)) == {"a": [5], "a#2": [6]}
+
+
+def test_families_that_differ_in_their_settings_keep_them(read):
+    run = read([row("a", 1, family_index=0), row("a/real_time", 2, family_index=1)])
+    assert (times(run), run.warnings) == ({"a": [1], "a/real_time": [2]}, ())
+
+
+def test_a_cut_drops_only_the_unfinished_one_of_two_namesakes(read):
+    whole = text([*repeated("a", 1, 2, family_index=0), *repeated("a", 3, 4, family_index=1)])
+    assert times(read(whole[: whole.rindex('"time_unit"')])) == {"a": [1, 2]}
+
+
+def test_run_settings_are_kept(read):
+    (process,) = read([row("a/iterations:5/real_time/threads:2", 1), row("b", 1)]).processes
+    assert process.settings == {"a/threads:2": "iterations:5/real_time"}
+
+
+@pytest.mark.parametrize("tail", [math.inf, math.nan, 0, -1, None])
+def test_an_impossible_tail_is_an_error_only_where_it_is_gated(read, tail):
+    run = read([row("a", 1, p99=2, gate_p99=1), row("a", 1, p99=tail, gate_p99=1), row("b", 1, p99=tail)])
+    assert run.failed == ["a"] and "p99" in run.worst("a").message

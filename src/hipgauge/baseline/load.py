@@ -12,6 +12,7 @@ from hipgauge.errors import InputError
 from hipgauge.figures.figure import Figure
 from hipgauge.metric import LARGEST, ZERO
 from hipgauge.model import BASELINE_KIND
+from hipgauge.read.limits import MAX_BENCHMARKS, MAX_FIELDS, MAX_FIGURES, require_within
 from hipgauge.read.text import read_json, read_text
 from hipgauge.read.typed import typed
 
@@ -60,18 +61,28 @@ def load_baseline(path: Path) -> Baseline:
             "upgrade hipgauge"
         )
     stored = typed(document, _StoredBaseline, place)
+    require_within(len(stored.benchmarks), MAX_BENCHMARKS, "benchmarks", path)
+    require_within(
+        len(stored.context) + max(len(run.context) for run in stored.runs),
+        MAX_FIELDS,
+        "fields in a context",
+        path,
+    )
+    found = {name: typed(one, _StoredEntry, f"{place}: {name}") for name, one in stored.benchmarks.items()}
+    require_within(
+        len(stored.runs) * sum(len(one.metrics) for one in found.values()), MAX_FIGURES, "figures", path
+    )
     if odd := [run.name for run in stored.runs if not 1 <= run.processes <= 1_000_000]:
         raise InputError(f"{place}: run {odd[0]}: `processes` must be from 1 to 1000000")
     sources = tuple(replace(run, context={**stored.context, **run.context}) for run in stored.runs)
-    entries = {name: _entry(one, len(sources), f"{place}: {name}") for name, one in stored.benchmarks.items()}
+    entries = {name: _entry(one, len(sources), f"{place}: {name}") for name, one in found.items()}
     baseline = Baseline(sources, entries, path)
     if not any(map(baseline.current, baseline.benchmarks)):
         raise InputError(f"{place}: no benchmark has a figure")
     return baseline
 
 
-def _entry(value: object, runs: int, place: str) -> Learned:
-    entry = typed(value, _StoredEntry, place)
+def _entry(entry: _StoredEntry, runs: int, place: str) -> Learned:
     if any(len(listed) > runs or set(listed) - set(range(runs)) for listed in (entry.steps, entry.wild)):
         raise InputError(f"{place}: `steps` and `wild` must list runs by index, from 0 to {runs - 1}")
     metrics = {metric: _figures(line, runs, f"{place}: {metric}") for metric, line in entry.metrics.items()}

@@ -1,5 +1,6 @@
 """Reading a policy file. A key that means nothing is an error, since a typo would switch a guard off."""
 
+import re
 import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -12,19 +13,26 @@ from hipgauge.metric import Metric
 from hipgauge.model import TIME_METRICS
 from hipgauge.policy import values
 from hipgauge.policy.rules import Budget, Policy, Rule, Settings, Waiver
+from hipgauge.read.limits import MAX_SETTINGS_BYTES
 from hipgauge.read.text import read_text
 from hipgauge.read.typed import typed
 
 FORMAT = 1
-_SETTINGS = ("metric", "better", "tolerance", "absolute_tolerance")
+_SETTINGS = ("metric", "better", "tolerance", "absolute_tolerance", "work_tolerance")
 _TABLES = {
     "benchmark": ("match", *_SETTINGS),
     "budget": ("match", "metric", "at_most", "at_least"),
     "waiver": ("match", "reason", "expires", "arch", "driver"),
 }
+_MAX_KEY_PARTS = 16
+_DEEP_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_MAX_KEY_PARTS}}}"""
+)
+"""The parser's memory grows with the square of a dotted key's length."""
 _AMOUNTS = ("absolute_tolerance", "at_most", "at_least")
 _NOTATIONS: dict[str, Callable[[object], object]] = {
     "tolerance": values.fraction,
+    "work_tolerance": values.fraction,
     "false_alarm_rate": values.fraction,
     "blind_share": values.share,
     "expires": values.day,
@@ -60,8 +68,12 @@ def load_policy(path: Path | None) -> Policy:
 
 
 def _parse(path: Path) -> dict[str, Any]:
+    if not (text := read_text(path, MAX_SETTINGS_BYTES)).strip():
+        raise InputError(f"{path}: the policy is empty: for the defaults, name none, or write format = 1")
+    if _DEEP_KEY.search(text):
+        raise InputError(f"{path}: a dotted key has more than the limit of {_MAX_KEY_PARTS} parts")
     try:
-        content = tomllib.loads(read_text(path))
+        content = tomllib.loads(text)
     except ValueError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from error
     except RecursionError as error:

@@ -14,13 +14,23 @@ _STATISTICS = frozenset({*_CENTRES, "stddev", "cv"})
 _COMPLEXITY = frozenset({"BigO", "RMS"})
 
 
-def identity(name: str) -> str:
-    """The name without the run settings that Google Benchmark appends."""
-    parts = name.split("/")
+def split_name(name: str) -> tuple[str, str]:
+    """A benchmark's identity, and the run settings that Google Benchmark appended to it."""
+    parts, settings = name.split("/"), list[str]()
     threads = [parts.pop()] if len(parts) > 1 and parts[-1].startswith("threads:") else []
     while len(parts) > 1 and _RUN_SETTING.fullmatch(parts[-1]):
-        parts.pop()
-    return "/".join(parts + threads)
+        settings.insert(0, parts.pop())
+    return "/".join(parts + threads), "/".join(settings)
+
+
+def identity(name: str) -> str:
+    return split_name(name)[0]
+
+
+def family_of(row: RawRow) -> int | None:
+    """The registration that a row comes from. The number shifts with the filter, so it is no name."""
+    index = row.get("family_index")
+    return int(index) if isinstance(index, int | float) and 0 <= index < 2**53 else None
 
 
 def classify(rows: Sequence[RawRow]) -> Iterator[tuple[str, str, RawRow]]:

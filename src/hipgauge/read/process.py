@@ -8,10 +8,12 @@ from typing import Any
 
 from hipgauge.errors import InputError
 from hipgauge.model import BASELINE_KIND, Process
-from hipgauge.read.names import RawRow, classify
-from hipgauge.read.rows import gather, has_figure_or_status, plain
+from hipgauge.read.groups import group
+from hipgauge.read.limits import MAX_BENCHMARKS, MAX_FIELDS, MAX_NAME, MAX_TEXT, MAX_VALUES, require_within
+from hipgauge.read.names import RawRow, classify, family_of
+from hipgauge.read.rows import has_figure_or_status, measurement, plain
 from hipgauge.read.table import parse_table
-from hipgauge.read.text import CutOffError, leading_values, parse_json, read_text
+from hipgauge.read.text import CutOffError, count_containers, leading_values, parse_json, read_text
 
 FORMAT = 1
 
@@ -35,18 +37,30 @@ def load_process(path: Path, *, work: bool = False) -> Process:
         raise InputError(f"{path}: holds no benchmarks, as when a filter matches nothing")
     elif not work and not any(map(has_figure_or_status, rows)):
         raise NotResultsError(f"{path}: no row has a time (real_time), so there is nothing to read")
-    measurements, warnings = gather(rows, path, work=work)
+    found = group(rows)
+    require_within(len(found.rows), MAX_BENCHMARKS, "benchmarks", path)
+    # Each of a benchmark's fields is sought in each of its rows, whether or not it is there.
+    fields = {name: set().union(*own) for name, own in found.rows.items()}
+    require_within(len(set().union(*fields.values())), MAX_FIELDS, "different fields in its rows", path)
+    require_within(
+        sum(len(fields[n]) * len(own) for n, own in found.rows.items()), MAX_VALUES, "values", path
+    )
+    if not work and any(
+        "time_unit" not in r and "real_time" in r for own in found.rows.values() for r in own
+    ):
+        found.warnings.append("some rows have no time_unit, and are read as nanoseconds")
     extra = _section(document, "hipgauge", path)
     require_format(extra, FORMAT, path)
     left_out = extra.get("left_out")
     return Process(
         path,
-        _strings(_section(document, "context", path)),
-        measurements,
+        _strings(document, "context", path),
+        {plain(name): measurement(own, fields[name], path, work=work) for name, own in found.rows.items()},
         cut_short=cut_short,
         left_out=frozenset(map(str, left_out if isinstance(left_out, list) else ())),
-        health_after=_strings(_section(extra, "health_after", path)),
-        warnings=tuple(warnings),
+        health_after=_strings(extra, "health_after", path),
+        warnings=tuple(map(plain, found.warnings)),
+        settings={plain(name): settings for name, settings in found.settings.items()},
     )
 
 
@@ -78,6 +92,7 @@ def _whole_part(text: str, path: Path) -> Any:
     opening = _ROWS_START.search(text)
     if opening is None:
         return {"benchmarks": []}
+    count_containers(text, path)
     head = parse_json(text[: opening.end()] + "]}", path)
     return head | {"benchmarks": leading_values(text, opening.end())}
 
@@ -101,9 +116,12 @@ def _rows(document: Any, path: Path) -> Sequence[RawRow]:
         raise NotResultsError(f"{path}: this is a baseline, not a run: give it to check as --baseline")
     if not isinstance(rows, list):
         raise NotResultsError(f'{path}: not Google Benchmark\'s results: there is no "benchmarks" list')
+    if "warnings" in document and not any(isinstance(row, dict) and "real_time" in row for row in rows):
+        raise NotResultsError(f"{path}: this is a report, not a run")
     for number, row in enumerate(rows, 1):
         if type(row) is not dict or type(row.get("name")) is not str or not row["name"]:
             raise InputError(f'{path}: entry {number} of "benchmarks" has no name')
+    require_within(max((len(row["name"]) for row in rows), default=0), MAX_NAME, "characters in a name", path)
     return rows
 
 
@@ -111,10 +129,12 @@ def _without_unfinished(rows: Sequence[RawRow]) -> Sequence[RawRow]:
     """Drop the last benchmark if the cut took some of its repetitions."""
     planned = rows[-1].get("repetitions") if rows else None
     if isinstance(planned, int):
-        name = rows[-1]["name"]
-        found = sum(n == name and not statistic for n, statistic, _ in classify(rows))
+        last = rows[-1]["name"], family_of(rows[-1])
+        found = sum(
+            (name, family_of(row)) == last for name, statistic, row in classify(rows) if not statistic
+        )
         if 0 < found < planned:
-            return [row for row in rows if row["name"] != name]
+            return [row for row in rows if (row["name"], family_of(row)) != last]
     return rows
 
 
@@ -125,9 +145,15 @@ def _section(document: Mapping[str, Any], key: str, path: Path) -> Mapping[str, 
     return section
 
 
-def _strings(section: Mapping[str, Any]) -> dict[str, str]:
-    return {
-        plain(key): plain(value) if isinstance(value, str) else json.dumps(value)
-        for key, value in section.items()
+def _strings(document: Mapping[str, Any], key: str, path: Path) -> dict[str, str]:
+    section = _section(document, key, path)
+    require_within(len(section), MAX_FIELDS, f'fields in "{key}"', path)
+    strings = {
+        plain(name): plain(value) if isinstance(value, str) else json.dumps(value)
+        for name, value in section.items()
         if value is not None
     }
+    require_within(
+        sum(map(len, (*strings, *strings.values()))), 10 * MAX_TEXT, f'characters in "{key}"', path
+    )
+    return strings

@@ -1,13 +1,15 @@
-"""Google Benchmark's rows, gathered into one measurement for each benchmark."""
+"""A benchmark's rows as one measurement."""
 
 import math
 from collections.abc import Sequence
+from operator import mul
 from pathlib import Path
 from typing import Any
 
 from hipgauge.errors import InputError
 from hipgauge.model import TIME_METRICS, Measurement, Status
-from hipgauge.read.names import RawRow, classify, identity
+from hipgauge.read.limits import MAX_TEXT, require_within
+from hipgauge.read.names import RawRow
 
 _NANOSECONDS = {"ns": 1.0, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9}
 _SHORTEST, _LONGEST = 1e-30, 1e30
@@ -19,33 +21,10 @@ _NOT_METRICS = frozenset(
 )
 
 
-def gather(rows: Sequence[RawRow], path: Path, *, work: bool) -> tuple[dict[str, Measurement], list[str]]:
-    """The measurements by identity, and warnings about how they were read."""
-    by_name: dict[str, dict[str, list[RawRow]]] = {}
-    for name, statistic, row in classify(rows):
-        by_name.setdefault(name, {}).setdefault(statistic, []).append(row)
-
-    chosen: dict[str, list[RawRow]] = {}
-    stand_ins: list[str] = []
-    warnings = []
-    for name, statistics in by_name.items():
-        key = plain(identity(name))
-        if key in chosen:
-            warnings.append(f"{key} appears with different run settings, and its rows are pooled")
-        statistic = next((s for s in ("", "median", "mean") if s in statistics), "")
-        chosen.setdefault(key, []).extend(statistics.get(statistic, ()))
-        if statistic:
-            stand_ins.append(statistic)
-    for statistic in sorted(set(stand_ins)):
-        warnings.append(
-            f"{stand_ins.count(statistic)} of {len(chosen)} benchmarks have aggregates only, "
-            f"so the {statistic} stands in for their repetitions"
-        )
-    if work:
-        return {name: _counted(group) for name, group in chosen.items()}, warnings
-    if any("time_unit" not in row and "real_time" in row for group in chosen.values() for row in group):
-        warnings.append("some rows have no time_unit, and are read as nanoseconds")
-    return {name: _measurement(group, path) for name, group in chosen.items()}, warnings
+def measurement(rows: Sequence[RawRow], keys: set[str], path: Path, *, work: bool) -> Measurement:
+    found = _failed_or_skipped(rows, keys) or (_counted(rows, keys) if work else _timed(rows, keys, path))
+    require_within(len(found.message), MAX_TEXT, "characters in a message", path)
+    return found
 
 
 def has_figure_or_status(row: RawRow) -> bool:
@@ -58,41 +37,48 @@ def plain(value: object) -> str:
     return str(value).encode(errors="replace").decode()
 
 
-def _measurement(rows: Sequence[RawRow], path: Path) -> Measurement:
-    keys = set().union(*rows)
-    if unmeasured := _failed_or_skipped(rows, keys):
-        return unmeasured
-    scales = [_scale(row, path) for row in rows]
+def _timed(rows: Sequence[RawRow], keys: set[str], path: Path) -> Measurement:
+    gate_p99 = _flag(rows[0].get("gate_p99"))
+    needed = {"real_time", "p99"} if gate_p99 else {"real_time"}
+    units = [row.get("time_unit", "ns") for row in rows]
+    alike = units.count(units[0]) == len(rows)
+    scales = [_scale(rows[0], path)] * len(rows) if alike else [_scale(row, path) for row in rows]
     metrics = {}
-    for key in sorted(keys - _NOT_METRICS | {"real_time"}):
+    for key in sorted(keys - _NOT_METRICS | needed):
+        values = _numbers(rows, key)
         if key in TIME_METRICS:
-            values = [row.get(key) for row in rows]
-            times = [_number(v) * s for v, s in zip(values, scales, strict=True) if v is not None]
+            times = list(map(mul, values, scales))
             usable = tuple([time for time in times if _SHORTEST < time < _LONGEST])
-            if len(usable) < len(rows) and (fault := _fault(key, times, len(rows))):
-                return Measurement(Status.ERROR, message=fault)
+            if len(usable) < len(rows):
+                given = [time for time, row in zip(times, rows, strict=True) if row.get(key) is not None]
+                if key in needed and len(given) < len(rows):
+                    return Measurement(Status.ERROR, message=f"a row has no {key}")
+                if fault := _fault(key, given, judged=key in needed or key == "p50"):
+                    return Measurement(Status.ERROR, message=fault)
         else:
-            usable = _finite(rows, key)
+            usable = tuple(filter(math.isfinite, values))
         if usable:
             metrics[key] = usable
-    return Measurement(metrics=metrics, revision=_revision(rows[0]), gate_p99=_flag(rows[0].get("gate_p99")))
+    return Measurement(metrics=metrics, revision=_revision(rows[0]), gate_p99=gate_p99)
 
 
-def _counted(rows: Sequence[RawRow]) -> Measurement:
-    keys = set().union(*rows)
-    if unmeasured := _failed_or_skipped(rows, keys):
-        return unmeasured
-    counts = {
-        key: found for key in sorted(keys - _NOT_METRICS - TIME_METRICS) if (found := _finite(rows, key))
-    }
+def _counted(rows: Sequence[RawRow], keys: set[str]) -> Measurement:
+    counters = sorted(keys - _NOT_METRICS - TIME_METRICS)
+    counts = {key: found for key in counters if (found := tuple(filter(math.isfinite, _numbers(rows, key))))}
     if "instructions" in counts:
         return Measurement(metrics=counts, revision=_revision(rows[0]))
+    if "instructions" in keys:
+        return Measurement(Status.ERROR, message="instructions is not a finite number")
     reason = plain(rows[0].get("label") or "no reason given").removeprefix("not counted:").strip()
     return Measurement(message=reason, revision=_revision(rows[0]))
 
 
-def _finite(rows: Sequence[RawRow], key: str) -> tuple[float, ...]:
-    return tuple(filter(math.isfinite, [_number(row.get(key)) for row in rows]))
+def _numbers(rows: Sequence[RawRow], key: str) -> list[float]:
+    """One field of every row, with NaN where it is absent or no number."""
+    try:
+        return [float(row.get(key, math.nan)) for row in rows]
+    except (TypeError, ValueError, OverflowError):
+        return [_number(row.get(key)) for row in rows]
 
 
 def _revision(row: RawRow) -> int:
@@ -111,14 +97,12 @@ def _failed_or_skipped(rows: Sequence[RawRow], keys: set[str]) -> Measurement | 
     return None
 
 
-def _fault(key: str, times: Sequence[float], repetitions: int) -> str:
+def _fault(key: str, times: Sequence[float], *, judged: bool) -> str:
     """Why a benchmark with unusable times has failed, if it has. A coarse CPU clock may well read 0."""
-    if key == "real_time" and len(times) < repetitions:
-        return "a row has no real_time"
     for time in times:
-        if key in ("real_time", "p50", "cpu_time") and not math.isfinite(time):
+        if (judged or key == "cpu_time") and not math.isfinite(time):
             return f"{key} is not a finite number"
-        if key in ("real_time", "p50") and not _SHORTEST < time < _LONGEST:
+        if judged and not _SHORTEST < time < _LONGEST:
             return f"{key} is {time:g} ns, which cannot have been measured"
     return ""
 

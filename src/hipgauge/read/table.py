@@ -1,19 +1,20 @@
 """Google Benchmark's CSV, as it writes it and as spreadsheets save it."""
 
 import csv
-import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from hipgauge.errors import InputError
+from hipgauge.read.limits import MAX_ROWS, MAX_VALUES, require_within
 from hipgauge.read.names import RawRow
 
-_HEADER = re.compile(
+CSV_HEADER = re.compile(
     r"""^(?=(?:.*[,;\t])?[" ]*+name[" ]*+(?:[,;\t]|\r?$))(?=.*\breal_time\b)[^,;\t\n]*+([,;\t])""",
     re.MULTILINE | re.IGNORECASE,
 )
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _CONTEXT_LINE = re.compile(r"^([a-z][\w.]*): (.*?)\r?$", re.MULTILINE)
 _DATE_LINE = re.compile(r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d:+Z-]*", re.MULTILINE)
 _NOT_FIGURES = frozenset({"name", "iterations", "time_unit", "label", "error_occurred", "error_message"})
@@ -22,17 +23,18 @@ _COLUMNS = _NOT_FIGURES | {"real_time", "cpu_time", "bytes_per_second", "items_p
 
 def parse_table(text: str, path: Path) -> tuple[dict[str, Any], bool] | None:
     """The document that the JSON would have held, and whether it is cut off. None if this is no such CSV."""
-    header = _HEADER.search(text)
+    header = CSV_HEADER.search(text)
     if header is None:
         return None
     preamble, delimiter = text[: header.start()], header[1]
-    body = io.StringIO(text[header.start() :], newline="")
+    require_within(max(map(text.count, "\r\n")), MAX_ROWS, "lines", path)
+    require_within(text.count(delimiter), MAX_VALUES, "values", path)
+    body, above = (line[0] for line in _LINE.finditer(text, header.start())), preamble.count("\n")
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
     try:
-        lines = [(preamble.count("\n") + reader.line_num, [c.strip() for c in cells]) for cells in reader]
+        lines = [(above + reader.line_num, [c.strip() for c in cells]) for cells in reader]
     except csv.Error as error:
-        line = preamble.count("\n") + reader.line_num
-        raise InputError(f"{path}: line {line}: not valid CSV: {error}") from error
+        raise InputError(f"{path}: line {above + reader.line_num}: not valid CSV: {error}") from error
     titles = lines[0][1]
     columns = [title.lower() if title.lower() in _COLUMNS else title for title in titles]
     cut_off = not text.endswith(("\n", "\r")) and len(lines[-1][1]) < len(columns)

@@ -3,7 +3,9 @@
 import gzip
 import io
 import json
+import math
 import re
+import sys
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -12,11 +14,9 @@ from typing import Any
 import msgspec
 
 from hipgauge.errors import InputError
+from hipgauge.read.limits import MAX_BYTES, MAX_NESTING, MAX_ROWS, MAX_VALUES, require_within
 
-MAX_BYTES = 128 << 20
-MAX_NESTING = 64
-
-_GZIP_MAGIC = b"\x1f\x8b"
+GZIP_MAGIC = b"\x1f\x8b"
 _DECODER = json.JSONDecoder(strict=False)  # Google Benchmark leaves control characters unescaped
 _LAX_TOKEN = re.compile(
     r"""(?P<string>"(?:[^"\\]++|\\.)*+(?P<closed>")?)
@@ -38,22 +38,35 @@ class CutOffError(InputError):
         self.text = text
 
 
-def read_text(path: Path) -> str:
-    """The text of a UTF-8 or UTF-16 file, gzipped or not."""
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    """The text of a UTF-8 or UTF-16 file, gzipped or not, of at most `limit` bytes."""
     try:
         with path.open("rb") as stream:
-            data = _within_limit(stream.read(MAX_BYTES + 1), path)
+            data, cut_off = stream.read(limit + 1), False
     except OSError as error:
         raise InputError(f"{path}: cannot read: {error.strerror}") from error
-    return _decode(_unzip(data, path) if data.startswith(_GZIP_MAGIC) else data)
+    if data.startswith(GZIP_MAGIC) and len(data) <= limit:
+        data, cut_off = _unzip(data, path, limit)
+    require_within(math.ceil(len(data) / 2**20), limit >> 20, "MiB", path)
+    # A crash can leave a file padded with zeros.
+    text = data.decode(json.detect_encoding(data), errors="replace").rstrip("\0")
+    # One emoji makes every character of a string take four bytes.
+    require_within(sys.getsizeof(text) >> 20, 2 * MAX_BYTES >> 20, "MiB of decoded text", path)
+    if len(text) > MAX_VALUES:
+        require_within(text.count(","), MAX_VALUES, "values", path)
+        require_within(text.count("\n"), 2 * MAX_VALUES, "lines", path)
+    if cut_off:
+        raise CutOffError(f"{path}: the gzip data is cut off", text)
+    return text
 
 
-def read_json(path: Path) -> Any:
-    return parse_json(read_text(path), path)
+def read_json(path: Path, limit: int = MAX_BYTES) -> Any:
+    return parse_json(read_text(path, limit), path)
 
 
 def parse_json(text: str, path: Path) -> Any:
     """JSON, with what C libraries and people add: `nan`, `inf`, lone backslashes, comments, last commas."""
+    containers = count_containers(text, path)
     try:
         document = _decode_json(text)
     except json.JSONDecodeError as error:
@@ -62,16 +75,22 @@ def parse_json(text: str, path: Path) -> Any:
         raise _too_deep(path) from error
     except ValueError as error:
         raise InputError(f"{path}: a number has too many digits") from error
-    if _nesting(document) > MAX_NESTING:
+    if _nests_too_deeply(document, containers):
         raise _too_deep(path)
     return document
+
+
+def count_containers(text: str, path: Path) -> int:
+    """At least as many as the JSON has objects and lists. It is refused if those are too many to decode."""
+    require_within(found := text.count("{") + text.count("["), MAX_ROWS, "objects and lists", path)
+    return found
 
 
 def leading_values(text: str, start: int) -> list[Any]:
     """The whole elements of an array that opens just before `start` and may never close."""
     separator = re.compile(r"[\s,]*")
     values: list[Any] = []
-    while gap := separator.match(text, start):
+    while (gap := separator.match(text, start)) and len(values) <= MAX_ROWS:
         try:
             value, start = _DECODER.raw_decode(text, gap.end())
         except (ValueError, RecursionError):
@@ -80,28 +99,18 @@ def leading_values(text: str, start: int) -> list[Any]:
     return values
 
 
-def _decode(data: bytes) -> str:
-    # A crash can leave a file padded with zeros.
-    return data.decode(json.detect_encoding(data), errors="replace").rstrip("\0")
-
-
-def _within_limit(data: bytes, path: Path) -> bytes:
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{path}: holds more than the limit of {MAX_BYTES >> 20} MiB")
-    return data
-
-
-def _unzip(data: bytes, path: Path) -> bytes:
+def _unzip(data: bytes, path: Path, limit: int) -> tuple[bytes, bool]:
+    """The content, up to just past the limit, and whether it is cut off."""
     unzipped = io.BytesIO()
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            while unzipped.tell() <= MAX_BYTES and (chunk := stream.read1(1 << 20)):
+            while unzipped.tell() <= limit and (chunk := stream.read1(1 << 20)):
                 unzipped.write(chunk)
-    except EOFError as error:
-        raise CutOffError(f"{path}: the gzip data is cut off", _decode(unzipped.getvalue())) from error
+    except EOFError:
+        return unzipped.getvalue(), True
     except (OSError, zlib.error) as error:
         raise InputError(f"{path}: the gzip data is damaged: {error}") from error
-    return _within_limit(unzipped.getvalue(), path)
+    return unzipped.getvalue(), False
 
 
 def _decode_json(text: str) -> Any:
@@ -110,7 +119,7 @@ def _decode_json(text: str) -> Any:
     except msgspec.DecodeError:  # it takes only strict JSON, and cannot say on which line that ends
         with suppress(json.JSONDecodeError):
             return _DECODER.decode(text)
-        return _DECODER.decode(_LAX_TOKEN.sub(_strict_token, text))
+        return _DECODER.decode(_LAX_TOKEN.sub(_strict_token, text, count=MAX_VALUES))
 
 
 def _strict_token(token: re.Match[str]) -> str:
@@ -152,11 +161,12 @@ def _too_deep(path: Path) -> InputError:
     return InputError(f"{path}: nested deeper than the limit of {MAX_NESTING} levels")
 
 
-def _nesting(document: Any) -> int:
-    containers = {dict, list}
+def _nests_too_deeply(document: Any, containers: int) -> bool:
+    """Level by level, until too few containers remain to reach the limit."""
     depth, level = 0, [document]
-    while level := [item for item in level if type(item) in containers]:
-        depth += 1
-        members = (item.values() if type(item) is dict else item for item in level)
-        level = [v for values in members if not containers.isdisjoint(map(type, values)) for v in values]
-    return depth
+    while level := [item for item in level if type(item) in (dict, list)]:
+        depth, containers = depth + 1, containers - len(level)
+        if depth + containers <= MAX_NESTING:
+            return False
+        level = [value for item in level for value in (item.values() if type(item) is dict else item)]
+    return depth > MAX_NESTING

@@ -1,0 +1,73 @@
+"""Which of a file's rows are the repetitions of which benchmark."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from hipgauge.read.names import RawRow, classify, family_of, split_name
+
+_ByStatistic = dict[str, list[RawRow]]
+
+
+@dataclass
+class Grouping:
+    rows: dict[str, list[RawRow]] = field(default_factory=dict)
+    settings: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def group(rows: Sequence[RawRow]) -> Grouping:
+    by_name: dict[str, _ByStatistic] = defaultdict(lambda: defaultdict(list))
+    for name, statistic, row in classify(rows):
+        by_name[name][statistic].append(row)
+    by_identity: dict[str, dict[str, _ByStatistic]] = defaultdict(dict)
+    for name, statistics in by_name.items():
+        by_identity[split_name(name)[0]][name] = statistics
+
+    found, stand_ins = Grouping(), Counter[str]()
+    for identity, variants in by_identity.items():
+        for key, name, statistics in _benchmarks(identity, variants, found.warnings):
+            while key != identity and (key in found.rows or key in by_identity):
+                key += "#"
+            if key in found.rows:
+                found.warnings.append(f"{key} appears with different run settings, and its rows are pooled")
+            statistic = next((s for s in ("", "median", "mean") if s in statistics), "")
+            found.rows.setdefault(key, []).extend(statistics.get(statistic, ()))
+            stand_ins[statistic] += 1
+            if name != identity:
+                found.settings[key] = split_name(name)[1]
+    found.warnings += (
+        f"{count} of {len(found.rows)} benchmarks have aggregates only, "
+        f"so the {statistic} stands in for their repetitions"
+        for statistic, count in sorted(stand_ins.items())
+        if statistic
+    )
+    return found
+
+
+def _benchmarks(
+    identity: str, variants: dict[str, _ByStatistic], warnings: list[str]
+) -> Iterator[tuple[str, str, _ByStatistic]]:
+    """Each key, name and rows. Separate registrations keep their run settings, or else are numbered."""
+    families: dict[str, set[int | None]] = defaultdict(set)
+    for statistics in variants.values():
+        for statistic in statistics.keys() & {"", "median", "mean"}:
+            families[statistic].update(map(family_of, statistics[statistic]))
+    if all(len(found - {None}) < 2 for found in families.values()):
+        yield from ((identity, name, statistics) for name, statistics in variants.items())
+        return
+    for name, statistics in variants.items():
+        apart: dict[int, _ByStatistic] = defaultdict(lambda: defaultdict(list))
+        family = 0
+        for statistic, rows in statistics.items():
+            for row in rows:
+                family = family if (own := family_of(row)) is None else own
+                apart[family][statistic].append(row)
+        stem = name if len(variants) > 1 else identity
+        if len(apart) > 1:
+            warnings.append(
+                f"{len(apart)} benchmarks are named {stem}: the later ones are listed from {stem}#2 on, "
+                "in the order of their registration"
+            )
+        for place, family in enumerate(sorted(apart), start=1):
+            yield f"{stem}#{place}" if place > 1 else stem, name, apart[family]
