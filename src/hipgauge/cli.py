@@ -18,6 +18,7 @@ from typing import Any, NoReturn
 from hipgauge import __version__
 from hipgauge.commands import COMMANDS, Streams, complain
 from hipgauge.errors import ExitCode, HipgaugeError, InputError
+from hipgauge.files import cause_of
 from hipgauge.render.printable import printable
 
 _EPILOG = """\
@@ -54,7 +55,7 @@ def main(argv: Sequence[str], streams: Streams) -> int:
         return ExitCode.CANNOT_VOUCH
     except OSError as error:
         code = ExitCode.BAD_INPUT
-        message = f"{error.filename or 'input or output'}: {error.strerror or error}"
+        message = f"{error.filename or 'input or output'}: {cause_of(error)}"
     except ImportError as error:
         code, message = ExitCode.CANNOT_VOUCH, f"{error}: reinstall hipgauge with its dependencies"
     except Exception as error:
@@ -91,7 +92,7 @@ def _execute(argv: Sequence[str], streams: Streams) -> int:
     except SystemExit as stop:
         return ExitCode.BAD_INPUT if stop.code else ExitCode.PASS
     if "prepare" in args:
-        args.prepare(args)
+        args.prepare(args, streams)
     return ExitCode(args.execute(args, streams))
 
 
@@ -124,7 +125,7 @@ def _define(parser: argparse.ArgumentParser, command: str) -> None:
     module = import_module(f"hipgauge.commands.{command}")
     parser.description = module.__doc__
     parser.epilog = f"example:\n  {module.EXAMPLE}"
-    parser.set_defaults(execute=module.execute)
+    parser.set_defaults(execute=module.execute, reporter=command)
     module.add_arguments(parser)
 
 

@@ -1,40 +1,81 @@
-"""Writing a file so that a failure leaves the old one whole."""
+"""Writing a file so that a failure leaves the old one whole, and nothing else."""
 
+import errno
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hipgauge.errors import InputError
 
+_FULL = {errno.ENOSPC: "the disk is full", errno.EDQUOT: "the disk is full for this user"}
+
+
+def cause_of(error: OSError) -> str:
+    told = error.strerror or str(error)
+    return f"{_FULL[error.errno]} ({told})" if error.errno in _FULL else told
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write into an error that names the file and the cause."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot write: {cause_of(error)}") from error
+
 
 def write_atomically(path: Path, text: str) -> None:
-    try:
-        if _is_stream(path):
+    with writing(path):
+        if is_stream(path):
             with path.open("a", encoding="utf-8") as stream:
                 stream.write(text)
         else:
-            _replace(path.resolve(), text)
-    except FileExistsError as error:  # from making the folder
-        raise InputError(f"{path}: cannot write: {error.filename} is not a folder") from error
-    except OSError as error:
-        raise InputError(f"{path}: cannot write: {error.strerror}") from error
+            require_writable(path)
+            _replace(real_path(path), text)
 
 
-def _is_stream(path: Path) -> bool:
+def require_writable(path: Path) -> None:
+    with writing(path):
+        target = real_path(path)
+        folder = next(parent for parent in (*target.parents, target) if parent.exists())
+        if target.is_dir():
+            raise InputError(f"{path}: cannot write: it is a folder")
+        if not folder.is_dir():
+            raise InputError(f"{path}: cannot write: {folder} is not a folder")
+        if not os.access(folder, os.W_OK):
+            raise InputError(f"{path}: cannot write: {folder} is read-only, or permission is denied")
+
+
+def real_path(path: Path) -> Path:
+    """`Path.resolve` raises RuntimeError at a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def is_stream(path: Path) -> bool:
     """A device or a pipe cannot be replaced, and a log behind /dev/stdout must not be."""
-    return path.parent in (Path("/dev"), Path("/dev/fd")) or (path.exists() and not path.is_file())
+    return path.parent in (Path("/dev"), Path("/dev/fd")) or (
+        path.exists() and not path.is_file() and not path.is_dir()
+    )
 
 
 def _replace(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    missing = [folder for folder in path.parents if not folder.exists()]
+    # Neither a run's readers nor node_exporter look at such a name.
+    draft = path.with_name(f".hipgauge-{os.urandom(6).hex()}.tmp")
     try:
-        with draft.open("w", encoding="utf-8", newline="") as stream:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("x", encoding="utf-8", newline="") as stream:
             stream.write(text)
             stream.flush()
             os.fsync(stream.fileno())
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    except BaseException:
+        with suppress(OSError):
+            draft.unlink(missing_ok=True)
+            for folder in filter(Path.exists, missing):
+                folder.rmdir()
+        raise

@@ -11,9 +11,13 @@ from hipgauge.render.report import (
     Interval,
     IntervalChart,
     LineChart,
+    Origin,
     Outcome,
     Paragraph,
     Report,
+    RunChart,
+    RunCharts,
+    Sample,
     Table,
     Tone,
 )
@@ -57,6 +61,9 @@ def sample():
         records=[{"name": n, "change": c, "note": note} for n, c, _, _, note in ROWS],
         cases=[Case(ROWS[index][0], outcome, ROWS[index][4]) for index, outcome in enumerate(Outcome)],
         exit_code=ExitCode.REGRESSION,
+        origins=[Origin("runs/today", "Some GPU (gfx000)", "2026-01-05", "n01")],
+        samples=[Sample("change_ratio", "The change.", {"benchmark": n}, c) for n, c, *_ in ROWS],
+        labels={"host": "n01", "gpu": ""},
     )
 
 
@@ -70,10 +77,13 @@ def saying(text):
             Table(text, (text, text), [(Cell(text), Cell(text, tone=Tone.BAD))]),
             IntervalChart(text, [Interval(text, 0.1, -1, math.inf)]),
             LineChart(text, text, text, [Curve(text, [1], [1])] * 2),
+            RunCharts(text, [text], (text, text), {0: text}, [RunChart(text, text, [1])]),
             Command(text, [text]),
         ],
         warnings=[text],
         data={text: text},
+        origins=[Origin(text, text, text, text)],
+        samples=[Sample("a", text, {"b": text}, 1)] * 2,
         records=[{text: text}],
         cases=[Case(text, Outcome.FAILED, text)],
     )

@@ -105,6 +105,7 @@ def test_error_messages_are_inert(tmp_path):
         ([], "r.html", [], "<!DOCTYPE html>"),
         ([], "r.htm", [], "<!DOCTYPE html>"),
         ([], "r.xml", [], "1 benchmark"),
+        ([], "r.prom", [], "# HELP hipgauge_verdict"),
         (["--format=text"], "r.html", [], "1 benchmark"),
         ([], "r.html", ["--format=csv"], "name,"),
     ],
@@ -112,6 +113,11 @@ def test_error_messages_are_inert(tmp_path):
 def test_the_output_s_suffix_is_the_default_format(tmp_path, before, name, after, start_of_report):
     hipgauge("show", write(tmp_path / "a.json", [row("a", 1)]), *before, "--output", tmp_path / name, *after)
     assert (tmp_path / name).read_text().startswith(start_of_report)
+
+
+def test_a_suffix_that_the_command_cannot_honour_is_named(tmp_path):
+    result = hipgauge("show", write(tmp_path / "a.json", [row("a", 1)]), "--output", tmp_path / "r.xml")
+    assert "will hold plain text: this command has no junit format" in " ".join(result.err.split())
 
 
 def test_a_report_never_replaces_its_input(tmp_path):

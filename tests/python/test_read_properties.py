@@ -53,7 +53,8 @@ def read(tmp_path_factory):
 def shown_or_refused(read, data):
     with contextlib.suppress(InputError):
         report = overview(read(data))
-        assert all(render(report, name).encode() for name in FORMATS if name != "csv" or report.records)
+        may_be_empty = {"hostlist"} if report.records else {"hostlist", "csv"}
+    assert all(render(report, name).encode() for name in set(FORMATS) - may_be_empty)
 
 
 @seeded

@@ -22,7 +22,7 @@ from support import FIXTURES
 from hipgauge import units
 from hipgauge.commands import Streams
 from hipgauge.commands.output import emit
-from hipgauge.errors import ExitCode
+from hipgauge.errors import ExitCode, InputError
 from hipgauge.render import FORMATS, layout, render
 from hipgauge.render.markdown import escape
 from hipgauge.render.report import Case, Cell, Outcome, Report, Table
@@ -44,7 +44,14 @@ def emitted(report, out=None, **options):
 
 @pytest.mark.parametrize(
     ("format_name", "suffix"),
-    [("text", "txt"), ("json", "json"), ("markdown", "md"), ("csv", "csv"), ("junit", "xml")],
+    [
+        ("text", "txt"),
+        ("json", "json"),
+        ("markdown", "md"),
+        ("csv", "csv"),
+        ("junit", "xml"),
+        ("prometheus", "prom"),
+    ],
 )
 def test_golden(format_name, suffix):
     path, document = FIXTURES / "reports" / f"sample.{suffix}", render(sample(), format_name)
@@ -180,3 +187,37 @@ def test_junit_keeps_markup_as_text():
 )
 def test_durations(nanoseconds, text):
     assert units.duration(nanoseconds) == text
+
+
+def test_prometheus_escapes_labels_and_repeats_no_series():
+    lines = render(saying('a"} 1\n\\'), "prometheus").splitlines()
+    assert lines[-2:] == [r'hipgauge_a{b="a\"} 1 \\"} 1', r'hipgauge_a{b="a\"} 1 \\",duplicate="2"} 1']
+
+
+@pytest.mark.parametrize(
+    ("code", "data", "verdict"),
+    [(0, {}, "pass"), (3, {"verdict": "pass"}, "incomplete"), (0, {"verdict": "regression"}, "regression")],
+)
+def test_prometheus_always_has_one_verdict(code, data, verdict):
+    document = render(Report("", "", data=data, exit_code=ExitCode(code)), "prometheus")
+    assert re.findall(r'verdict="(\w+)"} 1', document) == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("hosts", "expected"),
+    [
+        ("", ""),
+        ("n04 n03 n04", "n[03-04]\n"),
+        ("n10 n9 n8 n12 login n", "login,n,n[8-10,12]\n"),
+        ("n1 n02 n099 n100", "n[1,02,099-100]\n"),
+        ("r1n1 r2n1 r2n2 a1.site", "a1.site,r1n1,r2n[1-2]\n"),
+    ],
+)
+def test_a_host_list_is_as_slurm_writes_it(hosts, expected):
+    assert render(Report("", "", hosts=hosts.split()), "hostlist") == expected
+
+
+@pytest.mark.parametrize("host", ["n[1-9]", "a,b", "a b", "$(id)", "-x", "ALL", ""])
+def test_a_host_list_holds_nothing_but_names(host):
+    with pytest.raises(InputError, match="node's name"):
+        render(Report("", "", hosts=[host]), "hostlist")

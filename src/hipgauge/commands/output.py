@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hipgauge.commands import Streams
-from hipgauge.errors import InputError
+from hipgauge.commands.stored import require_harmless
 from hipgauge.files import write_atomically
 from hipgauge.render import FORMATS, render, text
 from hipgauge.render.report import Report, Table
@@ -19,6 +19,7 @@ _SUFFIXES = {
     ".html": "html",
     ".htm": "html",
     ".xml": "junit",
+    ".prom": "prometheus",
 }
 
 
@@ -26,8 +27,8 @@ class _Unchosen(str):
     """Tells the default format from the same one asked for."""
 
 
-def add_format_arguments(parser: argparse.ArgumentParser, *, junit: bool) -> None:
-    formats = [name for name in FORMATS if junit or name != "junit"]
+def add_format_arguments(parser: argparse.ArgumentParser, *, junit: bool, hostlist: bool = False) -> None:
+    formats = [name for name in FORMATS if {"junit": junit, "hostlist": hostlist}.get(name, True)]
     group = parser.add_argument_group("report")
     group.add_argument(
         "--format", choices=formats, default=_Unchosen("text"), help="default: by FILE's suffix, else text"
@@ -37,34 +38,39 @@ def add_format_arguments(parser: argparse.ArgumentParser, *, junit: bool) -> Non
     parser.set_defaults(prepare=_settle, formats=formats)
 
 
-def _settle(args: argparse.Namespace) -> None:
+def _settle(args: argparse.Namespace, streams: Streams) -> None:
     """Before the command executes, decide where its report goes and in which format."""
     args.output = None if args.output == Path("-") else args.output
     implied = args.output and _SUFFIXES.get(args.output.suffix.lower())
-    if isinstance(args.format, _Unchosen) and implied in args.formats:
-        args.format = implied
-    _spare_inputs(args)
+    if implied and isinstance(args.format, _Unchosen):
+        if implied in args.formats:
+            args.format = implied
+        else:
+            warn(streams, f"{args.output} will hold plain text: this command has no {implied} format")
+    _spare_stored_data(args)
 
 
 def emit(report: Report, args: argparse.Namespace, streams: Streams) -> int:
     """Write the report where `args` says, and its warnings to standard error. Returns its exit code."""
     report = _tidy(report, all_rows=args.all_rows)
+    report = replace(report, labels={"command": getattr(args, "reporter", ""), **report.labels})
     if args.output is None and args.format == "text":
         with _reader_may_leave():
             streams.out.write(text.render(report, text.Terminal.of(streams.out)))
             streams.out.flush()
     else:
-        deliver(render(report, args.format), args.output, streams)
+        _spare_stored_data(args)  # again, for what the command has stored since
+        _deliver(render(report, args.format), args.output, streams)
     with _reader_may_leave():
-        if args.output is not None:  # a CI log should say why the job failed, wherever the report went
+        if args.output is not None or args.format == "hostlist":  # a log should say why the job failed
             streams.err.write(text.render(replace(report, blocks=()), text.Terminal.of(streams.err)))
-        elif args.format == "csv":
+        elif args.format in ("csv", "prometheus"):
             warn(streams, *report.notices)
         warn(streams, *report.warnings)
     return report.exit_code
 
 
-def deliver(document: str, output: Path | None, streams: Streams) -> None:
+def _deliver(document: str, output: Path | None, streams: Streams) -> None:
     """Write a document as UTF-8, whatever the locale, to a file or else to standard output."""
     if output is not None:
         write_atomically(output, document)
@@ -81,13 +87,13 @@ def warn(streams: Streams, *warnings: str) -> None:
     streams.err.writelines(f"{line}\n" for warning in warnings for line in terminal.warning(warning))
 
 
-def _spare_inputs(args: argparse.Namespace) -> None:
-    if args.output is None or not args.output.is_file():
-        return
-    values = [value for key, value in vars(args).items() if key != "output"]
-    for path in (item for value in values for item in (value if isinstance(value, list) else [value])):
-        if isinstance(path, Path) and path.exists() and path.samefile(args.output):
-            raise InputError(f"{args.output}: --output would replace an input: choose another file")
+def _spare_stored_data(args: argparse.Namespace) -> None:
+    if args.output is not None:
+        values = [value for key, value in vars(args).items() if key != "output"]
+        named = [item for value in values for item in (value if isinstance(value, list) else [value])]
+        if baseline := getattr(args, "file", None):  # it is text, which keeps a last slash
+            named.append(Path(baseline))
+        require_harmless(args.output, args.format, [path for path in named if isinstance(path, Path)])
 
 
 def _reader_may_leave() -> contextlib.suppress:

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from hipgauge.render.report import Report
 
-FORMATS = ("text", "json", "markdown", "csv", "html", "junit")
+FORMATS = ("text", "json", "markdown", "csv", "html", "junit", "prometheus", "hostlist")
 
 
 def render(report: Report, format_name: str) -> str:

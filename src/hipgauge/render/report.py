@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from hipgauge.errors import ExitCode
+from hipgauge.fingerprint import device_of
 from hipgauge.verdict import Verdict
 
 
@@ -139,6 +140,31 @@ class Case:
 
 
 @dataclass(frozen=True, slots=True)
+class Origin:
+    """A run, or a set of runs, that a report is about."""
+
+    name: str
+    gpu: str
+    date: str
+    host: str = ""
+
+    @classmethod
+    def of(cls, name: object, context: Mapping[str, str]) -> "Origin":
+        gpu = str(device) if (device := device_of(context)).known else ""
+        return cls(str(name), gpu, context.get("date", ""), context.get("host_name", ""))
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """One Prometheus gauge, in seconds or bytes. `name` gains the prefix `hipgauge_`."""
+
+    name: str
+    help: str
+    labels: Mapping[str, str]
+    value: float
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     title: str
     headline: str
@@ -155,6 +181,13 @@ class Report:
     """Warnings that belong to the result itself, such as "this is no GPU". They follow the headline."""
     headline_tone: Tone | None = None
     """Where the exit code alone would give the headline a misleading colour."""
+    origins: Sequence[Origin] = ()
+    """The page names these under its headline."""
+    samples: Sequence[Sample] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """What every sample has, the verdict's too, such as its host and GPU."""
+    hosts: Sequence[str] = ()
+    """The nodes to look at."""
 
     @property
     def tone(self) -> Tone:
