@@ -7,7 +7,7 @@ from reports import LONG, sample, saying
 from selenium.webdriver.support.wait import WebDriverWait
 
 from hipgauge.render import render
-from hipgauge.render.report import Report, RunChart, RunCharts
+from hipgauge.render.report import Cell, Report, RunChart, RunCharts, Table
 
 CSS = "css selector"
 
@@ -81,13 +81,26 @@ def test_markup_stays_text(show):
     assert set(visible(page, "h1, h2, td, th, .bar span, .legend span")) == {text}
 
 
-def test_a_phone_needs_no_sideways_scrolling(show, browser):
-    size = browser.get_window_size()
-    browser.set_window_size(400, 800)
+def test_the_page_names_its_run_gpu_and_date(show):
+    assert visible(show(sample()), ".origin") == ["runs/today: Some GPU (gfx000) in n01, 2026-01-05"]
+
+
+def test_a_heading_that_is_a_term_is_explained(show):
+    page = show(Report("", "", [Table("", ("name", "Band"), [(Cell("a"), Cell("5%"))])]))
+    (told,) = visible(page, ".key span")
+    assert told.startswith("Band: how far")
+
+
+@pytest.mark.parametrize("report", [sample(), saying("x" * 200)], ids=["sample", "long words"])
+def test_nothing_on_a_phone_scrolls_sideways(show, browser, report):
+    phone = {"width": 420, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
     try:
-        assert show(sample()).execute_script("return document.documentElement.scrollWidth <= innerWidth")
+        too_wide = """return [...document.querySelectorAll("html, .scroll")]
+            .filter((box) => box.scrollWidth > Math.min(box.clientWidth, 420)).map((box) => box.className)"""
+        assert show(report).execute_script(too_wide) == []
     finally:
-        browser.set_window_size(**size)
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
 
 @pytest.mark.parametrize(

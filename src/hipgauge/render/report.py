@@ -93,6 +93,7 @@ class IntervalChart:
 
     title: str
     intervals: Sequence[Interval]
+    legend: str = "A dot is the change, and its bar is the range that noise leaves open."
 
 
 @dataclass(frozen=True, slots=True)

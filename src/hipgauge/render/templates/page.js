@@ -22,6 +22,11 @@
     heading.addEventListener("click", () => sortBy(heading));
   }
 
+  // A long name breaks after a slash, and is still copied and found whole.
+  for (const name of document.querySelectorAll("td:first-child, .bar span, .track figcaption span")) {
+    name.replaceChildren(...name.textContent.split(/(?<=\/)/).flatMap((part) => [part, document.createElement("wbr")]));
+  }
+
   const box = document.getElementById("filter");
   const items = Array.from(document.querySelectorAll("[data-filter]"), (element) => {
     const text = element.dataset.filter || Array.from(element.children, (child) => child.textContent).join(" ");
