@@ -258,3 +258,8 @@ def test_run_settings_are_kept(read):
 def test_an_impossible_tail_is_an_error_only_where_it_is_gated(read, tail):
     run = read([row("a", 1, p99=2, gate_p99=1), row("a", 1, p99=tail, gate_p99=1), row("b", 1, p99=tail)])
     assert run.failed == ["a"] and "p99" in run.worst("a").message
+
+
+@pytest.mark.parametrize("version", [1.0, "1"])
+def test_a_format_s_version_may_be_spelled_as_other_tools_do(read, version):
+    assert times(read(text([row("a", 1)], hipgauge={"format": version}))) == {"a": [1]}

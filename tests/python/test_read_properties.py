@@ -54,7 +54,7 @@ def shown_or_refused(read, data):
     with contextlib.suppress(InputError):
         report = overview(read(data))
         may_be_empty = {"hostlist"} if report.records else {"hostlist", "csv"}
-    assert all(render(report, name).encode() for name in set(FORMATS) - may_be_empty)
+        assert all(render(report, name).encode() for name in set(FORMATS) - may_be_empty)
 
 
 @seeded

@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from hipgauge.read.limits import MAX_BENCHMARKS, require_within
 from hipgauge.read.names import RawRow, classify, family_of, split_name
 
 _ByStatistic = dict[str, list[RawRow]]
@@ -16,9 +18,11 @@ class Grouping:
     warnings: list[str] = field(default_factory=list)
 
 
-def group(rows: Sequence[RawRow]) -> Grouping:
+def group(rows: Sequence[RawRow], path: Path) -> Grouping:
     by_name: dict[str, _ByStatistic] = defaultdict(lambda: defaultdict(list))
     for name, statistic, row in classify(rows):
+        if name not in by_name:
+            require_within(len(by_name) + 1, MAX_BENCHMARKS, "benchmarks", path)
         by_name[name][statistic].append(row)
     by_identity: dict[str, dict[str, _ByStatistic]] = defaultdict(dict)
     for name, statistics in by_name.items():
@@ -33,6 +37,7 @@ def group(rows: Sequence[RawRow]) -> Grouping:
                 found.warnings.append(f"{key} appears with different run settings, and its rows are pooled")
             statistic = next((s for s in ("", "median", "mean") if s in statistics), "")
             found.rows.setdefault(key, []).extend(statistics.get(statistic, ()))
+            require_within(len(found.rows), MAX_BENCHMARKS, "benchmarks", path)
             stand_ins[statistic] += 1
             if name != identity:
                 found.settings[key] = split_name(name)[1]

@@ -12,12 +12,12 @@ from hipgauge.read.groups import group
 from hipgauge.read.limits import MAX_BENCHMARKS, MAX_FIELDS, MAX_NAME, MAX_TEXT, MAX_VALUES, require_within
 from hipgauge.read.names import RawRow, classify, family_of
 from hipgauge.read.rows import has_figure_or_status, measurement, plain
-from hipgauge.read.table import parse_table
+from hipgauge.read.table import MAX_PREAMBLE, parse_table
 from hipgauge.read.text import CutOffError, count_containers, leading_values, parse_json, read_text
 
 FORMAT = 1
 
-_JSON_START = re.compile(r'\s*(?:\{|//|\[\s*[]["{]|$)')
+_JSON_START = re.compile(r'\s*+(?:\{|//|\[\s*+[]["{]|$)')
 _ROWS_START = re.compile(r'"benchmarks"\s*:\s*\[')
 _CONSOLE_HEADER = re.compile(r"^(?:\x1b\[[\d;]*m)*Benchmark +Time(?:\(\w+\))? +CPU", re.MULTILINE)
 _HOW_TO_SAVE = "save results with --benchmark_out=FILE --benchmark_out_format=json"
@@ -37,8 +37,7 @@ def load_process(path: Path, *, work: bool = False) -> Process:
         raise InputError(f"{path}: holds no benchmarks, as when a filter matches nothing")
     elif not work and not any(map(has_figure_or_status, rows)):
         raise NotResultsError(f"{path}: no row has a time (real_time), so there is nothing to read")
-    found = group(rows)
-    require_within(len(found.rows), MAX_BENCHMARKS, "benchmarks", path)
+    found = group(rows, path)
     # Each of a benchmark's fields is sought in each of its rows, whether or not it is there.
     fields = {name: set().union(*own) for name, own in found.rows.items()}
     require_within(len(set().union(*fields.values())), MAX_FIELDS, "different fields in its rows", path)
@@ -51,13 +50,14 @@ def load_process(path: Path, *, work: bool = False) -> Process:
         found.warnings.append("some rows have no time_unit, and are read as nanoseconds")
     extra = _section(document, "hipgauge", path)
     require_format(extra, FORMAT, path)
-    left_out = extra.get("left_out")
+    left_out = listed if isinstance(listed := extra.get("left_out"), list) else []
+    require_within(len(left_out), MAX_BENCHMARKS, "benchmarks", path)
     return Process(
         path,
         _strings(document, "context", path),
         {plain(name): measurement(own, fields[name], path, work=work) for name, own in found.rows.items()},
         cut_short=cut_short,
-        left_out=frozenset(map(str, left_out if isinstance(left_out, list) else ())),
+        left_out=frozenset(map(str, left_out)),
         health_after=_strings(extra, "health_after", path),
         warnings=tuple(map(plain, found.warnings)),
         settings={plain(name): settings for name, settings in found.settings.items()},
@@ -66,7 +66,7 @@ def load_process(path: Path, *, work: bool = False) -> Process:
 
 def require_format(document: Mapping[str, Any], newest: int, path: Path) -> None:
     version = document.get("format", 1)
-    if version not in range(1, newest + 1):
+    if str(version).removesuffix(".0") not in map(str, range(1, newest + 1)):
         raise InputError(
             f"{path}: format {version!r} is unknown, and this hipgauge reads up to {newest}: "
             "if a newer one wrote the file, upgrade"
@@ -85,7 +85,7 @@ def _document(path: Path) -> tuple[Any, bool]:
         return _whole_part(error.text, path), True
     if table := parse_table(text, path):
         return table
-    raise InputError(f"{path}: {_what_else(text)}")
+    raise InputError(f"{path}: {_what_else(text[:MAX_PREAMBLE])}")
 
 
 def _whole_part(text: str, path: Path) -> Any:

@@ -69,8 +69,8 @@ def _counted(rows: Sequence[RawRow], keys: set[str]) -> Measurement:
         return Measurement(metrics=counts, revision=_revision(rows[0]))
     if "instructions" in keys:
         return Measurement(Status.ERROR, message="instructions is not a finite number")
-    reason = plain(rows[0].get("label") or "no reason given").removeprefix("not counted:").strip()
-    return Measurement(message=reason, revision=_revision(rows[0]))
+    reason = " ".join(plain(rows[0].get("label") or "").split()).removeprefix("not counted:").strip()
+    return Measurement(message=reason or "no reason given", revision=_revision(rows[0]))
 
 
 def _numbers(rows: Sequence[RawRow], key: str) -> list[float]:

@@ -10,6 +10,8 @@ from hipgauge.errors import InputError
 from hipgauge.read.limits import MAX_ROWS, MAX_VALUES, require_within
 from hipgauge.read.names import RawRow
 
+MAX_PREAMBLE = 1 << 20
+"""How far into a file its header is sought."""
 CSV_HEADER = re.compile(
     r"""^(?=(?:.*[,;\t])?[" ]*+name[" ]*+(?:[,;\t]|\r?$))(?=.*\breal_time\b)[^,;\t\n]*+([,;\t])""",
     re.MULTILINE | re.IGNORECASE,
@@ -23,7 +25,7 @@ _COLUMNS = _NOT_FIGURES | {"real_time", "cpu_time", "bytes_per_second", "items_p
 
 def parse_table(text: str, path: Path) -> tuple[dict[str, Any], bool] | None:
     """The document that the JSON would have held, and whether it is cut off. None if this is no such CSV."""
-    header = CSV_HEADER.search(text)
+    header = CSV_HEADER.search(text, 0, MAX_PREAMBLE)
     if header is None:
         return None
     preamble, delimiter = text[: header.start()], header[1]
