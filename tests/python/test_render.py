@@ -134,6 +134,11 @@ def test_a_wrapped_command_means_the_same_to_a_shell(word):
     assert subprocess.check_output(["sh", "-c", "\n".join(lines)], text=True) == f"[--filter][{word}][last]"
 
 
+def test_json_has_each_warning_once_and_those_that_only_it_tells():
+    report = Report("", "", warnings=["b", "c", "c"], notices=["b"], data={"warnings": ["a", "c"]})
+    assert json.loads(render(report, "json"))["warnings"] == ["a", "c", "b"]
+
+
 def test_json_is_strict():
     data = {"a": (np.float32("inf"), np.int64(3), np.bool_(True)), "b": np.array([np.nan, 0.5])}
     document = json.loads(render(Report("", "", data=data), "json"), parse_constant=pytest.fail)

@@ -52,8 +52,9 @@ def _settle(args: argparse.Namespace, streams: Streams) -> None:
 
 def emit(report: Report, args: argparse.Namespace, streams: Streams) -> int:
     """Write the report where `args` says, and its warnings to standard error. Returns its exit code."""
-    report = _tidy(report, all_rows=args.all_rows)
-    report = replace(report, labels={"command": getattr(args, "reporter", ""), **report.labels})
+    blocks = [replace(b, brief=None) if args.all_rows and isinstance(b, Table) else b for b in report.blocks]
+    labels = {"command": getattr(args, "reporter", ""), **report.labels}
+    report = replace(report.without_repeats(), blocks=blocks, labels=labels)
     if args.output is None and args.format == "text":
         with _reader_may_leave():
             streams.out.write(text.render(report, text.Terminal.of(streams.out)))
@@ -99,10 +100,3 @@ def _spare_stored_data(args: argparse.Namespace) -> None:
 def _reader_may_leave() -> contextlib.suppress:
     """`hipgauge check RUN | head -1` still exits with the verdict."""
     return contextlib.suppress(BrokenPipeError)
-
-
-def _tidy(report: Report, *, all_rows: bool) -> Report:
-    blocks = [replace(b, brief=None) if all_rows and isinstance(b, Table) else b for b in report.blocks]
-    notices = list(dict.fromkeys(report.notices))
-    warnings = [warning for warning in dict.fromkeys(report.warnings) if warning not in notices]
-    return replace(report, blocks=blocks, notices=notices, warnings=warnings)

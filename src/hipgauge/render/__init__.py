@@ -8,5 +8,5 @@ FORMATS = ("text", "json", "markdown", "csv", "html", "junit", "prometheus", "ho
 
 
 def render(report: Report, format_name: str) -> str:
-    document: str = import_module(f"hipgauge.render.{format_name}").render(report)
+    document: str = import_module(f"hipgauge.render.{format_name}").render(report.without_repeats())
     return document

@@ -2,14 +2,16 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, is_dataclass
+from typing import cast
 
 from hipgauge.render.report import Report
 
 
 def render(report: Report) -> str:
-    document = {**report.data, "warnings": [*report.notices, *report.warnings]}
+    own = cast(Iterable[str], report.data.get("warnings", ()))
+    document = {**report.data, "warnings": list(dict.fromkeys([*own, *report.notices, *report.warnings]))}
     # ASCII output escapes every control character, so the document is safe to print too.
     return json.dumps(strict(document), indent=2, allow_nan=False).replace("\x7f", "\\u007f") + "\n"
 

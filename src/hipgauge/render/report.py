@@ -1,7 +1,7 @@
 """What a command has to say, in no particular format. Every string here is plain, untrusted text."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from hipgauge.errors import ExitCode
@@ -173,7 +173,7 @@ class Report:
     blocks: Sequence[Block] = ()
     warnings: Sequence[str] = ()
     data: Mapping[str, object] = field(default_factory=dict)
-    """The JSON document. The renderer adds `warnings`."""
+    """The JSON document. The renderer adds the report's own to its `warnings`."""
     records: Sequence[Mapping[str, object]] = ()
     """The CSV rows: flat, with numbers as numbers."""
     cases: Sequence[Case] = ()
@@ -194,3 +194,8 @@ class Report:
     def tone(self) -> Tone:
         by_code = {ExitCode.PASS: Tone.GOOD, ExitCode.REGRESSION: Tone.BAD}
         return self.headline_tone or by_code.get(self.exit_code, Tone.UNSURE)
+
+    def without_repeats(self) -> "Report":
+        notices = dict.fromkeys(self.notices)
+        warnings = [warning for warning in dict.fromkeys(self.warnings) if warning not in notices]
+        return replace(self, notices=list(notices), warnings=warnings)
