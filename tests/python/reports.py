@@ -80,7 +80,7 @@ def saying(text):
             RunCharts(text, [text], (text, text), {0: text}, [RunChart(text, text, [1])]),
             Command(text, [text]),
         ],
-        warnings=[text],
+        warnings=[f"{text}s"],
         data={text: text},
         origins=[Origin(text, text, text, text)],
         samples=[Sample("a", text, {"b": text}, 1)] * 2,

@@ -153,7 +153,7 @@ def test_markdown_shows_any_text_as_itself(parts):
         MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(render(saying(text), "markdown"))
     )
     spans = [token.children for token in tokens if token.type == "inline"]
-    assert ["".join(c.content for c in span) for span in spans] == [text] * 9 + ["Warnings", text]
+    assert ["".join(c.content for c in span) for span in spans] == [text] * 9 + ["Warnings", f"{text}s"]
     kinds = [child.type for span in spans for child in span if child.type not in ("text", "code_inline")]
     assert kinds == ["strong_open", "strong_close"]
 
