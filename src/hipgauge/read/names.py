@@ -30,7 +30,7 @@ def identity(name: str) -> str:
 def family_of(row: RawRow) -> int | None:
     """The registration that a row comes from. The number shifts with the filter, so it is no name."""
     index = row.get("family_index")
-    return int(index) if isinstance(index, int | float) and 0 <= index < 2**53 else None
+    return int(index) if isinstance(index, (int, float)) and 0 <= index < 2**53 else None
 
 
 def classify(rows: Sequence[RawRow]) -> Iterator[tuple[str, str, RawRow]]:
