@@ -28,18 +28,18 @@ class History:
         self._db = connection
         self._migrate()
 
-    def add(self, packed: PackedRun, tags: Mapping[str, str], verdict: str | None = None) -> tuple[int, bool]:
+    def add(self, parcel: PackedRun, tags: Mapping[str, str], verdict: str | None = None) -> tuple[int, bool]:
         """The run's number, and whether it is new. A run that is already here stays as it is."""
-        source = packed.source.encode(errors="replace").decode()
-        row = [packed.digest, device_of(packed.context).slug, packed.date, packed.unix_time, source]
-        row += [json.dumps(dict(one), sort_keys=True) for one in (packed.context, tags)]
+        source = parcel.source.encode(errors="replace").decode()
+        row = [parcel.digest, device_of(parcel.context).slug, parcel.date, parcel.unix_time, source]
+        row += [json.dumps(dict(one), sort_keys=True) for one in (parcel.context, tags)]
         with transaction(self._db, write=True):
-            if (known := self._number(packed.digest)) is not None:
+            if (known := self._number(parcel.digest)) is not None:
                 return known, False
             query = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)"
-            number = self._db.execute(query, (*row, packed.whole, verdict)).lastrowid or 0
-            self._write_figures(number, packed.figures)
-            files = [(number, *file) for file in packed.files.items()]
+            number = self._db.execute(query, (*row, parcel.whole, verdict)).lastrowid or 0
+            self._write_figures(number, parcel.figures)
+            files = [(number, *file) for file in parcel.files.items()]
             self._db.executemany("INSERT INTO files VALUES (?, ?, ?)", files)
         return number, True
 

@@ -18,7 +18,7 @@ from hipgauge.verdict import Conclusion, Row, Verdict
 TONES = {ChangeStatus.OPEN: Tone.BAD, ChangeStatus.IMPROVED: Tone.GOOD, ChangeStatus.UNCONFIRMED: Tone.UNSURE}
 
 _BRIEF = 15
-_COLUMNS = ("Benchmark", "Change", "95% interval", "From", "ChangeStatus")
+_COLUMNS = ("Benchmark", "Change", "95% interval", "From", "Status")
 
 
 def report_on(trends: Sequence[Trend], db: Path, warnings: Sequence[str], *, check: bool) -> Report:
