@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 Context = Mapping[str, str]
 
@@ -18,9 +18,13 @@ _INCIDENTAL = frozenset(
 _INCIDENTAL_PATTERN = re.compile(r"health\..*|env\.(?:\w+_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL)")
 _KERNEL = frozenset({"kernel_version", "kernel_driver_version"})
 _GPU_SOFTWARE = frozenset(
-    {"driver_version", "driver_build_id", "kernel_driver_version", "firmware_version"}
+    {"driver_version", "driver_release", "driver_build_id", "kernel_driver_version", "firmware_version"}
     | {"runtime_version", "runtime_build_id", "hip_version"}
 )
+_GENERIC_NAME = re.compile(
+    r"|(AMD )?(Radeon(\(TM\))? Graphics|Device( 0x)? ?\w{4}|GPU)|gfx\w+", re.IGNORECASE
+)
+"""What a build of ROCm without its table of names calls any GPU."""
 _NO_VALUE = ("", "unknown", "none", "n/a")
 _DEFAULT_MODES = ("", "SPX", "NPS1", "xnack-")
 _XNACK = dict.fromkeys(("xnack+", "+", "on", "1", "true", "enabled"), "xnack+") | dict.fromkeys(
@@ -37,6 +41,13 @@ class Device:
     compute_partition: str = ""
     memory_partition: str = ""
     xnack: str = ""
+    pci_id: str = field(default="", compare=False)
+    memory: str = field(default="", compare=False)
+    uuid: str = field(default="", compare=False)
+
+    @property
+    def unnamed(self) -> bool:
+        return _GENERIC_NAME.fullmatch(self.product) is not None
 
     @property
     def known(self) -> bool:
@@ -55,14 +66,21 @@ class Device:
     @property
     def slug(self) -> str:
         """A safe relative path, such as `sm_90/nvidia-h200`. Special modes lengthen it."""
-        return f"{_slug(self.arch)}/{_slug(' '.join([self.product, *self.special_modes]))}"
+        words = [self.product, self.pci_id * self.unnamed, *self.special_modes]
+        return f"{_slug(self.arch)}/{_slug(' '.join(words))}"
 
     def fits(self, other: "Device") -> bool:
-        """Whether figures of the two can meet."""
-        return (self.arch, self.product) == (
-            other.arch,
-            other.product,
-        ) and self.special_modes == other.special_modes
+        """Whether figures of the two can meet. The hardware decides: ROCm's name for it varies by build."""
+        if (self.arch, self.special_modes) != (other.arch, other.special_modes):
+            return False
+        if self.product == other.product and not self.unnamed:
+            return True
+        if self.pci_id and other.pci_id:
+            return self.pci_id == other.pci_id
+        if self.product == other.product:
+            return True
+        same_memory = (self.unnamed or other.unnamed) and self.memory == other.memory != ""
+        return self.arch.startswith("gfx") and (self.uuid == other.uuid != "" or same_memory)
 
     def __str__(self) -> str:
         details = ", ".join(filter(None, (self.arch, *dict.fromkeys(self.modes))))
@@ -77,7 +95,34 @@ def device_of(context: Context) -> Device:
     arch, *features = value("gpu_arch").split(":")  # as in gfx90a:sramecc+:xnack-
     xnack = value("xnack").lower() or next((f for f in features if f.startswith("xnack")), "")
     partitions = value("compute_partition").upper(), value("memory_partition").upper()
-    return Device(arch, value("gpu_name"), *partitions, _XNACK.get(xnack, ""))
+    hardware = value("gpu_pci_id"), value("gpu_memory_bytes"), value("gpu_uuid")
+    return Device(arch, value("gpu_name"), *partitions, _XNACK.get(xnack, ""), *hardware)
+
+
+def kinds(contexts: Iterable[Context]) -> list[str]:
+    """For each context, the slug of its kind of device. Those that fit share one, a named one if any is."""
+    devices = list(map(device_of, contexts))
+    alike: dict[tuple[str, str, str], dict[str, Device]] = {}
+    for device in devices:
+        alike.setdefault((device.slug, device.pci_id, device.memory), {})[device.uuid] = device
+    slugs: dict[tuple[str, str, str], str] = {}
+    for key, gpus in sorted(alike.items(), key=lambda item: next(iter(item[1].values())).unnamed):
+        twins = (slugs[other] for other in slugs if _any_fit(gpus, alike[other]))
+        slugs[key] = next(twins, key[0])
+    return [slugs[device.slug, device.pci_id, device.memory] for device in devices]
+
+
+def _any_fit(some: Mapping[str, Device], others: Mapping[str, Device]) -> bool:
+    """Devices by UUID. Within either mapping, they differ in nothing else."""
+    uuid = max(some.keys() & others.keys(), default="")
+    return replace(next(iter(some.values())), uuid=uuid).fits(replace(next(iter(others.values())), uuid=uuid))
+
+
+def gpu_identity(context: Context) -> str:
+    """What tells this GPU from others of its kind, or nothing. Partitions of one card can share a UUID."""
+    device, address = device_of(context), context.get("gpu_pci_address", "")
+    is_partition = device.compute_partition not in _DEFAULT_MODES or re.search(r"\.[1-9a-f]$", address)
+    return f"{device.uuid} at {address}" if device.uuid and address and is_partition else device.uuid
 
 
 def stable_fields(context: Context, *, placement: bool = False) -> dict[str, str]:
@@ -97,11 +142,17 @@ def differences(old: Context, new: Context, *, placement: bool = False) -> dict[
     """The stable fields that differ. One that only one side recorded does not, unless it is a variable."""
     before, after = stable_fields(old, placement=placement), stable_fields(new, placement=placement)
     variables = {key for key in before.keys() | after.keys() if key.startswith("env.")}
+    moved = {f"{part}_library" for part in ("runtime", "driver") if same_build(old, new, part)}
     return {
         key: (before.get(key, UNSET), after.get(key, UNSET))
-        for key in sorted(before.keys() & after.keys() | variables)
+        for key in sorted(before.keys() & after.keys() - moved | variables)
         if before.get(key) != after.get(key)
     }
+
+
+def same_build(old: Context, new: Context, part: str) -> bool:
+    """Whether the `runtime` or the `driver` is known to be the same library, at whatever path."""
+    return old.get(key := f"{part}_build_id") == new.get(key, "") not in _NO_VALUE
 
 
 def kernel_differs(old: Context, new: Context) -> bool:

@@ -13,6 +13,10 @@ from hipgauge.model import TIME_METRICS
 ZERO, LARGEST = 1e-9, 1e24
 """Figures are held within these, so that zero has a logarithm and every ratio is finite."""
 
+_WORK = ("instructions", "runtime_instructions", "syscalls", "atomics")
+_PARTS_OF_WORK = ("instructions_in:", "instructions_of:", "syscalls_of:")
+"""By library, by function and by system call."""
+
 
 @dataclass(frozen=True, slots=True)
 class Metric:
@@ -33,6 +37,16 @@ class Metric:
     def follows_host(self) -> bool:
         """Whether the machine's speed bears on it, so that the controls may adjust it."""
         return bool(self.unit)
+
+    @property
+    def is_work(self) -> bool:
+        """Whether counting processes give it."""
+        return self.name in _WORK or self.is_part
+
+    @property
+    def is_part(self) -> bool:
+        """A share of a count, which is zero wherever the count does not list it."""
+        return self.name.startswith(_PARTS_OF_WORK)
 
     @property
     def only_disturbed_upward(self) -> bool:
@@ -58,6 +72,9 @@ class Metric:
         if old is None or new is None or (old == 0) == (new == 0):
             return units.percent(change)
         return f"{self.spell(old)} to {self.spell(new)}"
+
+
+INSTRUCTIONS, RUNTIME_INSTRUCTIONS = Metric.named("instructions"), Metric.named("runtime_instructions")
 
 
 def logarithm(value: float) -> float:

@@ -1,8 +1,8 @@
 """Measurements as read from disk: a run holds processes, and a process holds measurements."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Container, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -53,6 +53,9 @@ class Plan:
     processes: int
     suite: str = ""
     filter: str = ""
+    work_processes: int = 0
+    alternated: bool = False
+    """Whether its processes took turns with another run's, in `ab`."""
 
 
 @dataclass(frozen=True)
@@ -65,10 +68,22 @@ class Run:
     warnings: tuple[str, ...] = ()
     shortfalls: tuple[str, ...] = ()
     """Why the run is not whole. A run with any never passes."""
+    work: "Run | None" = None
+    """The counting processes. A run with these needs no others."""
+
+    @property
+    def parts(self) -> list["Run"]:
+        """The timing and the counting, of which either may be absent."""
+        return [part for part in (self, self.work) if part and part.processes]
 
     @property
     def context(self) -> Mapping[str, str]:
-        return self.processes[0].context if self.processes else {}
+        return self.parts[0].processes[0].context if self.parts else {}
+
+    @cached_property
+    def names(self) -> Collection[str]:
+        """The benchmarks that were timed or counted."""
+        return dict.fromkeys(name for part in self.parts for name in part.benchmarks).keys()
 
     @cached_property
     def benchmarks(self) -> Mapping[str, tuple[Measurement, ...]]:
@@ -81,12 +96,17 @@ class Run:
 
     def worst(self, name: str) -> Measurement:
         """The measurement that decides a benchmark's status: a failed one, else a skipped one."""
+        counted = self.work.benchmarks.get(name, ()) if self.work else ()
+        failed_count = (measurement for measurement in counted if measurement.status is Status.ERROR)
+        found = (*self.benchmarks[name], *failed_count) if name in self.benchmarks else counted
+        if not found:
+            raise KeyError(name)
         order = (Status.ERROR, Status.SKIPPED, Status.OK)
-        return min(self.benchmarks[name], key=lambda measurement: order.index(measurement.status))
+        return min(found, key=lambda measurement: order.index(measurement.status))
 
     @property
     def failed(self) -> list[str]:
-        return [name for name in self.benchmarks if self.worst(name).status is Status.ERROR]
+        return [name for name in self.names if self.worst(name).status is Status.ERROR]
 
     def judged_metric(self, name: str) -> str:
         measured = (m for m in self.benchmarks[name] if m.status is Status.OK)
@@ -98,12 +118,23 @@ class Run:
 
     def left_out(self, name: str) -> bool:
         """Whether the run says that its suite or filter left this benchmark out."""
-        if name in self.benchmarks:
+        if name in self.names:
             return False
-        whole = [process for process in self.processes if not process.cut_short]
+        whole = [process for part in self.parts[:1] for process in part.processes if not process.cut_short]
         if whole and all(name in process.left_out for process in whole):
             return True
         return self.plan is not None and not passes_filter(self.plan.filter, name)
+
+    def only(self, names: Container[str], absent: Collection[str] = ()) -> "Run":
+        """As if it had left out its other benchmarks, and those that are `absent`."""
+
+        def narrowed(process: Process) -> Process:
+            kept = {name: one for name, one in process.measurements.items() if name in names}
+            left_out = process.left_out.union(absent, process.measurements.keys() - kept.keys())
+            return replace(process, measurements=kept, left_out=left_out)
+
+        work = self.work and self.work.only(names, absent)
+        return replace(self, processes=tuple(map(narrowed, self.processes)), work=work)
 
 
 def passes_filter(pattern: str, name: str) -> bool:

@@ -1,8 +1,8 @@
 """The verdict on a row, and the rule that turns rows into an exit code. Every judge shares both."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from hipgauge.errors import ExitCode
@@ -26,6 +26,25 @@ class Verdict(StrEnum):
     OK = "ok"
 
 
+@dataclass(frozen=True, slots=True)
+class WorkChange:
+    """What became of a benchmark's count of instructions."""
+
+    verdict: Verdict
+    metric: str
+    old: float
+    new: float | None = None
+    change: float | None = None
+    band: float | None = None
+    counts: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Every count and share of one, old and new. They say why."""
+    note: str = ""
+
+    @property
+    def vouches(self) -> bool:
+        return self.verdict in (Verdict.OK, Verdict.IMPROVED) and (self.band or 0) <= GROSS_SLOWDOWN
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Row:
     """What any judged benchmark has. A command adds its own evidence in a subclass."""
@@ -39,6 +58,22 @@ class Row:
     blind: bool = False
     doubt: str = ""
     """Why it keeps the run from passing, though it is not proven slower. It reads on from "3 benchmarks"."""
+    work: WorkChange | None = None
+
+    @property
+    def compared(self) -> bool:
+        return self.change is not None or bool(self.work and self.work.change is not None)
+
+    @property
+    def size(self) -> float:
+        """For putting the largest changes first."""
+        return max(abs(self.change or 0), abs(self.work.change or 0) if self.work else 0)
+
+    @property
+    def vouched_by(self) -> tuple[bool, bool]:
+        """Whether work could have shown a gross slowdown, and whether time could."""
+        by_work = bool(self.work and (self.work.vouches or self.work.verdict is Verdict.REGRESSED))
+        return by_work, self.change is not None and not self.blind
 
     def obstacle(self, *, strict: bool = False) -> str:
         """What it holds against a pass, short of a regression."""
@@ -72,7 +107,7 @@ def why_not_comparable(run: Run, name: str, revision: int | None) -> tuple[Verdi
 
     `revision` is the reference's method revision, or None where the reference has no figure.
     """
-    if name not in run.benchmarks:
+    if name not in run.names:
         return Verdict.MISSING, "not in this run"
     measurement = run.worst(name)
     if measurement.status is not Status.OK:
@@ -88,11 +123,15 @@ def conclude(
     rows: Sequence[Row], doubts: Sequence[str] = (), *, strict: bool = False, blind_share: float = 0.5
 ) -> Conclusion:
     """Judge the whole. `rows` leaves out host controls, which describe the machine."""
-    obstacles = Counter(filter(None, (row.obstacle(strict=strict) for row in rows)))
-    found = [*doubts, *(f"{count} of {len(rows)} benchmarks {what}" for what, count in obstacles.items())]
-    compared = [row for row in rows if row.change is not None and row.verdict is not Verdict.WAIVED]
-    if not compared and not any(row.verdict is Verdict.WAIVED for row in rows):
-        found.append("no benchmark could be compared")
-    if (blind := sum(row.blind for row in compared)) > blind_share * len(compared):
+    obstacles = defaultdict(list)
+    for row in rows:
+        obstacles[row.obstacle(strict=strict)].append(row.name)
+    found = list(doubts)
+    found += (f"{len(v)} of {len(rows)} benchmarks {k}, such as {v[0]}" for k, v in obstacles.items() if k)
+    compared = [row for row in rows if row.compared and row.verdict is not Verdict.WAIVED]
+    if not compared:
+        waived = any(row.verdict is Verdict.WAIVED for row in rows)
+        found.append("no benchmark could be compared" + ", other than waived ones" * waived)
+    if (blind := sum(not any(row.vouched_by) for row in compared)) > blind_share * len(compared):
         found.append(f"{blind} of {len(compared)} benchmarks are too noisy to rule out a 50% slowdown")
     return Conclusion.of(any(row.verdict is Verdict.REGRESSED for row in rows), found)

@@ -80,7 +80,8 @@ def test_a_filter_that_cannot_be_applied_excuses_nothing(tmp_path, pattern):
 
 
 @pytest.mark.parametrize(
-    ("fields", "cause"), [({"format": 2}, "format 2 .* upgrade"), ({"processes": "six"}, "processes.*six")]
+    ("fields", "cause"),
+    [({"format": 2}, "format 2 .* upgrade"), ({"processes": "six"}, "Expected `int`.*processes")],
 )
 def test_a_bad_manifest_is_refused(tmp_path, fields, cause):
     with pytest.raises(InputError, match=rf"run\.manifest: .*{cause}"):

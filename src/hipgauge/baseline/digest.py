@@ -6,7 +6,8 @@ from hipgauge.model import Measurement, Process, Run
 
 
 def digest_of(run: Run) -> str:
-    text = f"[{', '.join(map(_process, run.processes))}]"
+    processes = run.parts[0].processes if run.parts else ()  # the counting ones, if nothing was timed
+    text = f"[{', '.join(map(_process, processes))}]"
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 

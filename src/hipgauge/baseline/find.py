@@ -33,7 +33,7 @@ def find_baseline(context: Context, where: Path | None = None, *, any_device: bo
         )
     for folder in (where,) if where else _SEARCHED:
         for baseline in _candidates(folder, device):
-            if baseline.device.fits(device):
+            if baseline.fits(device):
                 return baseline
     raise NoBaselineError(f"no baseline fits {device}" + (f" in {where}" if where else ""))
 
@@ -52,6 +52,6 @@ def _if_it_fits(baseline: Baseline, device: Device, any_device: bool) -> Baselin
     mismatch = f"{baseline.path} is for {other}, but the run is from {device}"
     if (device.arch == "sim") != (other.arch == "sim"):
         raise NoBaselineError(f"{mismatch}: simulated figures never meet a GPU's")
-    if device.known and other.known and not other.fits(device) and not any_device:
+    if device.known and other.known and not baseline.fits(device) and not any_device:
         raise NoBaselineError(f"{mismatch} (--any-device compares them anyway)")
     return baseline

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import median
 
 import numpy as np
 
 from hipgauge.baseline.model import Baseline
-from hipgauge.metric import Metric, as_change
+from hipgauge.baseline.work import learned_unsteadiness
+from hipgauge.metric import INSTRUCTIONS, RUNTIME_INSTRUCTIONS, Metric, as_change
 from hipgauge.model import is_control, is_host_control
-from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE
+from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE, DEFAULT_WORK_TOLERANCE
 from hipgauge.stats.arrays import Floats
 from hipgauge.stats.bands import Sample, fit
 from hipgauge.stats.constants import POOLED_SHARE
@@ -22,6 +24,7 @@ DEFAULT_TOLERANCE = 0.05
 class Expectation:
     """One benchmark's metric on a typical machine. `noise` and `slopes` are in logarithms."""
 
+    metric: Metric
     centre: float
     band: float
     noise: float
@@ -69,6 +72,8 @@ def _control_levels(baseline: Baseline, name: str) -> Floats:
 
 def expectations(baseline: Baseline, metric: Metric, controls: Sequence[str]) -> dict[str, Expectation]:
     """Under the default policy, and adjusted for these controls."""
+    if metric.is_work:
+        return _expected_work(baseline, metric)
     controls = controls if metric.follows_host else ()
     names, sample = sample_of(baseline, metric, controls)
     if not names:
@@ -77,6 +82,7 @@ def expectations(baseline: Baseline, metric: Metric, controls: Sequence[str]) ->
     widths = fitted.noise * sigmas(fitted.dof, rate_per_row(baseline, DEFAULT_FALSE_ALARM_RATE))
     return {
         name: Expectation(
+            metric,
             centre=metric.value(fitted.reference[row]),
             band=max(as_change(widths[row]), DEFAULT_TOLERANCE),
             noise=math.sqrt(fitted.variance[row]),
@@ -85,6 +91,21 @@ def expectations(baseline: Baseline, metric: Metric, controls: Sequence[str]) ->
         )
         for row, (name, dof) in enumerate(zip(names, fitted.dof, strict=True))
     }
+
+
+def _expected_work(baseline: Baseline, metric: Metric) -> dict[str, Expectation]:
+    """Only the counts that are judged have a band."""
+    found = {}
+    for name in baseline.benchmarks if metric in (INSTRUCTIONS, RUNTIME_INSTRUCTIONS) else ():
+        if figures := baseline.current(name, metric.name):
+            centre, width = (
+                median(one.value for one in figures.values()),
+                learned_unsteadiness(baseline, name, metric),
+            )
+            found[name] = Expectation(
+                metric, centre, max(as_change(width), DEFAULT_WORK_TOLERANCE), width / 3, math.inf, {}
+            )
+    return found
 
 
 def judged_expectations(baseline: Baseline) -> dict[str, Expectation]:

@@ -10,7 +10,7 @@ from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, controls_of, rate_per_r
 from hipgauge.baseline.model import MAX_RUNS, Baseline, Learned, Source
 from hipgauge.errors import CannotVouchError, InputError
 from hipgauge.figures.figure import Figure, Figures, is_measured
-from hipgauge.figures.whole import faults, shortfalls
+from hipgauge.figures.whole import faults, settings_of, shortfalls
 from hipgauge.fingerprint import device_of, stable_fields
 from hipgauge.metric import ZERO, Metric
 from hipgauge.model import Run, Status, is_control, is_host_control
@@ -25,26 +25,28 @@ def learn(runs: Sequence[Run], warn: Warn, start: Baseline | None = None) -> Bas
     baseline = start or Baseline()
     for run in sorted(runs, key=lambda run: (run.context.get("date", ""), str(run.path))):
         if _admits(baseline, run, warn):
-            baseline = _with_run(baseline, run, run.benchmarks)
+            baseline = _with_run(baseline, run, run.names)
     return _mark_wild(baseline)
 
 
-def accept(baseline: Baseline, runs: Sequence[Run], patterns: Sequence[str], warn: Warn) -> Baseline:
+def accept(
+    baseline: Baseline, runs: Sequence[Run], patterns: Sequence[str], warn: Warn, reason: str = ""
+) -> Baseline:
     """Let these runs set a new level for the benchmarks that match. Older runs still show their noise."""
-    known = set(baseline.entries).union(*(run.benchmarks for run in runs))
+    known = set(baseline.entries).union(*(run.names for run in runs))
     for pattern in patterns:
         if not any(matches(pattern, name) for name in known):
             raise InputError(f"--accept {pattern} matches no benchmark (quote it, and use * for any text)")
     chosen = {name for name in known if any(matches(pattern, name) for pattern in patterns)}
     pending = {name for name in chosen if not is_host_control(name)}
     for run in sorted(runs, key=lambda run: run.context.get("date", "")):
-        if failed := sorted(n for n in chosen if n in run.benchmarks and run.worst(n).status is Status.ERROR):
+        if failed := sorted(n for n in chosen if n in run.names and run.worst(n).status is Status.ERROR):
             raise CannotVouchError(f"{run.path}: {failed[0]} failed, so it has no figure to accept")
         # A run may be added first and accepted later, or accepted for more benchmarks later.
         baseline = _without_figures(baseline, run, chosen)
         _check(baseline, run)
         names = chosen | set(filter(is_control, run.benchmarks))
-        baseline = _with_run(_without_outdated_controls(baseline, run), run, names, pending)
+        baseline = _with_run(_without_outdated_controls(baseline, run), run, names, pending, reason)
         pending -= {name for name in pending if is_measured(run, name)}
     gone = {name for name in chosen if all(_vanished(run, name) for run in runs)}
     if untouched := sorted(pending - gone):
@@ -63,12 +65,12 @@ def without_run(baseline: Baseline, index: int) -> Baseline:
             if (kept := {run - (run > index): figure for run, figure in figures.items() if run != index})
         }
         if metrics:
-            entries[name] = Learned(metrics, entry.revision, entry.gate_p99)
+            entries[name] = Learned(metrics, entry.revision, entry.gate_p99, settings=entry.settings)
     return _mark_wild(Baseline(baseline.sources[:index] + baseline.sources[index + 1 :], entries))
 
 
 def _vanished(run: Run, name: str) -> bool:
-    return not is_measured(run, name) and not run.left_out(name)
+    return not (is_measured(run, name) or run.left_out(name) or (is_control(name) and not run.processes))
 
 
 def _check(baseline: Baseline, run: Run) -> None:
@@ -77,12 +79,11 @@ def _check(baseline: Baseline, run: Run) -> None:
     if len(baseline.sources) >= MAX_RUNS:
         raise InputError(f"a baseline holds at most {MAX_RUNS} runs: learn a new one from the latest")
     device = device_of(run.context)
-    for source in baseline.sources:
-        if not device.fits(other := device_of(source.context)):
-            raise InputError(
-                f"{run.path} is from {device}, but {source.name} is from {other}: "
-                "a baseline is for one kind of device"
-            )
+    if baseline.sources and not baseline.fits(device):
+        raise InputError(
+            f"{run.path} is from {device}, but {baseline.sources[0].name} is from {baseline.device}: "
+            "a baseline is for one kind of device"
+        )
 
 
 def _admits(baseline: Baseline, run: Run, warn: Warn) -> bool:
@@ -121,9 +122,11 @@ def _without_outdated_controls(baseline: Baseline, run: Run) -> Baseline:
 
 
 def _with_run(
-    baseline: Baseline, run: Run, names: Collection[str], stepped: Collection[str] = ()
+    baseline: Baseline, run: Run, names: Collection[str], stepped: Collection[str] = (), reason: str = ""
 ) -> Baseline:
     index, entries = len(baseline.sources), dict(baseline.entries)
+    # hipgauge's own benchmarks have no settings that could change.
+    settings, default = settings_of(run), None if "hipgauge_version" in run.context else ""
     for name, figures in _all_figures(run, names).items():
         measurement = run.worst(name)
         entry = entries.get(name, Learned({}, measurement.revision))
@@ -137,11 +140,12 @@ def _with_run(
         }
         step = (index,) if name in stepped and name in entries else ()
         kept = metrics if step else {**entry.metrics, **metrics}
-        entries[name] = Learned(
-            kept, measurement.revision, measurement.gate_p99, entry.steps + step, entry.wild
-        )
+        gate_p99 = measurement.gate_p99 if run.processes else entry.gate_p99
+        given = settings.get(name, default)
+        entries[name] = Learned(kept, measurement.revision, gate_p99, entry.steps + step, entry.wild, given)
     context = stable_fields(run.context, placement=True)
-    source = Source(str(run.path), digest_of(run), run.context.get("date", ""), len(run.processes), context)
+    date, processes = run.context.get("date", ""), len(run.parts[0].processes)
+    source = Source(str(run.path), digest_of(run), date, processes, context, reason=reason)
     return replace(baseline, sources=(*baseline.sources, source), entries=entries)
 
 
@@ -149,7 +153,8 @@ def _all_figures(run: Run, names: Collection[str]) -> Mapping[str, Mapping[str, 
     """Rounded as the file holds them, so that a baseline judges alike before and after it is saved."""
     figures, found = Figures(run), defaultdict[str, dict[str, Figure]](dict)
     for name in names:
-        for metric in {metric for one in run.benchmarks.get(name, ()) for metric in one.metrics}:
+        timed = {metric for one in run.benchmarks.get(name, ()) for metric in one.metrics}
+        for metric in timed.union(figures.counts(name)):
             if figure := figures.of(name, Metric.named(metric)):
                 value, error = (
                     float(f"{max(figure.value, ZERO):.5g}"),
@@ -171,8 +176,10 @@ def _mark_wild(baseline: Baseline) -> Baseline:
         for name, entry in baseline.entries.items()
     }
     plain = replace(baseline, sources=tuple(sources), entries=dict(entries))
-    metric = "p50" if all("p50" in entries[name].metrics for name in plain.benchmarks) else "real_time"
+    metric = "p50" if all(entries[n].judged_metric != "real_time" for n in plain.benchmarks) else "real_time"
     names, sample = sample_of(plain, Metric.named(metric), controls_of(plain))
+    if not names:
+        return plain
     run, levels = find_wild(
         sample, rate_per_row(plain, DEFAULT_FALSE_ALARM_RATE), math.log1p(DEFAULT_TOLERANCE)
     )

@@ -36,6 +36,7 @@ class _StoredEntry(Struct):
     gate_p99: bool = False
     steps: tuple[int, ...] = ()
     wild: tuple[int, ...] = ()
+    settings: str | None = None
 
 
 class _StoredBaseline(Struct):
@@ -86,7 +87,7 @@ def _entry(entry: _StoredEntry, runs: int, place: str) -> Learned:
     if any(len(listed) > runs or set(listed) - set(range(runs)) for listed in (entry.steps, entry.wild)):
         raise InputError(f"{place}: `steps` and `wild` must list runs by index, from 0 to {runs - 1}")
     metrics = {metric: _figures(line, runs, f"{place}: {metric}") for metric, line in entry.metrics.items()}
-    return Learned(metrics, entry.revision, entry.gate_p99, entry.steps, entry.wild)
+    return Learned(metrics, entry.revision, entry.gate_p99, entry.steps, entry.wild, entry.settings)
 
 
 def _figures(value: object, runs: int, place: str) -> dict[int, Figure]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hipgauge.figures.figure import Figure
 from hipgauge.fingerprint import Context, Device, device_of
+from hipgauge.metric import INSTRUCTIONS
 from hipgauge.model import is_control, is_host_control
 
 FORMAT = 1
@@ -39,10 +40,16 @@ class Learned:
     steps: tuple[int, ...] = ()
     """The runs at which an accepted change set a new level."""
     wild: tuple[int, ...] = ()
+    settings: str | None = None
+    """The run settings that followed its name in the latest run, if that was recorded."""
+
+    @property
+    def is_timed(self) -> bool:
+        return "real_time" in self.metrics or "p50" in self.metrics
 
     @property
     def judged_metric(self) -> str:
-        return "p50" if "p50" in self.metrics else "real_time"
+        return "p50" if "p50" in self.metrics else "real_time" if self.is_timed else INSTRUCTIONS.name
 
     def era(self, run: int) -> int:
         return sum(step > run for step in self.steps)
@@ -56,11 +63,22 @@ class Baseline:
 
     @property
     def device(self) -> Device:
-        return device_of(self.sources[-1].context)
+        return min((device_of(source.context) for source in self.sources[::-1]), key=lambda one: one.unnamed)
 
     @cached_property
     def benchmarks(self) -> list[str]:
         return sorted(name for name in self.entries if not is_control(name))
+
+    @cached_property
+    def is_timed(self) -> bool:
+        return any(entry.is_timed for entry in self.entries.values())
+
+    @property
+    def settings(self) -> dict[str, str]:
+        return {name: entry.settings for name, entry in self.entries.items() if entry.settings is not None}
+
+    def fits(self, device: Device) -> bool:
+        return any(device_of(source.context).fits(device) for source in self.sources)
 
     def figures(self, name: str, metric: str) -> dict[int, Figure]:
         """The figures to learn from: all but the wild ones."""
@@ -98,6 +116,6 @@ class Baseline:
                 f"it rests on {self.runs} run{'s' * (self.runs > 1)}, so its bands are mostly assumed: add "
                 f"{more} more run{'s' * (more > 1)}, best from other machines or days (baseline --add)"
             )
-        if not any(map(is_host_control, self.entries)):
+        if self.is_timed and not any(map(is_host_control, self.entries)):
             advice.append("it has no controls, so it cannot tell a slow machine from slow code")
         return "the baseline is provisional: " + "; and ".join(advice) if advice else ""

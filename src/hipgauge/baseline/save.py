@@ -47,7 +47,7 @@ def _source(source: Source, shared: Mapping[str, str]) -> dict[str, object]:
         "date": source.date,
         "processes": source.processes,
         "context": {key: value for key, value in source.context.items() if key not in shared},
-        **({"wild": True} if source.wild else {}),
+        **{key: value for key, value in {"wild": source.wild, "reason": source.reason}.items() if value},
     }
 
 
@@ -55,17 +55,23 @@ def _entry(entry: Learned, expected: Mapping[str, Expectation | None], runs: int
     metrics = {}
     for metric, figures in entry.metrics.items():
         columns = [figures.get(run) for run in range(runs)]
-        metrics[metric] = _Line(
-            figures=[figure and _short(figure.value) for figure in columns],
-            noise=[figure and figure.error for figure in columns],
-            scatter=[figure and figure.scatter for figure in columns],
-        )
+        metrics[metric] = _Line(figures=[figure and _short(figure.value) for figure in columns])
+        if any(figure.error is not None for figure in figures.values()):
+            metrics[metric]["noise"] = [figure and figure.error for figure in columns]
+        if any(figure.scatter for figure in figures.values()) or "noise" in metrics[metric]:
+            metrics[metric]["scatter"] = [figure and figure.scatter for figure in columns]
         if expectation := expected[metric]:
             metrics[metric].update(
                 band=round(min(expectation.band, LARGEST), 3), centre=_short(expectation.centre)
             )
-    optional = {"gate_p99": entry.gate_p99, "steps": list(entry.steps), "wild": list(entry.wild)}
-    return {"metrics": metrics, "revision": entry.revision, **{k: v for k, v in optional.items() if v}}
+    optional: dict[str, object] = {
+        "gate_p99": entry.gate_p99,
+        "steps": list(entry.steps),
+        "wild": list(entry.wild),
+    }
+    given = {key: value for key, value in optional.items() if value}
+    given |= {} if entry.settings is None else {"settings": entry.settings}
+    return {"metrics": metrics, "revision": entry.revision, **given}
 
 
 def _short(value: float) -> float:

@@ -4,7 +4,6 @@ Exits 3 if a benchmark failed or the run is cut short.
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 from hipgauge.commands import Streams
@@ -38,11 +37,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
 
 
 def _narrowed(run: Run, wanted: str) -> Run:
-    names = {name for name in run.benchmarks if passes_filter(wanted, name)}
+    names = {name for name in run.names if passes_filter(wanted, name)}
     if not names:
-        raise InputError(f"{run.path}: --filter {wanted} matches none of {len(run.benchmarks)} benchmarks")
-    processes = (
-        replace(process, measurements={n: m for n, m in process.measurements.items() if n in names})
-        for process in run.processes
-    )
-    return replace(run, processes=tuple(processes))
+        raise InputError(f"{run.path}: --filter {wanted} matches none of {len(run.names)} benchmarks")
+    return run.only(names)

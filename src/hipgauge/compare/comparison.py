@@ -27,6 +27,7 @@ class DiffOptions:
     controls: bool = True
     run_noise: float | None = None
     baseline: Path | None = None
+    work_tolerance: float | None = None
 
     def __post_init__(self) -> None:
         if not 0 < self.false_discoveries <= 0.5:

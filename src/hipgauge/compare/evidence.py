@@ -1,9 +1,9 @@
 """How far a figure moved between two runs, and how sure that is. The unit of evidence is the process."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import fmean, stdev
+from statistics import fmean, median, stdev
 
 from hipgauge.figures.figure import Figure
 from hipgauge.metric import Metric
@@ -40,6 +40,8 @@ class Shift:
     p_value: float
     processes: int
     """On the side that has fewer."""
+    excesses: Sequence[float]
+    """How much slower each new process is sure to be, whatever the others did."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,8 +60,10 @@ class Paired:
     def shift(self, subject: Subject) -> Shift | None:
         if not (differences := subject.differences):
             return None
-        change = paired_change(differences)
-        return Shift(change, change.value, change.p_value(), len(differences))
+        change, allowance = paired_change(differences), k.SURE_SIGMAS * _usual_spread(subject.old)
+        # One pair has no scatter that could acquit it, and is no proof either.
+        excesses = [difference - allowance for difference in differences if len(differences) > 1]
+        return Shift(change, change.value, change.p_value(), len(differences), excesses)
 
 
 @dataclass(frozen=True)
@@ -76,15 +80,18 @@ class Unpaired:
     def shift(self, subject: Subject) -> Shift:
         learned = self.learned.get((subject.name, subject.metric))
         spread, dof = (learned.spread, learned.dof) if learned else (self.run_noise, math.inf)
-        raw = _level(subject, subject.new, self.new) - _level(subject, subject.old, self.old)
-        raw += Estimate(0.0, math.sqrt(2) * spread, dof)
+        before = _level(subject, subject.old, self.old)
+        raw = _level(subject, subject.new, self.new) - before + Estimate(0.0, math.sqrt(2) * spread, dof)
         processes = min(len(subject.old.costs), len(subject.new.costs))
-        if not (self.controls and subject.metric.follows_host):
-            return Shift(raw, raw.value, raw.p_value(), processes)
-        change = raw - self._host_effect(learned)
         # A few rows follow a single control, such as host memory's speed. No average would clear them.
-        beyond_any_control = raw.p_value(min(0, *self.controls.values()), max(0, *self.controls.values()))
-        return Shift(change, raw.value, max(change.p_value(), beyond_any_control), processes)
+        moves = [0, *self.controls.values()] if subject.metric.follows_host else [0]
+        change = raw - self._host_effect(learned) if len(moves) > 1 else raw
+        p_value = max(change.p_value(), raw.p_value(min(moves), max(moves)))
+        usual = median(subject.old.costs.values()) + max(moves)
+        usual += k.SURE_SIGMAS * math.hypot(math.sqrt(2) * spread, _usual_spread(subject.old, before.error))
+        return Shift(
+            change, raw.value, p_value, processes, [cost - usual for cost in subject.new.costs.values()]
+        )
 
     def _host_effect(self, learned: LearnedNoise | None) -> Estimate:
         moves = self.controls.values()
@@ -92,6 +99,12 @@ class Unpaired:
             return expected_effect(moves)
         effect = sum(slope * self.controls.get(name, 0) for name, slope in learned.slopes.items())
         return Estimate(effect, k.LEARNED_SLOPE_ERROR * max(map(abs, moves)))
+
+
+def _usual_spread(figure: Figure, lone: float = 0.0) -> float:
+    """A standard deviation between processes that a disturbed few cannot inflate. `lone` is for just one."""
+    middle = median(costs := figure.costs.values())
+    return 1.4826 * median(abs(cost - middle) for cost in costs) if len(costs) > 1 else lone
 
 
 def _level(subject: Subject, figure: Figure, run: Run) -> Estimate:

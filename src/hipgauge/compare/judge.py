@@ -5,18 +5,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hipgauge import fingerprint, units
+from hipgauge.baseline import Baseline
 from hipgauge.compare.comparison import Comparison, DiffOptions, DiffRow
 from hipgauge.compare.evidence import Paired, Unpaired
-from hipgauge.compare.rows import Sides, judge_rows
+from hipgauge.compare.learned import baseline_for, learned_noise
+from hipgauge.compare.rows import Sides, broken_controls, judge_rows
+from hipgauge.compare.work import work_changes
 from hipgauge.errors import CannotVouchError, InputError
 from hipgauge.figures import health
-from hipgauge.figures.controls import NEW_KERNEL, doubted_controls
+from hipgauge.figures.controls import distrust
 from hipgauge.figures.figure import Figures, usual_metric
-from hipgauge.figures.whole import shortfalls
+from hipgauge.figures.weighing import despite_controls, with_work
+from hipgauge.figures.whole import changed_settings, settings_of, shortfalls
+from hipgauge.figures.work import work_warnings
 from hipgauge.metric import as_change
 from hipgauge.model import Run, is_control, is_gpu_control
 from hipgauge.policy import enforce
-from hipgauge.stats.constants import PROCESS_NOISE
+from hipgauge.stats.constants import PROCESS_NOISE, RUN_NOISE
 from hipgauge.verdict import Verdict, conclude
 
 
@@ -31,22 +36,31 @@ def compare(old: Run, new: Run, options: DiffOptions) -> Comparison:
     require_one_kind_of_device(old, new, options)
     if options.paired:
         _require_pairs(old, new)
-    present = [name for name in {**old.benchmarks, **new.benchmarks} if not new.left_out(name)]
-    software_differs = fingerprint.gpu_software_differs(old.context, new.context)
-    names = [n for n in present if not is_control(n) or (is_gpu_control(n) and software_differs)]
+    timed = bool(old.processes and new.processes)
+    present = [name for name in dict.fromkeys([*old.names, *new.names]) if not new.left_out(name)]
+    controls = [name for name in present if is_control(name) and timed]
+    names = [name for name in present if not is_control(name)]
+    if fingerprint.gpu_software_differs(old.context, new.context):
+        names += filter(is_gpu_control, controls)
     sides = Sides(Figures(old), Figures(new), options)
-    controls = _control_shifts(sides, [name for name in present if is_control(name) and name not in names])
-    evidence = Paired() if options.paired else _unpaired(sides, names, controls)
+    shifts = _control_shifts(sides, [name for name in controls if name not in names])
+    baseline = None if options.run_noise is not None else baseline_for(old, names, options.baseline)
+    evidence = Paired() if options.paired else _unpaired(sides, names, shifts, baseline)
     rows = judge_rows(names, sides, evidence)
     if isinstance(evidence, Unpaired):
-        rows = _without_doubted_controls(rows, sides, evidence)
+        rows = _without_distrusted_controls(rows, sides, evidence)
+    # Where the sides took turns, time sees everything, and work only explains it.
+    judges = not (timed and options.paired and all(run.plan and run.plan.alternated for run in (old, new)))
+    work = work_changes(names, sides, baseline)
+    rows = [with_work(row, work.get(row.name), judges=judges) for row in rows]
+    rows += broken_controls([name for name in controls if name not in {*names, *shifts}], sides)
     rows, warnings = enforce(options.policy, rows, new)
     doubts = [*shortfalls(old), *shortfalls(new)]
     return Comparison(
         old,
         new,
-        sorted(rows, key=lambda row: (list(Verdict).index(row.verdict), -abs(row.change or 0), row.name)),
-        {name: as_change(shift) for name, shift in controls.items()},
+        sorted(rows, key=lambda row: (list(Verdict).index(row.verdict), -row.size, row.name)),
+        {name: as_change(shift) for name, shift in shifts.items()},
         options,
         evidence,
         conclude(rows, doubts, strict=options.strict, blind_share=options.policy.blind_share),
@@ -65,7 +79,7 @@ def require_one_kind_of_device(old: Run, new: Run, options: DiffOptions) -> None
 
 
 def _require_pairs(old: Run, new: Run) -> None:
-    whole = not old.shortfalls and not new.shortfalls
+    whole = not old.shortfalls and not new.shortfalls and old.processes and new.processes
     if whole and len(old.processes) != len(new.processes):
         raise InputError(
             f"--paired needs as many processes on each side, but {old.path} has {len(old.processes)} "
@@ -83,33 +97,24 @@ def _control_shifts(sides: Sides, controls: Sequence[str]) -> dict[str, float]:
     }
 
 
-def _unpaired(sides: Sides, names: Sequence[str], shifts: dict[str, float]) -> Unpaired:
+def _unpaired(
+    sides: Sides, names: Sequence[str], shifts: dict[str, float], baseline: Baseline | None
+) -> Unpaired:
     old, new, options = sides.old.run, sides.new.run, sides.options
     adjusting = {name: shifts[name] for name in shifts if options.controls and not is_gpu_control(name)}
-    if options.run_noise is not None:
-        return Unpaired(old, new, adjusting, options.run_noise)
-    if options.baseline is None and not fingerprint.device_of(old.context).known:
-        return Unpaired(old, new, adjusting)
-
-    from hipgauge.compare.learned import learned_noise  # needs NumPy, which two plain files do not
-
     metrics = {name: sides.metric(name) for name in names}
-    return Unpaired(old, new, adjusting, learned=learned_noise(old, metrics, adjusting, options.baseline))
+    learned = learned_noise(baseline, old, metrics, adjusting) if baseline else {}
+    return Unpaired(
+        old, new, adjusting, RUN_NOISE if options.run_noise is None else options.run_noise, learned
+    )
 
 
-def _without_doubted_controls(rows: list[DiffRow], sides: Sides, evidence: Unpaired) -> list[DiffRow]:
-    """Hold back the rows that are slower unless controls are believed that may not be."""
-    doubted = doubted_controls(evidence.controls, [evidence.old.context], evidence.new.context)
-    if not doubted:
+def _without_distrusted_controls(rows: list[DiffRow], sides: Sides, evidence: Unpaired) -> list[DiffRow]:
+    if not (doubt := distrust(evidence.controls, [evidence.old.context], evidence.new.context)):
         return rows
-    trusted = {name: shift for name, shift in evidence.controls.items() if name not in doubted}
+    trusted = {name: shift for name, shift in evidence.controls.items() if name not in doubt.controls}
     retried = judge_rows([row.name for row in rows], sides, replace(evidence, controls=trusted))
-    return [
-        replace(row, verdict=Verdict.INCONCLUSIVE, doubt=NEW_KERNEL)
-        if again.verdict is Verdict.REGRESSED is not row.verdict
-        else row
-        for row, again in zip(rows, retried, strict=True)
-    ]
+    return despite_controls(rows, {row.name for row in retried if row.verdict is Verdict.REGRESSED}, doubt)
 
 
 def _caveats(old: Run, new: Run, names: Sequence[str], options: DiffOptions) -> Iterator[str]:
@@ -117,8 +122,10 @@ def _caveats(old: Run, new: Run, names: Sequence[str], options: DiffOptions) -> 
         yield from run.warnings
         yield from (f"{run.path}: {warning}" for warning in health.warnings(run))
     yield from fingerprint.library_warnings(old.context, new.context, names)
-    if left_out := sum(map(new.left_out, old.benchmarks)):
+    if left_out := sum(map(new.left_out, old.names)):
         yield f"not compared: {new.path} left out {units.count(left_out, 'benchmark')} by its suite or filter"
+    yield from work_warnings([old.context] * bool(old.work), new)
+    yield from changed_settings(dict.fromkeys(old.benchmarks, "") | settings_of(old), new)
     placement = fingerprint.differences(old.context, new.context, placement=True)
     if options.paired and placement.keys() & {"host_name", "gpu_uuid"}:
         yield "the runs come from different machines or GPUs, and pairing allows for no noise between those"

@@ -4,26 +4,30 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from hipgauge.baseline import Baseline, NoBaselineError, find_baseline
-from hipgauge.baseline.fitting import controls_of, expectations
 from hipgauge.compare.evidence import LearnedNoise
 from hipgauge.metric import Metric
 from hipgauge.model import Run
 
 
-def learned_noise(
-    run: Run, subjects: Mapping[str, Metric], controls: Collection[str], where: Path | None
-) -> dict[tuple[str, Metric], LearnedNoise]:
-    """From the baseline asked for, else from the device's own, if that knows most of these benchmarks."""
+def baseline_for(run: Run, names: Collection[str], where: Path | None) -> Baseline | None:
+    """The one asked for, else the device's own, if that knows most of these benchmarks."""
     try:
         baseline = find_baseline(run.context, where)
     except NoBaselineError:
         if where is not None:
             raise
-        return {}
-    known = {name: metric for name, metric in subjects.items() if _knows(baseline, run, name)}
+        return None
     # A few shared names do not make it a baseline of this suite, and a provisional one knows little.
-    if where is None and (2 * len(known) <= len(subjects) or baseline.provisional):
-        return {}
+    fits = 2 * sum(_knows(baseline, run, name) for name in names) > len(names) and not baseline.provisional
+    return baseline if where or fits else None
+
+
+def learned_noise(
+    baseline: Baseline, run: Run, subjects: Mapping[str, Metric], controls: Collection[str]
+) -> dict[tuple[str, Metric], LearnedNoise]:
+    from hipgauge.baseline.fitting import controls_of, expectations  # two plain files need no NumPy
+
+    known = {name: metric for name, metric in subjects.items() if _knows(baseline, run, name)}
     adjusting = [name for name in controls_of(baseline) if name in controls and _knows(baseline, run, name)]
     fits = {metric: expectations(baseline, metric, adjusting) for metric in set(known.values())}
     return {
@@ -35,4 +39,4 @@ def learned_noise(
 
 def _knows(baseline: Baseline, run: Run, name: str) -> bool:
     entry = baseline.entries.get(name)
-    return entry is not None and name in run.benchmarks and entry.revision == run.worst(name).revision
+    return entry is not None and name in run.names and entry.revision == run.worst(name).revision

@@ -1,11 +1,13 @@
 """The verdict on each benchmark of two runs."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from hipgauge.compare.comparison import THRESHOLD, DiffOptions, DiffRow
 from hipgauge.compare.evidence import Paired, Subject, Unpaired
 from hipgauge.figures.figure import Figures, usual_metric
+from hipgauge.figures.weighing import despite_scatter
 from hipgauge.metric import Metric, as_change
 from hipgauge.model import Status
 from hipgauge.stats.discoveries import discoveries
@@ -48,6 +50,11 @@ def judge_rows(names: Sequence[str], sides: Sides, evidence: Paired | Unpaired) 
     return list(judged.values())
 
 
+def broken_controls(names: Sequence[str], sides: Sides) -> list[DiffRow]:
+    """Without them, nothing tells a slow machine from slow code."""
+    return [row for name in names if (row := _obstacle(name, sides)) and row.obstacle()]
+
+
 def _examine(name: str, sides: Sides, evidence: Paired | Unpaired) -> Iterator[DiffRow]:
     if obstacle := _obstacle(name, sides):
         yield obstacle
@@ -62,19 +69,24 @@ def _examine(name: str, sides: Sides, evidence: Paired | Unpaired) -> Iterator[D
 
 def _obstacle(name: str, sides: Sides) -> DiffRow | None:
     old = sides.old.run
-    before = old.worst(name) if name in old.benchmarks else None
+    before = old.worst(name) if name in old.names else None
     if before and before.status is Status.ERROR:
         return DiffRow(name=name, verdict=Verdict.ERROR, note=f"in {old.path.name}: {before.message}")
     revision = before.revision if before and before.status is Status.OK else None
     if why := why_not_comparable(sides.new.run, name, revision):
         verdict, note = why
         note = note.replace("learn it again", "measure both sides with one version")
-        return DiffRow(name=name, verdict=verdict, note=note, expected=revision is not None)
+        # A run of work alone need not list a benchmark that has no count.
+        expected = revision is not None and bool(sides.new.run.processes or sides.old.counts(name))
+        return DiffRow(name=name, verdict=verdict, note=note, expected=expected)
     return None
 
 
 def _without_figure(name: str, metric: Metric, sides: Sides) -> DiffRow:
     row = DiffRow(name=name, verdict=Verdict.MISSING, metric=metric.name)
+    if not (sides.old.run.processes and sides.new.run.processes):
+        reason = sides.new.why_not_counted(name) or sides.old.why_not_counted(name) or "on one side"
+        return replace(row, verdict=Verdict.SKIPPED, metric="", note=f"not counted: {reason}", expected=False)
     if sides.old.of(name, metric):
         return replace(row, note=f"it no longer has {metric.name}")
     verdict = Verdict.NEW if sides.new.of(name, metric) else Verdict.SKIPPED
@@ -89,7 +101,7 @@ def _estimated(name: str, metric: Metric, sides: Sides, evidence: Paired | Unpai
     threshold = settings.tolerated(subject.old.value, flag=sides.options.threshold, default=THRESHOLD)
     centre, margin = shift.change.value, shift.change.margin
     low, high = as_change(centre - margin), as_change(centre + margin)
-    return DiffRow(
+    row = DiffRow(
         name=name,
         verdict=Verdict.OK if -threshold <= low and high <= threshold else Verdict.INCONCLUSIVE,
         change=as_change(centre),
@@ -105,11 +117,12 @@ def _estimated(name: str, metric: Metric, sides: Sides, evidence: Paired | Unpai
         threshold=threshold,
         processes=shift.processes,
     )
+    return despite_scatter(row, [excess - math.log1p(threshold) for excess in shift.excesses])
 
 
 def _called(row: DiffRow) -> DiffRow:
     """A significant change counts if it is also large enough to matter."""
     change, threshold = row.change or 0.0, row.threshold or 0.0
-    if abs(change) <= threshold:
+    if abs(change) <= threshold or row.verdict is Verdict.REGRESSED or (row.doubt and change < 0):
         return row
     return replace(row, verdict=Verdict.REGRESSED if change > 0 else Verdict.IMPROVED, blind=False)

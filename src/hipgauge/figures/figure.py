@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from statistics import fmean, median, stdev
 
-from hipgauge.metric import Metric, logarithm
+from hipgauge.metric import INSTRUCTIONS, Metric, logarithm
 from hipgauge.model import Run, Status, is_host_control
 from hipgauge.stats.levels import clip_lone_outliers, error_beside_host, fastest, scatter
 
@@ -33,6 +33,12 @@ class Figures:
         """None unless the benchmark has this metric, and failed in no process."""
         if not (repetitions := self._logs(name, metric)):
             return None
+        if metric.is_work and self.run.work:
+            # Medians throughout: now and then a count spikes, when a pool grows or a queue wraps.
+            costs = {place: median(found) for place, found in repetitions.items()}
+            level = median(costs.values())
+            spread = median(abs(log - level) for found in repetitions.values() for log in found)
+            return Figure(metric.value(level), None, spread, costs)
         summarise = fastest if metric.only_disturbed_upward else median
         logs = {place: summarise(found) for place, found in repetitions.items()}
         levels = clip_lone_outliers(list(logs.values()))
@@ -50,12 +56,28 @@ class Figures:
         """The time by which the benchmark is judged without a policy."""
         return self.of(name, usual_metric(name, self.run))
 
+    def counts(self, name: str) -> dict[str, float]:
+        """Every count of the benchmark's work, by metric. Empty if it was not counted."""
+        counted = self.run.work.benchmarks.get(name, ()) if self.run.work else ()
+        metrics = map(Metric.named, sorted({metric for one in counted for metric in one.metrics}))
+        found = {m.name: figure.value for m in metrics if m.is_work and (figure := self.of(name, m))}
+        return found if INSTRUCTIONS.name in found else {}
+
+    def why_not_counted(self, name: str) -> str:
+        counted = self.run.work.benchmarks.get(name, ()) if self.run.work else ()
+        return next((one.message for one in counted if one.message), "")
+
     def _logs(self, name: str, metric: Metric) -> dict[int, list[float]]:
         if not is_measured(self.run, name):
             return {}
         found = {}
-        for place, process in enumerate(self.run.processes):
-            values = one.metrics.get(metric.name, ()) if (one := process.measurements.get(name)) else ()
+        for place, process in enumerate(
+            (self.run.work if metric.is_work and self.run.work else self.run).processes
+        ):
+            metrics = one.metrics if (one := process.measurements.get(name)) else {}
+            values = metrics.get(
+                metric.name, (0.0,) if metric.is_part and INSTRUCTIONS.name in metrics else ()
+            )
             if logs := [logarithm(value) for value in values if 0 <= value < math.inf]:
                 found[place] = logs
         return found
@@ -72,7 +94,7 @@ class Figures:
 
 
 def is_measured(run: Run, name: str) -> bool:
-    return name in run.benchmarks and run.worst(name).status is Status.OK
+    return name in run.names and run.worst(name).status is Status.OK
 
 
 def usual_metric(name: str, *runs: Run) -> Metric:

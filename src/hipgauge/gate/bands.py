@@ -3,16 +3,18 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import fmean
 
 import numpy as np
 
 from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, rate_per_row, sample_of
 from hipgauge.baseline.model import Baseline
-from hipgauge.figures.figure import Figures
+from hipgauge.figures.figure import Figure, Figures
 from hipgauge.gate.machine import Machine, Reading
 from hipgauge.gate.options import Options
 from hipgauge.metric import Metric
+from hipgauge.model import is_host_control
 from hipgauge.stats.arrays import Flags, Floats, Indices
 from hipgauge.stats.bands import Evidence, fit, set_against
 from hipgauge.stats.constants import POOLED_SHARE
@@ -23,7 +25,7 @@ _DEEPEST_POOL = 8
 _STORED_PRECISION = 1e-4
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class BandTest:
     """Arrays have one element per name. Widths and floors are differences of logarithms."""
 
@@ -47,7 +49,17 @@ class BandTest:
 
     def beyond(self, widths: Floats, direction: int = 1) -> Flags:
         """The figure itself must have moved too: no control alone can make a change."""
-        return (direction * self.evidence.adjusted > widths) & (direction * self.evidence.raw > self.floors)
+        return (self.evidence.moves(direction) > widths) & (direction * self.evidence.raw > self.floors)
+
+    def excesses(self, row: int, figure: Figure) -> list[float]:
+        """How far each process lies beyond the band that would hold without the run's own scatter."""
+        excess = self._quiet_excess[row] - self.metric.cost(figure.value)
+        return [cost + excess for cost in figure.costs.values()]
+
+    @cached_property
+    def _quiet_excess(self) -> Floats:
+        widths = np.maximum(self.evidence.without_own_noise().width(self.sigmas), self.floors)
+        return np.minimum(self.evidence.adjusted - widths, self.evidence.raw - self.floors)
 
     def slowed(self, change: float) -> "BandTest":
         step, old = math.log1p(change), self.evidence
@@ -103,15 +115,20 @@ def _related(names: Sequence[str]) -> list[Indices]:
     return [np.array(rows, dtype=np.intp) for rows in distinct]
 
 
-def hidden_by_controls(
-    figures: Figures, baseline: Baseline, test: BandTest, machine: Machine, options: Options
-) -> Flags:
-    """The rows that are slower unless every doubted control is believed."""
-    if not machine.doubted:
-        return np.zeros(len(test.names), dtype=bool)
-    hidden = test.evidence.raw > np.maximum(test.typical_widths, test.evidence.noise * test.sigmas)
-    for doubted in machine.doubted:
-        others = [control for control in machine.adjusting if control.name != doubted]
+def slower_without(
+    distrusted: Collection[str],
+    test: BandTest,
+    figures: Figures,
+    baseline: Baseline,
+    machine: Machine,
+    options: Options,
+) -> set[str]:
+    """The rows that are slower with any one of these controls ignored, or with all, if that leaves none."""
+    slower = np.zeros(len(test.names), dtype=bool)
+    if all(control.name in distrusted for control in machine.adjusting if is_host_control(control.name)):
+        slower = test.evidence.raw > np.maximum(test.typical_widths, test.evidence.noise * test.sigmas)
+    for name in distrusted:
+        others = [control for control in machine.adjusting if control.name != name]
         retest = band_test(figures, baseline, test.metric, test.names, others, options)
-        hidden |= retest.beyond(retest.widths())
-    return hidden
+        slower |= retest.beyond(retest.widths())
+    return {test.names[row] for row in np.flatnonzero(slower).tolist()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean, median
 
 import numpy as np
 
@@ -12,9 +13,10 @@ from hipgauge.figures.figure import Figures
 from hipgauge.gate.bands import BandTest
 from hipgauge.gate.machine import inspect
 from hipgauge.gate.options import Options
-from hipgauge.gate.rows import band_tests
+from hipgauge.gate.rows import band_tests, judge_rows
 from hipgauge.metric import as_change
 from hipgauge.model import Run
+from hipgauge.verdict import Verdict
 
 SLOWDOWNS = (0.05, 0.1, 0.2, 0.3, 0.5)
 
@@ -31,25 +33,28 @@ class LeftOut:
     """For each slowdown, the share of benchmarks that go red when each slows by itself."""
     together: Mapping[float, float]
     """The same when all slow at once."""
+    work: Mapping[float, float]
+    """The share of the counted ones that go red with that much more work. Empty if none was counted."""
 
 
 def try_run(run: Run, baseline: Baseline, options: Options, warn: Warn) -> LeftOut:
-    """Budgets and waivers play no part: this measures the bands."""
+    """Budgets and waivers play no part: this measures the bands. Without times, work stands in for them."""
     machine = inspect(run, baseline, adjust=options.controls)
-    tests, _ = band_tests(Figures(run), baseline, machine, options, warn)
-    if not (names := {name for test in tests for name in test.names}):
+    rows = judge_rows(run, baseline, machine, options, warn)
+    tests, _ = band_tests(Figures(run), baseline, machine, options, lambda _: None)
+    names = {name for test in tests for name in test.names}
+    counts = [(w.change, w.band) for row in rows if (w := row.work) and w.change is not None and w.band]
+    if not names and not counts:
         raise CannotVouchError(f"{run.path} has no benchmark in common with the other runs")
+    work = {s: fmean((1 + c) * (1 + s) > 1 + band for c, band in counts) for s in SLOWDOWNS if counts}
 
-    def share(slowdown: float, *, pooled: bool) -> float:
-        return len(_red([test.slowed(slowdown) for test in tests], pooled=pooled)) / len(names)
+    def shares(*, pooled: bool) -> dict[float, float]:
+        slowed = {s: [test.slowed(s) for test in tests] for s in SLOWDOWNS}
+        return {s: len(_red(slowed[s], pooled=pooled)) / len(names) for s in SLOWDOWNS} if names else work
 
-    return LeftOut(
-        run=str(run.path),
-        alarms=sorted(_red(tests, pooled=True)),
-        band=as_change(float(np.median(np.concatenate([test.own_widths for test in tests])))),
-        alone={slowdown: share(slowdown, pooled=False) for slowdown in SLOWDOWNS},
-        together={slowdown: share(slowdown, pooled=True) for slowdown in SLOWDOWNS},
-    )
+    bands = [as_change(width) for test in tests for width in test.own_widths] or [b for _, b in counts]
+    alarms = [row.name for row in rows if row.verdict is Verdict.REGRESSED]
+    return LeftOut(str(run.path), alarms, median(bands), shares(pooled=False), shares(pooled=True), work)
 
 
 def _red(tests: Sequence[BandTest], *, pooled: bool) -> set[str]:

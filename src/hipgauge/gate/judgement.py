@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from hipgauge import fingerprint, units
 from hipgauge.baseline.learn import Warn
 from hipgauge.baseline.model import Baseline
+from hipgauge.baseline.work import counting_contexts
 from hipgauge.errors import HipgaugeError
 from hipgauge.figures import health
-from hipgauge.figures.whole import shortfalls
+from hipgauge.figures.whole import changed_settings, shortfalls
+from hipgauge.figures.work import work_warnings
 from hipgauge.gate.machine import Machine, inspect
 from hipgauge.gate.options import Options
 from hipgauge.gate.rows import GateRow, judge_rows
@@ -50,14 +52,13 @@ def judge(run: Run, baseline: Baseline, options: Options, remeasure: Remeasure |
 
 def _about_the_baseline(run: Run, baseline: Baseline, machine: Machine) -> list[str]:
     found = [baseline.provisional] if baseline.provisional else []
-    if machine.differences:
-        listed = "; ".join(f"{key} is {new}, was {old}" for key, (old, new) in machine.differences.items())
-        found.append(f"the set-up differs from the baseline's: {listed}")
     if unseen := [reading for reading in machine.readings.values() if reading.unseen]:
         listed = ", ".join(f"{reading.name} {units.percent(reading.change)}" for reading in unseen)
-        widened = ", so the bands are wider" if machine.adjusting else ""
+        widened = ", so small changes in time can hide" if machine.adjusting else ""
         found.append(f"the machine differs from those that the baseline has seen ({listed}){widened}")
-    return found + fingerprint.library_warnings(baseline.sources[-1].context, run.context, run.benchmarks)
+    found += work_warnings(counting_contexts(baseline), run)
+    found += changed_settings(baseline.settings, run)
+    return found + fingerprint.library_warnings(baseline.sources[-1].context, run.context, run.names)
 
 
 def _second_look(
@@ -87,13 +88,23 @@ def _second_look(
 
 
 def _settle(first: GateRow, second: GateRow) -> GateRow:
-    if second.verdict is Verdict.NEW:  # it was over a budget, and no longer is
+    if second.verdict is Verdict.NEW and not first.compared:  # it was over a budget, and no longer is
         return second
-    if second.change is None:
-        return _noted(first, "confirmed" if second.verdict is Verdict.REGRESSED else "no second figure")
-    if second.verdict is Verdict.REGRESSED or _nearly_as_slow(first, second):
-        return _noted(first, f"again {units.percent(second.change)}")
-    return _noted(second, f"{units.percent(first.change or 0)} at first")
+    if (
+        second.verdict is Verdict.REGRESSED
+        or _nearly_as_slow(first, second)
+        or _nearly_as_much_work(first, second)
+    ):
+        return _noted(first, "confirmed")
+    if not second.compared or second.doubt:
+        return _noted(first, "no second figure")
+    return _noted(second, "cleared when measured again")
+
+
+def _nearly_as_much_work(first: GateRow, second: GateRow) -> bool:
+    if not first.work or first.work.verdict is not Verdict.REGRESSED or second.verdict is Verdict.IMPROVED:
+        return False
+    return not second.work or (second.work.change or 0) > _CONFIRMING_SHARE * (first.work.band or 0)
 
 
 def _nearly_as_slow(first: GateRow, second: GateRow) -> bool:

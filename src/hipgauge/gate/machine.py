@@ -1,5 +1,6 @@
 """How the machine of a run differs from the baseline's: its fingerprint, and its controls."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
@@ -7,7 +8,7 @@ from statistics import median
 from hipgauge import fingerprint
 from hipgauge.baseline.fitting import controls_of
 from hipgauge.baseline.model import Baseline
-from hipgauge.figures.controls import doubted_controls
+from hipgauge.figures.controls import Distrust, distrust
 from hipgauge.figures.figure import Figures
 from hipgauge.metric import Metric
 from hipgauge.model import Run, is_host_control
@@ -38,8 +39,7 @@ class Machine:
     readings: Mapping[str, Reading]
     """The controls that describe the machine. GPU controls do so only under the baseline's software."""
     adjusting: Sequence[Reading]
-    doubted: Sequence[str] = ()
-    """Those of the adjusting controls that may have moved for another reason than the machine's state."""
+    distrust: Distrust | None = None
 
     def is_judged(self, name: str) -> bool:
         return name not in self.readings and not is_host_control(name)
@@ -57,8 +57,9 @@ def inspect(run: Run, baseline: Baseline, *, adjust: bool) -> Machine:
     # A runtime variable can move a GPU control, which would then excuse what the variable did to the rest.
     new_variables = any(field.startswith("env.") for field in differences)
     adjusting = [r for r in readings.values() if adjust and (is_host_control(r.name) or not new_variables)]
-    doubted = doubted_controls([reading.name for reading in adjusting], contexts, run.context)
-    return Machine(differences, readings, adjusting, doubted)
+    # Within the range that it has seen, the baseline has learned what a control means.
+    moves = {reading.name: max(math.log(reading.value / max(reading.seen)), 0) for reading in adjusting}
+    return Machine(differences, readings, adjusting, distrust(moves, contexts, run.context))
 
 
 def _differences(

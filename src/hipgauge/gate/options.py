@@ -14,3 +14,4 @@ class Options:
     strict: bool = False
     today: date | None = None
     """The day on which waivers are tested for expiry. None is the real one."""
+    work_tolerance: float | None = None

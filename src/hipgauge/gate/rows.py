@@ -1,19 +1,22 @@
 """A verdict for each benchmark, before budgets and waivers."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from statistics import median
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from statistics import fmean, median
 
 from hipgauge.baseline.learn import Warn
 from hipgauge.baseline.model import Baseline
-from hipgauge.figures.controls import NEW_KERNEL
+from hipgauge.baseline.work import counted_runs
 from hipgauge.figures.figure import Figures
-from hipgauge.gate.bands import BandTest, band_test, hidden_by_controls
+from hipgauge.figures.weighing import despite_controls, despite_scatter, with_work
+from hipgauge.gate.bands import BandTest, band_test, slower_without
 from hipgauge.gate.machine import Machine, Reading
 from hipgauge.gate.options import Options
+from hipgauge.gate.work import work_changes
 from hipgauge.metric import Metric, as_change
-from hipgauge.model import Run
+from hipgauge.model import Run, is_control
+from hipgauge.stats.levels import clip_lone_outliers
 from hipgauge.verdict import GROSS_SLOWDOWN, Row, Verdict, why_not_comparable
 
 _TAIL = Metric.named("p99")
@@ -28,11 +31,13 @@ class GateRow(Row):
     value: float | None = None
     raw_change: float | None = None
     band: float | None = None
+    reach: float | None = None
+    """The slowdown that would have shown: the band, and what a faster host may have hidden."""
     tolerance: float | None = None
     pooled: bool = False
     """Its band is narrower than its own, because related rows moved with it."""
     hidden: bool = False
-    """Only controls that a new kernel may have moved keep it from being a regression."""
+    """Only controls that may not be believed keep it from being a regression."""
     control: bool = False
     """It describes the machine, and is not judged."""
 
@@ -45,12 +50,20 @@ class GateRow(Row):
 
 
 def judge_rows(run: Run, baseline: Baseline, machine: Machine, options: Options, warn: Warn) -> list[GateRow]:
-    figures, judged = Figures(run), dict[str, GateRow]()
+    figures, judged, slower = Figures(run), dict[str, GateRow](), set[str]()
     tests, rows = band_tests(figures, baseline, machine, options, warn)
     for test in tests:
-        for row in _rows(test, hidden_by_controls(figures, baseline, test, machine, options).tolist()):
+        for row in _rows(test, figures):
             judged[row.name] = _worse(judged[row.name], row) if row.name in judged else row
-    return sorted([*rows, *judged.values()], key=lambda row: row.name)
+        if machine.distrust:
+            slower |= slower_without(machine.distrust.controls, test, figures, baseline, machine, options)
+    timed = list(judged.values())
+    if machine.distrust:
+        held = despite_controls(timed, slower, machine.distrust)
+        timed = [replace(row, hidden=row is not before) for row, before in zip(held, timed, strict=True)]
+    rows = sorted([*rows, *timed], key=lambda row: row.name)
+    work = work_changes((row.name for row in rows), figures, baseline, options)
+    return [with_work(row, work.get(row.name)) for row in rows]
 
 
 def band_tests(
@@ -60,10 +73,10 @@ def band_tests(
     run, rows = figures.run, list[GateRow]()
     first: dict[Metric, list[str]] = {}
     tails, lacking = [], []
-    for name in sorted(baseline.entries.keys() | run.benchmarks.keys()):
-        if run.left_out(name):
+    for name in sorted({*baseline.entries, *run.names}):
+        if run.left_out(name) or (is_control(name) and not (run.processes and baseline.is_timed)):
             continue
-        if row := _unjudged(name, run, baseline, machine):
+        if row := _unjudged(name, figures, baseline, machine):
             rows.append(row)
             continue
         chosen = options.policy.settings(name).chosen_metric
@@ -84,10 +97,18 @@ def band_tests(
     return [band_test(figures, baseline, *plan, machine.adjusting, options) for plan in planned], rows
 
 
-def _unjudged(name: str, run: Run, baseline: Baseline, machine: Machine) -> GateRow | None:
-    expected = name in baseline.entries and bool(baseline.current(name))
-    if obstacle := why_not_comparable(run, name, baseline.entries[name].revision if expected else None):
-        return GateRow(name=name, verdict=obstacle[0], note=obstacle[1], expected=expected)
+def _unjudged(name: str, figures: Figures, baseline: Baseline, machine: Machine) -> GateRow | None:
+    """The row of a benchmark whose time cannot be set against a band."""
+    run, entry = figures.run, baseline.entries.get(name)
+    timed = bool(run.processes and entry and entry.is_timed and baseline.current(name))
+    expected = timed or bool(run.work and counted_runs(baseline, name))
+    if obstacle := why_not_comparable(run, name, entry.revision if entry and expected else None):
+        verdict, note = obstacle
+        if verdict in (Verdict.NEW, Verdict.MISSING) and entry and not (expected or run.processes):
+            verdict, note = Verdict.SKIPPED, f"not counted: {figures.why_not_counted(name) or 'no baseline'}"
+        return GateRow(name=name, verdict=verdict, note=note, expected=expected)
+    if not timed:
+        return GateRow(name=name, verdict=Verdict.NEW, note="no time to compare", expected=False)
     if machine.is_judged(name):
         return None
     if reading := machine.readings.get(name):
@@ -126,23 +147,27 @@ def _why_no_figure(metric: Metric, name: str, figures: Figures, baseline: Baseli
     return "" if in_baseline else f"the baseline has no {metric.name} for it: learn it again"
 
 
-def _rows(test: BandTest, hidden: Sequence[bool]) -> Iterator[GateRow]:
-    own, widths = test.own_widths, test.widths()
+def _rows(test: BandTest, figures: Figures) -> Iterator[GateRow]:
+    own, widths, gross = test.own_widths, test.widths(), math.log1p(GROSS_SLOWDOWN)
     slower, faster = test.beyond(widths), test.beyond(widths, -1)
     for i, name in enumerate(test.names):
-        adjusted, moved = float(test.evidence.adjusted[i]), slower[i] or faster[i]
+        adjusted, gain = float(test.evidence.adjusted[i]), float(test.evidence.unseen_gain[i])
+        moved = slower[i] or faster[i]
         width = float(widths[i] if moved else own[i])
-        blind = not moved and width > max(math.log1p(GROSS_SLOWDOWN), test.floors[i])
+        # A row cannot have gained more from a faster host than the controls did.
+        blind = not moved and max(width, adjusted + gain if gain else 0) > max(gross, test.floors[i])
+        figure = figures.of(name, test.metric)
+        excesses = test.excesses(i, figure) if figure else []
         verdict, note = Verdict.INCONCLUSIVE, ""
         if moved:
             verdict = Verdict.REGRESSED if slower[i] else Verdict.IMPROVED
-        elif hidden[i]:
-            note = "slower, unless the controls can be trusted under the new kernel"
         elif adjusted > width:
             note = "the controls got faster, and it did not"
+        elif fmean(clip_lone_outliers(excesses)) > 0 and sum(excess > 0 for excess in excesses) > 1:
+            note = "slower, but this run is too erratic to tell"
         elif not blind:
             verdict = Verdict.OK
-        yield GateRow(
+        row = GateRow(
             name=name,
             verdict=verdict,
             change=as_change(adjusted),
@@ -153,14 +178,13 @@ def _rows(test: BandTest, hidden: Sequence[bool]) -> Iterator[GateRow]:
             value=float(test.values[i]),
             raw_change=as_change(test.evidence.raw[i]),
             band=as_change(width),
+            reach=as_change(width + gain),
             tolerance=as_change(test.floors[i]),
             pooled=bool(width < own[i] and abs(adjusted) <= own[i]),
-            hidden=hidden[i] and not moved,
-            doubt=NEW_KERNEL * hidden[i],
         )
+        yield despite_scatter(row, excesses)
 
 
 def _worse(first: GateRow, tail: GateRow) -> GateRow:
     """A tail speaks for its row only when it is worse news. It is too noisy to make a row blind."""
-    bad_news = tail.verdict is Verdict.REGRESSED or tail.hidden
-    return tail if bad_news and first.verdict is not Verdict.REGRESSED else first
+    return tail if tail.verdict is Verdict.REGRESSED is not first.verdict else first

@@ -27,7 +27,9 @@ def enforce(
 
 
 def _idle_patterns(policy: Policy, rows: Sequence[Row], run: Run) -> Iterator[str]:
-    names = {row.name for row in rows}.union(run.benchmarks, *(p.left_out for p in run.processes))
+    names = {row.name for row in rows}.union(
+        run.names, *(p.left_out for part in run.parts for p in part.processes)
+    )
     entries = [entry.pattern for kind in (policy.rules, policy.budgets, policy.waivers) for entry in kind]
     for pattern in dict.fromkeys(entries):
         if not any(matches(pattern, name) for name in names):
@@ -39,6 +41,8 @@ def _hold_to_budgets(row: R, budgets: Sequence[Budget], figures: Figures) -> R:
         return row
     for budget in (budget for budget in budgets if matches(budget.pattern, row.name)):
         metric = Metric.named(budget.metric) if budget.metric else usual_metric(row.name, figures.run)
+        if not (figures.run.processes or metric.is_work):
+            continue
         if (figure := figures.of(row.name, metric)) is None:
             if row.verdict is not Verdict.REGRESSED:
                 row = replace(

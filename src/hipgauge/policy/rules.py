@@ -8,6 +8,8 @@ from fnmatch import fnmatchcase
 from hipgauge.metric import Metric
 
 DEFAULT_FALSE_ALARM_RATE = 0.05
+DEFAULT_WORK_TOLERANCE = 0.05
+"""Of rows with 3% more work under a new driver, a third were slower. With 5% more, nine in ten were."""
 
 
 def matches(pattern: str, name: str) -> bool:
@@ -39,6 +41,11 @@ class Settings:
             merged = replace(merged, metric=metric.name, higher_is_better=metric.higher_is_better)
         given = {key: getattr(later, key) for key in ("tolerance", "absolute_tolerance", "work_tolerance")}
         return replace(merged, **{key: value for key, value in given.items() if value is not None})
+
+    def work_tolerated(self, flag: float | None) -> float:
+        return next(
+            value for value in (flag, self.work_tolerance, DEFAULT_WORK_TOLERANCE) if value is not None
+        )
 
     def tolerated(self, reference: float, *, flag: float | None, default: float) -> float:
         """The change from `reference`, as a fraction, that is too small to matter."""

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from msgspec import Struct
 
-from hipgauge import fingerprint
+from hipgauge import fingerprint, units
 from hipgauge.errors import InputError
 from hipgauge.model import Plan, Process, Run, passes_filter
 from hipgauge.read.process import NotResultsError, load_process, require_format
@@ -17,19 +18,26 @@ from hipgauge.read.typed import typed
 
 MANIFEST = "run.manifest"
 MANIFEST_FORMAT = 1
+WORK = "work"
+RECHECK = "recheck"
+"""The folders, within a run, of its counting processes and of its second measurement."""
+
+_LEFT_BEHIND = re.compile(r"process-\d+\.(log|partial)")
 
 
 class _Manifest(Struct):
     processes: int = 1
     suite: str = ""
     filter: str = ""
+    work_processes: int = 0
+    alternated: bool = False
     failures: tuple[object, ...] = ()
 
 
 def load_run(path: str | os.PathLike[str]) -> Run:
     """A run's folder, or one file of Google Benchmark's results."""
     path = Path(path)
-    return _load_folder(path) if os.path.isdir(path) else _assemble(path, [load_process(path)])  # noqa: PTH112
+    return _load_folder(path) if os.path.isdir(path) else _assemble(Run(path, (load_process(path),)))  # noqa: PTH112
 
 
 def process_files(folder: Path) -> list[Path]:
@@ -50,21 +58,45 @@ def natural_order(name: str) -> tuple[list[str | int], str]:
 
 
 def _load_folder(folder: Path) -> Run:
+    plan, failures = _load_manifest(folder / MANIFEST)
+    timed, counted = _read(folder, work=False), _read(folder / WORK, work=True)
+    if not timed.processes and not counted.processes and plan is None:
+        raise InputError(next(iter(timed.shortfalls + counted.shortfalls), _no_results(folder)))
+    failures += _unfinished(timed, plan.processes if plan else 0, "processes")
+    failures += _unfinished(counted, plan.work_processes if plan else 0, "counting processes")
+    return _assemble(replace(timed, plan=plan, shortfalls=(*failures, *timed.shortfalls)), counted)
+
+
+def _read(folder: Path, *, work: bool) -> Run:
+    """The files of one folder. Any that is not read is named."""
+    if work and not os.path.lexists(folder):
+        return Run(folder, ())
     files = process_files(folder)
-    plan, shortfalls = _load_manifest(folder / MANIFEST)
-    processes, warnings = [], []
+    processes, warnings, shortfalls = [], list(_passed_over(folder, files)), []
     for file in files:
         try:
-            processes.append(load_process(file))
+            processes.append(load_process(file, work=work))
         except CutOffError as error:
             shortfalls.append(str(error))
         except NotResultsError:
             if file.name.startswith("process-"):
                 raise
             warnings.append(f"{file} holds no results, and is passed over")
-    if not processes and plan is None:
-        raise InputError(shortfalls[0] if shortfalls else _no_results(folder))
-    return _assemble(folder, processes, plan, warnings, shortfalls)
+    return Run(folder, tuple(processes), None, tuple(warnings), tuple(shortfalls))
+
+
+def _passed_over(folder: Path, files: Sequence[Path]) -> Iterator[str]:
+    expected = {MANIFEST, WORK, RECHECK, *(file.name for file in files)}
+    names = sorted(entry.name for entry in folder.iterdir() if not entry.name.startswith("."))
+    # A zipped twin counts once, and the manifest tells of what a failed process left.
+    others = [n for n in names if n.removesuffix(".gz") not in expected and not _LEFT_BEHIND.fullmatch(n)]
+    if others:
+        yield f"{folder}: only *.json and *.json.gz are read, so not {units.listed(others)}"
+
+
+def _unfinished(part: Run, planned: int, noun: str) -> list[str]:
+    finished = sum(not process.cut_short for process in part.processes)
+    return [f"{part.path}: only {finished} of {planned} planned {noun} finished"] * (finished < planned)
 
 
 def _no_results(folder: Path) -> str:
@@ -82,7 +114,13 @@ def _load_manifest(path: Path) -> tuple[Plan | None, list[str]]:
         raise InputError(f"{path}: not a JSON object")
     require_format(manifest, MANIFEST_FORMAT, path)
     given = typed({key: value for key, value in manifest.items() if value is not None}, _Manifest, str(path))
-    plan = Plan(given.processes, plain(given.suite), _usable_filter(given.filter))
+    plan = Plan(
+        given.processes,
+        plain(given.suite),
+        _usable_filter(given.filter),
+        given.work_processes,
+        given.alternated,
+    )
     return plan, [plain(failure) for failure in given.failures]
 
 
@@ -97,22 +135,22 @@ def _usable_filter(pattern: str) -> str:
     return plain(pattern)
 
 
-def _assemble(
-    path: Path,
-    processes: Sequence[Process],
-    plan: Plan | None = None,
-    warnings: Sequence[str] = (),
-    shortfalls: Sequence[str] = (),
-) -> Run:
-    shortfalls = [*shortfalls, *(_cut_off(process) for process in processes if process.cut_short)]
-    finished = sum(not process.cut_short for process in processes)
-    if plan is not None and finished < plan.processes:
-        shortfalls.append(f"{path}: only {finished} of {plan.processes} planned processes finished")
-    kept = [process for process in processes if process.measurements] or processes[:1]
-    _require_one_device(path, kept)
-    notes = [f"{path}: {warning}" for process in kept for warning in process.warnings]
-    notes += (f"{path}: {warning}" for warning in _disagreements(kept, planned=plan is not None))
-    return Run(path, tuple(kept), plan, tuple(dict.fromkeys([*warnings, *notes])), tuple(shortfalls))
+def _assemble(timed: Run, counted: Run | None = None) -> Run:
+    parts = [timed, *filter(None, [counted])]
+    kept = [[p for p in part.processes if p.measurements] or list(part.processes[:1]) for part in parts]
+    every = [
+        process for processes in kept for process in processes if process.context or process.measurements
+    ]
+    _require_one_device(timed.path, every)
+    warnings = [warning for part in parts for warning in part.warnings]
+    warnings += (f"{timed.path}: {note}" for process in every for note in process.warnings)
+    warnings += (f"{timed.path}: {note}" for note in _disagreements(every))
+    shortfalls = [cause for part in parts for cause in part.shortfalls]
+    shortfalls += (_cut_off(process) for part in parts for process in part.processes if process.cut_short)
+    work = Run(counted.path, tuple(kept[1])) if counted and kept[1] else None
+    return Run(
+        timed.path, tuple(kept[0]), timed.plan, tuple(dict.fromkeys(warnings)), tuple(shortfalls), work
+    )
 
 
 def _cut_off(process: Process) -> str:
@@ -126,8 +164,11 @@ def _require_one_device(path: Path, processes: Sequence[Process]) -> None:
         first, other = processes[0].context, process.context
         if not fingerprint.device_of(first).fits(fingerprint.device_of(other)):
             ours, theirs = str(fingerprint.device_of(first)), str(fingerprint.device_of(other))
-        elif uuids := fingerprint.differences(first, other, placement=True).get("gpu_uuid"):
-            ours, theirs = uuids
+        elif (
+            all(gpus := (fingerprint.gpu_identity(first), fingerprint.gpu_identity(other)))
+            and len({*gpus}) > 1
+        ):
+            ours, theirs = gpus
         else:
             continue
         raise InputError(
@@ -136,14 +177,8 @@ def _require_one_device(path: Path, processes: Sequence[Process]) -> None:
         )
 
 
-def _disagreements(processes: Sequence[Process], *, planned: bool) -> Iterator[str]:
+def _disagreements(processes: Sequence[Process]) -> Iterator[str]:
     """Signs that the folder was put together from different runs."""
     for process in processes[1:]:
         for key, (old, new) in fingerprint.differences(processes[0].context, process.context).items():
             yield f"its processes differ in {key} ({old} and {new})"
-    whole = [process for process in processes if not process.cut_short]
-    if not planned:
-        names = {name for process in whole for name in process.measurements}
-        patchy = {name for p in whole for name in names - p.measurements.keys() - p.left_out}
-        if patchy:
-            yield f"{len(patchy)} of {len(names)} benchmarks are absent from some processes: {min(patchy)}"

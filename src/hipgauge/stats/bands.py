@@ -86,9 +86,20 @@ class Evidence:
     """How far the slopes' own error may move the adjustment."""
     extrapolated: Floats
     """The size of the part of the adjustment that rests on controls beyond those seen."""
+    own_noise: Floats
+    """The part of `noise` that comes from the new run's own scatter."""
+    unseen_gain: Floats
+    """How much faster the host is than any seen. A series may have gained up to as much, or nothing."""
 
     def take(self, rows: Indices) -> "Evidence":
         return Evidence(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def moves(self, direction: int) -> Floats:
+        """How far each series is sure to have moved that way, noise aside."""
+        return direction * self.adjusted - (direction < 0) * k.STRANGE_SLOPE * self.unseen_gain
+
+    def without_own_noise(self) -> "Evidence":
+        return replace(self, noise=np.sqrt(np.maximum(self.noise**2 - self.own_noise**2, 0)))
 
     def width(self, sigmas: Floats) -> Floats:
         """The band's half-width. An extrapolation is added whole, so it can never make a change."""
@@ -171,7 +182,10 @@ def set_against(
 
     Its bands are wider where its processes disagree more than usual, where its repetitions are far more
     erratic (a neighbour competes for something), and where the controls say that the machine is slow.
+    A host faster than any seen slows nothing down, so it is taken for the fastest one seen.
     """
+    gains = np.maximum(fitted.lowest - controls, 0) * fitted.host
+    controls = controls + gains
     offset, beyond = controls - fitted.origin, controls - np.clip(controls, fitted.lowest, fitted.highest)
     shift, extrapolated = (offset * fitted.slopes).sum(axis=1), (beyond * fitted.slopes).sum(axis=1)
     slope_error = np.sqrt(np.einsum("mi,mij,mj->m", offset, fitted.slope_covariance, offset))
@@ -185,6 +199,8 @@ def set_against(
             k.SLOPE_SIGMAS * slope_error, k.UNSEEN_SLOPE * np.abs(beyond).max(axis=1, initial=0)
         ),
         extrapolated=np.maximum(np.abs(extrapolated), _strangeness(fitted, offset, beyond)),
+        own_noise=np.sqrt(disagreement),
+        unseen_gain=gains.max(axis=1, initial=0),
     )
 
 

@@ -41,6 +41,16 @@ WILD_SHARE = 0.25  # of its figures outside their bands
 WILD_BANDS = 2.0  # a milder outlier stays, and teaches its series a heavy tail
 WILD_SHIFT, WILD_SPREADS = math.log(1.5), 4.0  # far off as a whole, and against the other runs' spread
 
+# What no scatter of a run's own, and no lone control, can excuse
+CLEARLY_BEYOND = math.log(1.25)  # past its band: unchanged recorded runs never had most processes this far
+GROSSLY_BEYOND = math.log(2)  # nor two of them this far
+SURE_SIGMAS = 3.0  # stands in for the band where two runs are compared
+LONE_CONTROL_SHARE = 0.25  # a control moved alone if no other moved this share as far
+STILL_CONTROL = 0.04  # a control that moved less did not move: its own noise on one machine
+
+# Counts of work
+COUNT_SCATTERS = 2.0  # a count whose repetitions disagree may differ between runs by this many times as much
+
 # Intervals
 CONFIDENCE = 0.95
 TRIMMED_SHARE = 0.2  # at each end: enough for an occasional second mode

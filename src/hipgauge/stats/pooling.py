@@ -47,7 +47,7 @@ def pooled_widths(evidence: Evidence, floors: Floats, pools: Sequence[Pool]) -> 
     for pool in pools:
         part = evidence.take(pool.members)
         width = np.maximum(part.width(pool.sigmas), floors[pool.members])
-        for moves in (part.adjusted, -part.adjusted):
+        for moves in (part.moves(1), part.moves(-1)):
             if 2 * np.count_nonzero(moves > width) > len(moves):
                 own = np.maximum(part.width(np.minimum(pool.sigmas, MEMBER_SIGMAS)), floors[pool.members])
                 narrowed = np.where(moves > 0, np.maximum(own, np.median(moves) / 2), np.inf)

@@ -58,7 +58,9 @@ def _bands_out(sample: Sample, rate: float, floor: float) -> Floats:
                 sample.controls[run],
             )
             width = np.maximum(evidence.width(sigmas(fitted.dof, rate)), floor)
-            excess[rows, run] = np.minimum(np.abs(evidence.adjusted), np.abs(evidence.raw)) / width
+            excess[rows, run] = (
+                np.clip(np.maximum(evidence.moves(1), evidence.moves(-1)), 0, np.abs(evidence.raw)) / width
+            )
     return excess
 
 

@@ -1,0 +1,65 @@
+"""The rules by which further evidence changes a row's verdict. `check` and `diff` share them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from hipgauge import units
+from hipgauge.figures.controls import Distrust
+from hipgauge.stats.constants import CLEARLY_BEYOND, GROSSLY_BEYOND
+from hipgauge.verdict import Row, Verdict, WorkChange
+
+R = TypeVar("R", bound=Row)
+
+_FEW = 3
+"""Most of so few processes are easily disturbed together."""
+
+
+def despite_scatter(row: R, excesses: Collection[float]) -> R:
+    """A run's own scatter widens its band, and so may cast doubt. It must never acquit.
+
+    `excesses` says how far each process lies beyond the band that would hold without that scatter.
+    """
+    if row.verdict is Verdict.REGRESSED:
+        return row
+    bars = (CLEARLY_BEYOND if len(excesses) > _FEW else GROSSLY_BEYOND, GROSSLY_BEYOND)
+    clear, gross = (sum(excess > bar for excess in excesses) for bar in bars)
+    note = f"far slower in {clear} of {len(excesses)} processes"
+    if 2 * clear > len(excesses):
+        return replace(row, verdict=Verdict.REGRESSED, note=note, blind=False)
+    if gross > 1 or 2 * clear >= max(len(excesses), 4):
+        return in_doubt(row, "are far slower in several processes", note)
+    return row
+
+
+def despite_controls(rows: Sequence[R], slower: Collection[str], distrust: Distrust) -> list[R]:
+    """`slower` names the rows that regressed unless the distrusted controls are believed."""
+    cleared = {row.name for row in rows if row.name in slower and row.verdict is not Verdict.REGRESSED}
+    if len(cleared) <= distrust.excusable * len(rows):
+        return list(rows)
+    note = f"slower, unless {units.listed(distrust.controls, 1)} can be believed"
+    return [in_doubt(row, distrust.cause, note) if row.name in cleared else row for row in rows]
+
+
+def with_work(row: R, work: WorkChange | None, *, judges: bool = True) -> R:
+    """More work is a regression, unless the time is shown to have improved. Less is no proof of a gain."""
+    row = replace(row, work=work)
+    if work is None or not judges or row.verdict is Verdict.REGRESSED:
+        return row
+    if work.verdict is Verdict.MISSING:
+        return in_doubt(row, "were counted before and are not now", work.note)
+    if row.change is None:
+        row = replace(row, verdict=work.verdict, note="", expected=True)
+    elif row.verdict is Verdict.IMPROVED:
+        return row
+    if work.verdict is Verdict.REGRESSED:
+        return replace(row, verdict=Verdict.REGRESSED)
+    if work.verdict is Verdict.INCONCLUSIVE and (work.change or 0) > 0:
+        return replace(
+            row, verdict=Verdict.INCONCLUSIVE, note="more work, but its count is unsteady in this run"
+        )
+    return row
+
+
+def in_doubt(row: R, doubt: str, note: str) -> R:
+    return replace(row, verdict=Verdict.INCONCLUSIVE, doubt=doubt, note=note)

@@ -1,0 +1,72 @@
+"""Counts of work: which count can be compared, how far it may move, and where a change lies."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from hipgauge import fingerprint
+from hipgauge.figures.figure import Figure, Figures
+from hipgauge.fingerprint import Context
+from hipgauge.metric import INSTRUCTIONS, RUNTIME_INSTRUCTIONS, Metric, as_change
+from hipgauge.model import Run
+from hipgauge.stats.constants import CLEARLY_BEYOND, COUNT_SCATTERS
+from hipgauge.verdict import Verdict, WorkChange
+
+_HOST_SOFTWARE = ("libc_version", "compiler")
+
+
+def other_host_software(old: Iterable[Context], new: Context) -> list[str]:
+    """The fields that differ, of those that change the instructions outside the runtime."""
+    differing = {key for context in old for key in fingerprint.differences(context, new)}
+    return [key for key in _HOST_SOFTWARE if key in differing]
+
+
+def comparable_count(old: Iterable[Context], new: Context) -> Metric:
+    return RUNTIME_INSTRUCTIONS if other_host_software(old, new) else INSTRUCTIONS
+
+
+def unsteadiness(eras: Iterable[Sequence[Figure]]) -> float:
+    """How far an unchanged count may lie from its median, as a cost. Each era holds runs of one level.
+
+    Counts are exact but for a wait that polls again or a pool that grows, so no curve describes their noise.
+    This allows for the furthest run, and for the whole range again.
+    """
+    widths = [0.0]
+    for figures in eras:
+        costs = sorted(INSTRUCTIONS.cost(figure.value) for figure in figures)
+        middle, span = costs[(len(costs) - 1) // 2], costs[-1] - costs[0]
+        widths += [max(costs[-1] - middle, middle - costs[0]) + span]
+        widths += [COUNT_SCATTERS * figure.scatter for figure in figures]
+    return max(widths)
+
+
+def work_change(
+    name: str, wanted: Metric, old: Mapping[str, float], figures: Figures, tolerance: float, learned: float
+) -> WorkChange:
+    """`old` holds the reference's counts, and `learned` is their unsteadiness."""
+    new = figures.counts(name)
+    metric = wanted if wanted.name in old.keys() & new.keys() else INSTRUCTIONS
+    if (figure := figures.of(name, metric)) is None:
+        reason = figures.why_not_counted(name) or "no counting process has it"
+        return WorkChange(Verdict.MISSING, metric.name, old[metric.name], note=reason)
+    cost = metric.cost(figure.value) - metric.cost(old[metric.name])
+    width = max(math.log1p(tolerance), learned) + 1e-9  # a count may lie exactly on its tolerance
+    verdict = Verdict.OK
+    if abs(cost) > width:
+        # The new run's own unsteadiness may cast doubt, but not on a change that is clearly beyond.
+        proven = abs(cost) > min(unsteadiness([[figure]]), width + CLEARLY_BEYOND)
+        verdict = (Verdict.REGRESSED if cost > 0 else Verdict.IMPROVED) if proven else Verdict.INCONCLUSIVE
+    counts = {key: (old.get(key, 0.0), new.get(key, 0.0)) for key in sorted({*old, *new})}
+    return WorkChange(verdict, metric.name, *counts[metric.name], as_change(cost), as_change(width), counts)
+
+
+def work_warnings(old: Sequence[Context], run: Run) -> Iterator[str]:
+    """`old` holds the contexts in which the reference was counted."""
+    if old and run.work is None:
+        yield f"{run.path} has no counts of work, so only its time is judged"
+    elif run.work and not old and not run.processes:
+        yield f"{run.path} has only counts of work, and there are none to set them against"
+    elif run.work and (fields := other_host_software(old, run.context)):
+        yield (
+            f"the host's {' and '.join(fields)} differ from the reference's, and that changes the work: "
+            f"only the runtime's own ({RUNTIME_INSTRUCTIONS.name}) is judged"
+        )

@@ -1,0 +1,39 @@
+"""A run's work against a baseline's. No control adjusts a count."""
+
+from collections.abc import Iterable
+
+from hipgauge.baseline.model import Baseline
+from hipgauge.baseline.work import counted_runs, counting_contexts, learned_unsteadiness, usual_counts
+from hipgauge.figures.figure import Figures
+from hipgauge.figures.work import comparable_count, work_change
+from hipgauge.gate.options import Options
+from hipgauge.model import is_control
+from hipgauge.verdict import Verdict, WorkChange, why_not_comparable
+
+
+def work_changes(
+    names: Iterable[str], figures: Figures, baseline: Baseline, options: Options
+) -> dict[str, WorkChange]:
+    """For those benchmarks that the baseline has counted, if the run counted any."""
+    if figures.run.work is None:
+        return {}
+    contexts, found = counting_contexts(baseline), {}
+    wanted = comparable_count(contexts, figures.run.context)
+    most_runs = max(len(counted_runs(baseline, name)) for name in baseline.benchmarks)
+    for name in names:
+        old = usual_counts(baseline, name)
+        if (
+            not old
+            or is_control(name)
+            or why_not_comparable(figures.run, name, baseline.entries[name].revision)
+        ):
+            continue
+        tolerance = options.policy.settings(name).work_tolerated(options.work_tolerance)
+        change = work_change(
+            name, wanted, old, figures, tolerance, learned_unsteadiness(baseline, name, wanted)
+        )
+        # A count that only some of the baseline's runs had, as near the cap, is not missed.
+        always_counted = len(counted_runs(baseline, name)) == most_runs or baseline.entries[name].steps
+        if change.verdict is not Verdict.MISSING or always_counted:
+            found[name] = change
+    return found
