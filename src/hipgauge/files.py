@@ -1,10 +1,11 @@
 """Writing a file so that a failure leaves the old one whole, and nothing else."""
 
 import errno
+import fcntl
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from hipgauge.errors import InputError
@@ -34,6 +35,27 @@ def write_atomically(path: Path, text: str) -> None:
         else:
             require_writable(path)
             _replace(real_path(path), text)
+
+
+@contextmanager
+def one_writer(path: Path) -> Iterator[None]:
+    """Wait until no other process is updating this file. The lock is a file beside it, for the while."""
+    if is_stream(path):
+        yield
+        return
+    require_writable(path)
+    lock = real_path(path).with_name(f".{real_path(path).name}.lock")
+    with ExitStack() as held:
+        with writing(path):
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            while True:
+                stream = held.enter_context(lock.open("a"))
+                fcntl.flock(stream, fcntl.LOCK_EX)
+                with suppress(FileNotFoundError):  # whoever held it before has removed it
+                    if os.path.samestat(lock.stat(), os.fstat(stream.fileno())):
+                        break
+        held.callback(lock.unlink, missing_ok=True)
+        yield
 
 
 def require_writable(path: Path) -> None:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 
 Context = Mapping[str, str]
 
@@ -163,6 +165,15 @@ def kernel_differs(old: Context, new: Context) -> bool:
 def gpu_software_differs(old: Context, new: Context) -> bool:
     """Whether driver, runtime or firmware changed, which can move the GPU controls too."""
     return not _GPU_SOFTWARE.isdisjoint(differences(old, new))
+
+
+def unix_time(date: str) -> float | None:
+    """Old files have no time zone. They count as UTC, so that every machine orders them alike."""
+    for parse in (datetime.fromisoformat, lambda text: datetime.strptime(text, "%Y/%m/%d-%H:%M:%S")):
+        with suppress(ValueError):
+            moment = parse(date.strip())
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return None
 
 
 def notices(context: Context) -> list[str]:

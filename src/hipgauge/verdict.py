@@ -65,6 +65,11 @@ class Row:
         return self.change is not None or bool(self.work and self.work.change is not None)
 
     @property
+    def never_measured(self) -> bool:
+        """Skipped on both sides, as where the platform lacks a call. That is no news."""
+        return self.verdict is Verdict.SKIPPED and not self.expected
+
+    @property
     def size(self) -> float:
         """For putting the largest changes first."""
         return max(abs(self.change or 0), abs(self.work.change or 0) if self.work else 0)

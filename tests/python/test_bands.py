@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hipgauge.stats.bands import Sample, fit, set_against
+from hipgauge.stats.bands import Observations, fit, set_against
 from hipgauge.stats.levels import clip_lone_outliers, error_beside_host, fastest
 from hipgauge.stats.variances import moderate, sigmas
 
@@ -17,7 +17,7 @@ seeded = settings(derandomize=True, deadline=None, max_examples=40)
 def sample(rng, rows, runs, controls, noise):
     levels, errors = rng.normal(0, noise, (rows, runs)), np.abs(rng.normal(0, noise / 2, (rows, runs)))
     eras = np.zeros((rows, runs), dtype=np.int64)
-    return Sample(
+    return Observations(
         levels, errors, 3 * errors, eras, rng.normal(0, 0.1, (runs, controls)), np.arange(controls) < 4
     )
 

@@ -1,13 +1,14 @@
 """The Python API: one module for each function. The commands of the same names only call them."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from hipgauge.errors import ExitCode
-from hipgauge.model import Run
+from hipgauge.errors import ExitCode, InputError
+from hipgauge.model import Run, is_control, passes_filter
 from hipgauge.policy import Policy, load_policy
 from hipgauge.read import load_run
 from hipgauge.render import render
@@ -40,6 +41,16 @@ class Result:
 
 def as_run(run: Run | AnyPath) -> Run:
     return run if isinstance(run, Run) else load_run(run)
+
+
+def filtered(run: Run, pattern: str, reference: Collection[str] = ()) -> Run:
+    """The benchmarks that pass, and the controls. `reference` names others that are then not missed."""
+    if not pattern:
+        return run
+    names = {name for name in (*run.names, *reference) if not is_control(name)}
+    if not (passing := {name for name in names if passes_filter(pattern, name)}):
+        raise InputError(f"{run.path}: --filter {pattern} matches none of {len(names)} benchmarks")
+    return run.only({*run.names} - names | passing, names - passing)
 
 
 def as_policy(policy: Policy | AnyPath | None) -> Policy:

@@ -1,4 +1,4 @@
-from hipgauge.api import AnyPath, Result, as_path, as_policy, as_run
+from hipgauge.api import AnyPath, Result, as_path, as_policy, as_run, filtered
 from hipgauge.baseline import NoBaselineError, find_baseline
 from hipgauge.gate import Options, Remeasure, judge
 from hipgauge.model import Run
@@ -13,6 +13,8 @@ def check(
     policy: Policy | AnyPath | None = None,
     *,
     tolerance: float | None = None,
+    work_tolerance: float | None = None,
+    filter: str = "",
     controls: bool = True,
     strict: bool = False,
     any_device: bool = False,
@@ -23,7 +25,8 @@ def check(
 
     `remeasure` gives suspects a second look. `invocation` completes the command that reproduces them.
     """
-    options, run = Options(as_policy(policy), tolerance, controls, strict), as_run(run)
+    options = Options(as_policy(policy), tolerance, controls, strict, work_tolerance=work_tolerance)
+    run = as_run(run)
     try:
         found = find_baseline(run.context, as_path(baseline), any_device=any_device)
     except NoBaselineError as error:
@@ -32,9 +35,10 @@ def check(
         "--baseline": baseline,
         "--policy": None if isinstance(policy, Policy) else policy,
         "--tolerance": None if tolerance is None else f"{tolerance * 100:g}%",
+        "--work-tolerance": None if work_tolerance is None else f"{work_tolerance * 100:g}%",
         "--no-controls": not controls,
         "--strict": strict,
         "--any-device": any_device,
     }
-    judgement = judge(run, found, options, remeasure)
+    judgement = judge(filtered(run, filter, found.entries), found, options, remeasure)
     return Result(check_report(judgement, invocation or Invocation(), flags, strict=strict))

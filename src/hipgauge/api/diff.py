@@ -1,6 +1,6 @@
 from typing import Any
 
-from hipgauge.api import AnyPath, Result, as_path, as_policy, as_run
+from hipgauge.api import AnyPath, Result, as_path, as_policy, as_run, filtered
 from hipgauge.compare.comparison import DiffOptions
 from hipgauge.compare.judge import compare_all
 from hipgauge.model import Run
@@ -14,9 +14,12 @@ def diff(
     *more: Run | AnyPath,
     policy: Policy | AnyPath | None = None,
     baseline: AnyPath | None = None,
+    filter: str = "",
     **flags: Any,
 ) -> Result:
     """Compare each later run with the first. `flags` are the other fields of `DiffOptions`."""
     options = DiffOptions(policy=as_policy(policy), baseline=as_path(baseline), **flags)
     runs = [as_run(run) for run in (old, new, *more)]
+    names = {name for run in runs for name in run.names}
+    runs = [filtered(run, filter, names) for run in runs]
     return Result(diff_report(labels_for(runs), compare_all(runs, options)))

@@ -13,7 +13,7 @@ from hipgauge.metric import INSTRUCTIONS, RUNTIME_INSTRUCTIONS, Metric, as_chang
 from hipgauge.model import is_control, is_host_control
 from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE, DEFAULT_WORK_TOLERANCE
 from hipgauge.stats.arrays import Floats
-from hipgauge.stats.bands import Sample, fit
+from hipgauge.stats.bands import Observations, fit
 from hipgauge.stats.constants import POOLED_SHARE
 from hipgauge.stats.variances import sigmas
 
@@ -42,7 +42,7 @@ def rate_per_row(baseline: Baseline, false_alarm_rate: float) -> float:
     return false_alarm_rate * (1 - POOLED_SHARE) / tests
 
 
-def sample_of(baseline: Baseline, metric: Metric, controls: Sequence[str]) -> tuple[list[str], Sample]:
+def sample_of(baseline: Baseline, metric: Metric, controls: Sequence[str]) -> tuple[list[str], Observations]:
     """The benchmarks that have this metric, and their costs."""
     names = [
         name
@@ -59,7 +59,7 @@ def sample_of(baseline: Baseline, metric: Metric, controls: Sequence[str]) -> tu
             errors[row, run] = math.nan if figure.error is None else figure.error
     readings = np.array([_control_levels(baseline, name) for name in controls]).reshape(-1, shape[1])
     host = np.array([is_host_control(name) for name in controls], dtype=bool)
-    return names, Sample(np.log(values) * metric.sign, errors, scatter, eras, readings.T, host)
+    return names, Observations(np.log(values) * metric.sign, errors, scatter, eras, readings.T, host)
 
 
 def _control_levels(baseline: Baseline, name: str) -> Floats:

@@ -113,7 +113,7 @@ class Baseline:
         advice = []
         if (more := SETTLED_RUNS - self.runs) > 0:
             advice.append(
-                f"it rests on {self.runs} run{'s' * (self.runs > 1)}, so its bands are mostly assumed: add "
+                f"it rests on {self.runs} run{'s' * (self.runs > 1)}, so its limits are mostly assumed: add "
                 f"{more} more run{'s' * (more > 1)}, best from other machines or days (baseline --add)"
             )
         if self.is_timed and not any(map(is_host_control, self.entries)):

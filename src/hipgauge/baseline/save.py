@@ -9,6 +9,7 @@ from hipgauge.baseline.model import FORMAT, Baseline, Learned, Source
 from hipgauge.files import write_atomically
 from hipgauge.metric import LARGEST, Metric
 from hipgauge.model import BASELINE_KIND
+from hipgauge.read.limits import MAX_FIGURES, MAX_VALUES, require_within
 
 
 class _Line(dict[str, object]):
@@ -16,6 +17,9 @@ class _Line(dict[str, object]):
 
 
 def save_baseline(baseline: Baseline, path: Path) -> None:
+    """One that could not be read again is refused."""
+    figures = len(baseline.sources) * sum(len(entry.metrics) for entry in baseline.entries.values())
+    require_within(figures, min(MAX_FIGURES, MAX_VALUES // 4), "figures: learn one from fewer runs", path)
     write_atomically(path, _layout(_document(baseline), "") + "\n")
 
 

@@ -1,6 +1,6 @@
 """Learn what to expect of each benchmark on one kind of device, from one or more runs.
 
-Five or more runs from different machines or days give the best bands. The file keeps each run's figures,
+Five or more runs from different machines or days give the best limits. The file keeps each run's figures,
 so --add and --accept need none of the old runs.
 """
 
@@ -22,9 +22,12 @@ from hipgauge.commands import Streams
 from hipgauge.commands.output import add_format_arguments, emit
 from hipgauge.errors import InputError
 from hipgauge.figures import health
+from hipgauge.files import one_writer, real_path
 from hipgauge.fingerprint import device_of
 from hipgauge.model import Run
 from hipgauge.read import load_run
+from hipgauge.read.rows import plain
+from hipgauge.render.report import Report
 from hipgauge.reports.baseline import baseline_report
 
 EXAMPLE = "hipgauge baseline runs/night-* -o baselines/sm_90/nvidia-h200.json"
@@ -43,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATTERN",
         help="take the runs as the new level of the benchmarks that match, such as 'stream/create/*'",
     )
+    parser.add_argument("--reason", help="why the change is accepted; the baseline keeps it")
     history = parser.add_argument_group("runs from a history")
     history.add_argument("--db", type=Path, metavar="FILE", help="skips red runs, unless they were accepted")
     history.add_argument("--last", type=int, metavar="N", help="how many of its latest runs (default: 10)")
@@ -51,8 +55,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
+    if args.reason is not None and not args.accept:
+        raise InputError("--reason says why a change is accepted: give --accept PATTERN too")
     runs = _runs(args)
     path = _destination(args.file, runs[0])
+    if args.output and real_path(args.output) == real_path(path):
+        raise InputError(f"{args.output}: --output would replace the baseline: choose another file")
+    with one_writer(path):
+        report = _update(path, runs, args)
+    return emit(report, args, streams)
+
+
+def _update(path: Path, runs: list[Run], args: argparse.Namespace) -> Report:
     warnings = [f"{run.path}: {warning}" for run in runs for warning in health.warnings(run)]
     warnings += [warning for run in runs for warning in run.warnings]
     if not (args.add or args.accept):
@@ -64,14 +78,14 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
         if args.add:
             new = learn(runs, warnings.append, old)
         elif old:
-            new = accept(old, runs, args.accept, warnings.append)
+            new = accept(old, runs, args.accept, warnings.append, plain(args.reason or ""))
         else:
             raise InputError(f"{path}: no baseline to accept into: learn one first, or name it with -o")
-    if old and not old.device.fits(new.device):
+    if old and not any(old.fits(device_of(source.context)) for source in new.sources):
         raise InputError(f"{path} is the baseline for {old.device}, not {new.device}: choose another with -o")
     report = baseline_report(new, old, path, warnings)
     save_baseline(new, path)
-    return emit(report, args, streams)
+    return report
 
 
 def _runs(args: argparse.Namespace) -> list[Run]:

@@ -27,7 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
-    options = Options(load_policy(args.policy), args.tolerance, not args.no_controls)
+    options = Options(
+        load_policy(args.policy), args.tolerance, not args.no_controls, work_tolerance=args.work_tolerance
+    )
     runs = [load_run(path) for path in args.runs]
     warnings: list[str] = []
     outcomes = leave_one_out(runs, options, warnings.append)

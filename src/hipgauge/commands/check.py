@@ -1,4 +1,4 @@
-"""Gate a run: set each benchmark against its band in the baseline for this kind of device.
+"""Gate a run: set each benchmark against its limits in the baseline for this kind of device.
 
 Exits 0 if nothing regressed, 1 if something did, and 3 if it cannot vouch for the run.
 """
@@ -9,7 +9,7 @@ from pathlib import Path
 from hipgauge.api.check import check
 from hipgauge.baseline import load_baseline
 from hipgauge.commands import Streams
-from hipgauge.commands.flags import fraction
+from hipgauge.commands.flags import add_filter_argument, add_work_tolerance_argument, fraction
 from hipgauge.commands.output import add_format_arguments, emit
 from hipgauge.gate import Remeasure
 from hipgauge.model import Run
@@ -21,6 +21,7 @@ EXAMPLE = "hipgauge check runs/tonight --policy policy.toml"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="RUN", help="a folder or a file of results")
+    add_filter_argument(parser)
     add_gate_arguments(parser)
     parser.set_defaults(bench=None, flags=())  # only `run --check` can know these
 
@@ -31,8 +32,9 @@ def add_band_arguments(parser: argparse._ActionsContainer) -> None:
         "--tolerance",
         type=fraction,
         metavar="FRACTION",
-        help="the narrowest band, such as 0.1 or 10%% (default: the policy's, else 5%%)",
+        help="the smallest change in time that matters, such as 0.1 or 10%% (default: the policy's, else 5%%)",
     )
+    add_work_tolerance_argument(parser)
     parser.add_argument("--no-controls", action="store_true", help="do not adjust for the machine's state")
 
 
@@ -69,6 +71,8 @@ def gate_run(
         args.baseline,
         args.policy,
         tolerance=args.tolerance,
+        work_tolerance=args.work_tolerance,
+        filter="" if remeasure else args.filter,  # `run` has given its filter to the executable
         controls=not args.no_controls,
         strict=args.strict,
         any_device=args.any_device,

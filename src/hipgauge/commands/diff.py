@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hipgauge.api.diff import diff
 from hipgauge.commands import Streams, verdict_flags
-from hipgauge.commands.flags import fraction
+from hipgauge.commands.flags import add_filter_argument, fraction
 from hipgauge.commands.output import emit
 from hipgauge.stats.constants import RUN_NOISE
 
@@ -36,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"state that noise instead, as a standard deviation (with no baseline: {RUN_NOISE:.0%}%)",
     )
     group.add_argument("--no-controls", action="store_true", help="do not adjust by the host controls")
+    add_filter_argument(parser)
     verdict_flags.add_verdict_arguments(parser)
 
 
@@ -43,6 +44,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
     result = diff(
         args.old,
         *args.new,
+        filter=args.filter,
         paired=args.paired,
         controls=not args.no_controls,
         run_noise=args.run_noise,

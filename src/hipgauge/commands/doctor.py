@@ -4,17 +4,12 @@ Exits 3 if there is no GPU, or if something would distort timing.
 """
 
 import argparse
-import os
-from collections.abc import Iterator
 
-from hipgauge import fingerprint, units
 from hipgauge.commands import Streams, request_flags
 from hipgauge.commands.output import add_format_arguments, emit
-from hipgauge.errors import ExitCode
-from hipgauge.figures import health
 from hipgauge.measure.bench import Bench, Request
 from hipgauge.measure.locate import find_executable
-from hipgauge.render.report import Cell, Paragraph, Report, Table
+from hipgauge.reports.doctor import doctor_report
 
 EXAMPLE = "hipgauge doctor --device 1"
 
@@ -26,43 +21,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
     bench = Bench(find_executable(args.bench), Request(device=args.device))
-    context = bench.context()
-    problems = health.context_warnings(context)
-    state = {
-        key.removeprefix("health."): value for key, value in context.items() if key.startswith("health.")
-    }
-    fields = {"executable": str(bench.path), **fingerprint.stable_fields(context, placement=True)}
-    device = fingerprint.device_of(context)
-    report = Report(
-        title="hipgauge doctor",
-        headline=(
-            f"Not fit to measure on {device}: {units.count(len(problems), 'problem')}."
-            if problems
-            else f"Fit to measure on {device}."
-        ),
-        blocks=[
-            *(Paragraph(f"Problem: {problem}.") for problem in problems),
-            _table("The GPU now", state),
-            _table("Fingerprint", fields),
-        ],
-        notices=fingerprint.notices(context),
-        warnings=list(_doubts(context)),
-        data={"fit": not problems, "problems": problems, "context": context},
-        records=[{"field": key, "value": value} for key, value in context.items()],
-        exit_code=ExitCode.CANNOT_VOUCH if problems else ExitCode.PASS,
-    )
-    return emit(report, args, streams)
-
-
-def _table(title: str, fields: dict[str, str]) -> Table:
-    return Table(title, ("field", "value"), [[Cell(key), Cell(value)] for key, value in fields.items()])
-
-
-def _doubts(context: fingerprint.Context) -> Iterator[str]:
-    """What could not be checked, or may pass by itself."""
-    unread = [key for key, value in context.items() if key.startswith("health.") and value == "unknown"]
-    if unread and fingerprint.device_of(context).arch != "sim":
-        yield f"could not read, and so did not check: {', '.join(unread)}"
-    load, cpus = os.getloadavg()[0], os.cpu_count() or 1
-    if load > cpus / 2:
-        yield f"the host is busy (load {load:.1f} on {units.count(cpus, 'CPU')}), which widens every interval"
+    return emit(doctor_report(bench.path, bench.context()), args, streams)

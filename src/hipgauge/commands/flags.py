@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hipgauge.model import passes_filter
 from hipgauge.policy import values
+from hipgauge.policy.rules import DEFAULT_WORK_TOLERANCE
 
 
 def fraction(text: str) -> float:
@@ -27,6 +28,16 @@ def seconds(text: str) -> float:
     if not match or not 0 < float(match[1]) < math.inf:
         raise argparse.ArgumentTypeError(f"{text!r} is not a duration such as 90, 90s, 3m or 1h")
     return float(match[1]) * {"m": 60, "min": 60, "h": 3600}.get(match[2], 1)
+
+
+def add_filter_argument(parser: argparse.ArgumentParser) -> None:
+    text = "only benchmarks that match (-RE: that do not)"
+    parser.add_argument("--filter", type=pattern, default="", metavar="RE", help=text)
+
+
+def add_work_tolerance_argument(parser: argparse._ActionsContainer) -> None:
+    text = f"the smallest change in work that matters (default: the policy's, else {DEFAULT_WORK_TOLERANCE:.0%}%)"
+    parser.add_argument("--work-tolerance", type=fraction, metavar="SHARE", help=text)
 
 
 def pattern(text: str) -> str:

@@ -11,6 +11,7 @@ _RESERVED = (
     "--benchmark_filter",
     "--benchmark_list_tests",
     "--only",
+    "--count",
     "--suite",
     "--device",
 )

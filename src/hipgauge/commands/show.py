@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 from hipgauge.commands import Streams
-from hipgauge.commands.flags import pattern
+from hipgauge.commands.flags import add_filter_argument
 from hipgauge.commands.output import add_format_arguments, emit
 from hipgauge.errors import InputError
 from hipgauge.model import Run, passes_filter
@@ -19,13 +19,7 @@ EXAMPLE = "hipgauge show runs/today --filter memcpy/h2d --format html --output c
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="RUN", help="a run's folder, or one result file")
-    parser.add_argument(
-        "--filter",
-        type=pattern,
-        default="",
-        metavar="RE",
-        help="only benchmarks that match (-RE: that do not)",
-    )
+    add_filter_argument(parser)
     add_format_arguments(parser, junit=False)
 
 

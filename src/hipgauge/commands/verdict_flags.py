@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from hipgauge.commands.flags import fraction
+from hipgauge.commands.flags import add_work_tolerance_argument, fraction
 from hipgauge.commands.output import add_format_arguments
 from hipgauge.compare.comparison import FALSE_DISCOVERIES, THRESHOLD
 from hipgauge.policy import load_policy
@@ -20,6 +20,7 @@ def add_verdict_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SHARE",
         help=f"the smallest change that matters (default: the policy's, else {THRESHOLD:.0%}%)",
     )
+    add_work_tolerance_argument(group)
     group.add_argument("--policy", type=Path, metavar="FILE", help="tolerances, metrics, budgets and waivers")
     group.add_argument("--metric", help="the figure to judge (default: p50, else real_time)")
     group.add_argument(
@@ -36,7 +37,7 @@ def add_verdict_arguments(parser: argparse.ArgumentParser) -> None:
 
 def chosen(args: argparse.Namespace) -> dict[str, Any]:
     """As keywords of `hipgauge.diff`."""
-    keys = ("threshold", "metric", "false_discoveries", "strict", "any_device")
+    keys = ("threshold", "work_tolerance", "metric", "false_discoveries", "strict", "any_device")
     return {"policy": load_policy(args.policy), **{key: getattr(args, key) for key in keys}}
 
 
@@ -46,6 +47,7 @@ def as_words(args: argparse.Namespace) -> list[str]:
     return spelled_out(
         {
             "--threshold": args.threshold,
+            "--work-tolerance": args.work_tolerance,
             "--policy": args.policy,
             "--metric": args.metric,
             "--false-discoveries": args.false_discoveries if unusual else None,

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from hipgauge.figures.figure import Figures
 from hipgauge.figures.sweeps import Point, size_sweeps
-from hipgauge.model import Run
 
 THRESHOLD = 1.3
 """How many times beyond what size explains a step must be."""
@@ -21,11 +21,11 @@ class Cliff:
     """The time after the step, over the nearest time that would be in line. Below 1 for a drop."""
 
 
-def find_cliffs(run: Run) -> list[Cliff]:
+def find_cliffs(figures: Figures) -> list[Cliff]:
     """The cliffs of every sweep, the steepest first."""
     steps = (
         Cliff(sweep, before, after, _excess(points, index))
-        for sweep, points in size_sweeps(run).items()
+        for sweep, points in size_sweeps(figures).items()
         for index, (before, after) in enumerate(pairwise(points))
     )
     found = [step for step in steps if not 1 / THRESHOLD < step.excess < THRESHOLD and _is_clear(step)]

@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass
 
 from hipgauge.figures.figure import Figures
-from hipgauge.model import Run
 
 _SIZE = re.compile(r"/(?:bytes:([0-9]{1,18})|log2\(N\):([0-5]?[0-9]))(?=/|$)")
 
@@ -27,11 +26,10 @@ def size_of(name: str) -> int | None:
     return int(axis[1]) if axis[1] else 1 << int(axis[2])
 
 
-def size_sweeps(run: Run) -> dict[str, list[Point]]:
+def size_sweeps(figures: Figures) -> dict[str, list[Point]]:
     """Points by rising size, under their name without the size."""
     sweeps: dict[str, list[Point]] = {}
-    figures = Figures(run)
-    for name in run.benchmarks:
+    for name in figures.run.benchmarks:
         if (size := size_of(name)) and (figure := figures.usual(name)):
             point = Point(size, name, figure.value, tuple(map(math.exp, figure.costs.values())))
             sweeps.setdefault(_SIZE.sub("", name, count=1), []).append(point)

@@ -11,6 +11,7 @@ from msgspec import Struct
 from hipgauge import fingerprint, units
 from hipgauge.errors import InputError
 from hipgauge.model import Plan, Process, Run, passes_filter
+from hipgauge.read.limits import MAX_ROWS, MAX_SETTINGS_BYTES, require_within
 from hipgauge.read.process import NotResultsError, load_process, require_format
 from hipgauge.read.rows import plain
 from hipgauge.read.text import CutOffError, read_json
@@ -71,11 +72,13 @@ def _read(folder: Path, *, work: bool) -> Run:
     """The files of one folder. Any that is not read is named."""
     if work and not os.path.lexists(folder):
         return Run(folder, ())
-    files = process_files(folder)
+    files, measured = process_files(folder), 0
     processes, warnings, shortfalls = [], list(_passed_over(folder, files)), []
     for file in files:
         try:
             processes.append(load_process(file, work=work))
+            measured += len(processes[-1].measurements)
+            require_within(measured, MAX_ROWS, "measurements", folder)
         except CutOffError as error:
             shortfalls.append(str(error))
         except NotResultsError:
@@ -109,7 +112,7 @@ def _load_manifest(path: Path) -> tuple[Plan | None, list[str]]:
     """What the run planned, and the failures that it recorded."""
     if not path.exists():
         return None, []
-    manifest = read_json(path)
+    manifest = read_json(path, MAX_SETTINGS_BYTES)
     if not isinstance(manifest, dict):
         raise InputError(f"{path}: not a JSON object")
     require_format(manifest, MANIFEST_FORMAT, path)

@@ -20,13 +20,13 @@ def with_setups(report: Report, turns: Turns, precision: float, again: Sequence[
         ending = f"{units.count(len(turns.open_rows), 'benchmark')} had not reached {goal}"
     else:
         ending = f"every benchmark that could be compared had reached {goal}"
-    differences, *rest = report.blocks
+    place = next(i for i, block in enumerate(report.blocks) if isinstance(block, Table)) + 1
     return replace(
         report,
         blocks=[
-            differences,
+            *report.blocks[:place],
             _setups_table(sides),
-            *rest,
+            *report.blocks[place:],
             Paragraph(f"After {units.count(turns.count, 'turn')}, {ending}."),
             Command("To report on these runs again", again),
         ],

@@ -5,9 +5,12 @@ from pathlib import Path
 from statistics import median
 
 from hipgauge import fingerprint, units
-from hipgauge.baseline.fitting import Expectation, judged_expectations
+from hipgauge.baseline.fitting import Expectation, expectations, judged_expectations
 from hipgauge.baseline.model import Baseline
-from hipgauge.render.report import Block, Cell, Paragraph, Report, Table
+from hipgauge.metric import INSTRUCTIONS, as_change, logarithm
+from hipgauge.policy.rules import DEFAULT_WORK_TOLERANCE
+from hipgauge.render.report import Block, Cell, Origin, Paragraph, Report, Table
+from hipgauge.reports.differences import in_words
 
 _NOTABLE_MOVE = 0.02
 _NOTABLE_BAND_RATIO = 1.5
@@ -19,9 +22,15 @@ def baseline_report(new: Baseline, old: Baseline | None, path: Path, warnings: S
         _record(name, before.get(name), after.get(name)) for name in sorted(after.keys() | before.keys())
     ]
     typical = median(expectation.band for expectation in after.values())
-    blocks: list[Block] = [Paragraph(f"Half of the bands are within {units.percent(typical)}.")]
+    limits = f"Noise may move half of the benchmarks by up to {units.percent(typical)}: that is their limit."
+    blocks: list[Block] = [Paragraph(f"{limits} {_work(new)}")]
     if old:
+        accepted = new.sources[len(old.sources) :]
+        blocks += [
+            Paragraph(f"Accepted, because: {source.reason}") for source in accepted[:1] if source.reason
+        ]
         blocks.append(_moves(before, after))
+    dates = [source.date[:10] for source in new.sources]
     kind = "provisional baseline" if new.provisional else "baseline"
     return Report(
         title="hipgauge baseline",
@@ -39,6 +48,7 @@ def baseline_report(new: Baseline, old: Baseline | None, path: Path, warnings: S
             "benchmarks": records,
         },
         records=records,
+        origins=[Origin(str(path), str(new.device), " to ".join(sorted({min(dates), max(dates)})))],
     )
 
 
@@ -49,12 +59,26 @@ def _record(name: str, old: Expectation | None, new: Expectation | None) -> dict
         "band": new and new.band,
         "old_centre": old and old.centre,
         "old_band": old and old.band,
-        "change": new.centre / old.centre - 1 if old and new else None,
+        "change": _move(old, new) if old and new else None,
     }
 
 
+def _move(old: Expectation, new: Expectation) -> float:
+    """Nothing, where one is a time and the other a count."""
+    same_kind = old.metric.unit == new.metric.unit
+    return as_change(logarithm(new.centre) - logarithm(old.centre)) if same_kind else 0.0
+
+
+def _work(baseline: Baseline) -> str:
+    if not (bands := [one.band for one in expectations(baseline, INSTRUCTIONS, ()).values()]):
+        return ""
+    unsteady = sum(band > DEFAULT_WORK_TOLERANCE for band in bands)
+    wider = f" Of these, {unsteady} are unsteady, and have a wider limit than {DEFAULT_WORK_TOLERANCE:.0%}."
+    return f"The work of {units.count(len(bands), 'benchmark')} is counted.{wider * bool(unsteady)}"
+
+
 def _moves(before: Mapping[str, Expectation], after: Mapping[str, Expectation]) -> Block:
-    moves = {name: after[name].centre / before[name].centre - 1 for name in after if name in before}
+    moves = {name: _move(before[name], after[name]) for name in after if name in before}
     rows = []
     for name in sorted(moves, key=lambda name: -abs(moves[name])):
         old, new = before[name], after[name]
@@ -66,11 +90,11 @@ def _moves(before: Mapping[str, Expectation], after: Mapping[str, Expectation]) 
     rows += [_row(name, None, after[name], Cell("new")) for name in after if name not in before]
     if not rows:
         return Paragraph(f"No benchmark moves by {_NOTABLE_MOVE:.0%} or more against the old baseline.")
-    return Table("What moves", ("benchmark", "was", "now", "move", "old band", "band"), rows, brief=25)
+    return Table("What moves", ("benchmark", "was", "now", "move", "old limit", "limit"), rows, brief=25)
 
 
 def _row(name: str, old: Expectation | None, new: Expectation | None, move: Cell) -> list[Cell]:
-    centres = [Cell(units.duration(side.centre), side.centre) if side else Cell("") for side in (old, new)]
+    centres = [Cell(side.metric.spell(side.centre), side.centre) if side else Cell("") for side in (old, new)]
     bands = [Cell(units.percent(side.band), side.band) if side else Cell("") for side in (old, new)]
     return [Cell(name), *centres, move, *bands]
 
@@ -80,14 +104,15 @@ def _wild(baseline: Baseline) -> Iterator[str]:
     for index, source in enumerate(baseline.sources):
         names = [name for name in baseline.benchmarks if index in baseline.entries[name].wild]
         if source.wild:
-            yield f"{source.name} is a wild run, far from the others, and is left out of the bands: {advice}"
+            yield f"{source.name} is far from the other runs, and is not learned from: {advice}"
         elif names:
-            listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-            yield f"{source.name} is wild on {listed}, and is left out of those bands: {advice}"
+            yield f"{source.name} is far from the others on {units.listed(names)}, so is left out: {advice}"
 
 
 def _mixed(baseline: Baseline) -> Iterator[str]:
     first, *rest = (source.context for source in baseline.main_sources)
-    fields = sorted({field for other in rest for field in fingerprint.differences(first, other)})
+    fields = sorted(
+        {what for other in rest for what in in_words(fingerprint.differences(first, other), first, other)}
+    )
     if fields:
-        yield f"the runs differ in {', '.join(fields)}: its effect counts as noise, and widens the bands"
+        yield f"the runs differ in {', '.join(fields)}: its effect counts as noise, and widens the limits"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from hipgauge.errors import ExitCode
 from hipgauge.render.report import Case, Outcome, Paragraph
+from hipgauge.reports.why import why
 from hipgauge.verdict import Conclusion, Row, Verdict
 
 
@@ -14,7 +15,11 @@ def row_case(row: Row, evidence: str = "", *, name: str = "", strict: bool = Fal
         outcome = Outcome.ERROR
     else:
         outcome = Outcome.PASSED if row.verdict in (Verdict.OK, Verdict.IMPROVED) else Outcome.SKIPPED
-    return Case(name or row.name, outcome, ": ".join(filter(None, (row.verdict, evidence, row.note))))
+    return Case(
+        name or row.name,
+        outcome,
+        ": ".join(filter(None, (row.verdict, evidence, row.note, why([row.work]) if row.work else ""))),
+    )
 
 
 def doubt_cases(doubts: Sequence[str]) -> list[Case]:

@@ -1,19 +1,22 @@
 """Charts that several commands share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from hipgauge.figures.figure import Figures
-from hipgauge.figures.sweeps import Point, size_sweeps
-from hipgauge.metric import Metric
-from hipgauge.model import Run
-from hipgauge.render.report import Curve, LineChart
+from hipgauge.figures.sweeps import size_sweeps
+from hipgauge.metric import INSTRUCTIONS, Metric
+from hipgauge.render.report import CHANGE_TONES, Curve, Interval, IntervalChart, LineChart, Tone
+from hipgauge.verdict import Row
 
 MIN_SIZES = 3
 
+# Bandwidth is as the benchmark reports it: a copy in both directions moves twice its size.
+_BESIDE_TIME = {"bandwidth": Metric.named("bytes_per_second"), "work": INSTRUCTIONS}
 
-def size_charts(runs: Mapping[str, Run]) -> list[LineChart]:
-    """Time, and bandwidth where bytes move, against size, with a curve for each labelled run."""
-    sweeps = {label: size_sweeps(run) for label, run in runs.items()}
+
+def size_charts(runs: Mapping[str, Figures]) -> list[LineChart]:
+    """Time against size, with bandwidth and work where there are any, and a curve for each labelled run."""
+    sweeps = {label: size_sweeps(figures) for label, figures in runs.items()}
     charts = []
     for stem in sorted({stem for found in sweeps.values() for stem in found}):
         sides = {label: found[stem] for label, found in sweeps.items() if stem in found}
@@ -21,14 +24,24 @@ def size_charts(runs: Mapping[str, Run]) -> list[LineChart]:
             continue
         times = [Curve(label, [p.size for p in s], [p.time for p in s]) for label, s in sides.items()]
         charts.append(LineChart(stem, "size", "time", times, x_unit="bytes", y_unit="ns"))
-        rates = [_bandwidth(label, runs[label], points) for label, points in sides.items()]
-        if any(series.x for series in rates):
-            charts.append(LineChart(stem, "size", "bandwidth", rates, x_unit="bytes", y_unit="bytes/s"))
+        for title, metric in _BESIDE_TIME.items():
+            found = {
+                label: {p.size: figure.value for p in points if (figure := runs[label].of(p.name, metric))}
+                for label, points in sides.items()
+            }
+            if any(found.values()):
+                curves = [
+                    Curve(label, list(values), list(values.values())) for label, values in found.items()
+                ]
+                charts.append(LineChart(stem, "size", title, curves, "bytes", metric.unit or metric.name))
     return charts
 
 
-def _bandwidth(label: str, run: Run, points: Sequence[Point]) -> Curve:
-    """As the benchmark reports it: a copy in both directions moves twice its size."""
-    figures, rate = Figures(run), Metric.named("bytes_per_second")
-    rates = [(p.size, figure.value) for p in points if (figure := figures.of(p.name, rate))]
-    return Curve(label, [size for size, _ in rates], [rate for _, rate in rates])
+def work_chart(rows: Iterable[Row], side: str = "") -> IntervalChart:
+    intervals = [
+        Interval(row.name, w.change, 1 / (1 + w.band) - 1, w.band, CHANGE_TONES.get(w.verdict, Tone.PLAIN))
+        for row in rows
+        if (w := row.work) and w.change is not None and w.band is not None
+    ]
+    legend = "Each change in instructions, and the limits within which it does not count."
+    return IntervalChart(f"Work{side}", sorted(intervals, key=lambda one: -one.change), legend=legend)

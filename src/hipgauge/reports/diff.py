@@ -1,24 +1,37 @@
 """The report on one comparison, or on several against one run."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import fields
 from statistics import median
 
 from hipgauge import fingerprint, units
 from hipgauge.compare.comparison import Comparison, DiffRow
 from hipgauge.compare.evidence import Paired
 from hipgauge.errors import ExitCode
+from hipgauge.figures.figure import Figures
 from hipgauge.model import Run
-from hipgauge.render.report import Block, Cell, Paragraph, Report, Table
+from hipgauge.render.report import Block, Cell, Origin, Paragraph, Report, Table, Tone
 from hipgauge.reports import diff_tables as tables
 from hipgauge.reports.cases import doubt_cases, further_doubts, row_case
-from hipgauge.reports.charts import size_charts
+from hipgauge.reports.charts import size_charts, work_chart
+from hipgauge.reports.diff_headline import headline, is_vague
+from hipgauge.reports.differences import differences_table, in_words
+from hipgauge.reports.findings import (
+    Group,
+    evidence_block,
+    finding_blocks,
+    finding_documents,
+    groups,
+    vouched,
+)
+from hipgauge.reports.samples import labels_of, row_samples, run_samples
+from hipgauge.reports.why import flat_work, with_work_document
 from hipgauge.stats.constants import CONFIDENCE
 from hipgauge.verdict import Conclusion, Verdict
 
 _LONGEST_LABEL = 12
+_INTERNAL = ("expected", "blind", "doubt", "work")
 
 
 def diff_report(labels: Sequence[str], comparisons: Sequence[Comparison]) -> Report:
@@ -30,22 +43,30 @@ def diff_report(labels: Sequence[str], comparisons: Sequence[Comparison]) -> Rep
         any(side.conclusion.exit_code is ExitCode.REGRESSION for side in comparisons),
         [doubt for side in comparisons for doubt in side.conclusion.doubts],
     )
-    records = [record for label, side in sides.items() for record in _records(label, side)]
+    first, figures = comparisons[0].old, {label: Figures(run) for label, run in runs.items()}
+    found = {label: groups(row for row in side.rows if tables.is_news(row)) for label, side in sides.items()}
+    changes = {
+        label: in_words(_differences(side), first.context, side.new.context) for label, side in sides.items()
+    }
+    rows = [(row, _record(label, side, row)) for label, side in sides.items() for row in _all_rows(side)]
     blocks = [
-        tables.fingerprint_table(runs),
         *further_doubts(conclusion),
-        *(tables.interval_chart(side, f"{label} against {reference}") for label, side in sides.items()),
+        *(block for label in sides for block in _findings(label, found[label], sides)),
+        differences_table(changes),
         *_body(reference, sides),
         Table("Runs", ("name", "path"), [[Cell(label), Cell(str(run.path))] for label, run in runs.items()]),
-        *size_charts(runs),
+        *(tables.interval_chart(side, f"Time, {label} against {reference}") for label, side in sides.items()),
+        *(work_chart(side.rows, f", {label} against {reference}") for label, side in sides.items()),
+        *size_charts(figures),
         *(
             tables.full_table(side, (reference, label), _titled("All benchmarks", label, sides))
             for label, side in sides.items()
         ),
     ]
+    vague = conclusion.exit_code is ExitCode.PASS and any(map(is_vague, comparisons))
     return Report(
         title=f"hipgauge: {', '.join(others)} against {reference}",
-        headline=_headline(reference, sides, conclusion),
+        headline=headline(reference, sides, conclusion),
         blocks=blocks,
         warnings=[warning for side in comparisons for warning in side.warnings],
         notices=[notice for run in runs.values() for notice in fingerprint.notices(run.context)],
@@ -55,9 +76,10 @@ def diff_report(labels: Sequence[str], comparisons: Sequence[Comparison]) -> Rep
             "reference": reference,
             "confidence": CONFIDENCE,
             "comparisons": [_summary(label, side) for label, side in sides.items()],
-            "benchmarks": records,
+            "findings": [one | {"side": label} for label in sides for one in finding_documents(found[label])],
+            "benchmarks": [with_work_document(record, row) for row, record in rows],
         },
-        records=records,
+        records=[record | flat_work(row) for row, record in rows],
         cases=[
             row_case(row, _evidence(row), name=_titled(row.name, label, sides), strict=side.options.strict)
             for label, side in sides.items()
@@ -65,20 +87,25 @@ def diff_report(labels: Sequence[str], comparisons: Sequence[Comparison]) -> Rep
         ]
         + doubt_cases(conclusion.doubts),
         exit_code=conclusion.exit_code,
+        headline_tone=Tone.UNSURE if vague else None,
+        origins=[Origin.of(run.path, run.context) for run in runs.values()],
+        samples=[
+            sample
+            for label, side in sides.items()
+            for sample in (*run_samples(figures[label], side=label), *row_samples(side.rows, side=label))
+        ],
+        labels=labels_of(comparisons[-1].new.context),
     )
 
 
-def _headline(reference: str, sides: Mapping[str, Comparison], conclusion: Conclusion) -> str:
-    sentences = [f"{label} against {reference}: {_tally(side)}." for label, side in sides.items()]
-    if conclusion.exit_code is ExitCode.CANNOT_VOUCH:
-        sentences.insert(0, f"{conclusion.doubts[0]}.")
-    return " ".join([f"{conclusion.word.upper()}:", *sentences])
+def _findings(label: str, found: Sequence[Group], sides: Mapping[str, Comparison]) -> Iterator[Paragraph]:
+    unusual = (row for row in sides[label].rows if row.metric not in ("", "p50", "real_time"))
+    for block in finding_blocks(found, {row.name: f"{row.metric} {tables.change(row)}" for row in unusual}):
+        yield block if len(sides) == 1 else Paragraph(f"{label}: {block.text}")
 
 
-def _tally(comparison: Comparison) -> str:
-    counts = Counter(row.verdict for row in comparison.rows)
-    parts = [f"{counts.pop(Verdict.REGRESSED, 0)} slower", f"{counts.pop(Verdict.IMPROVED, 0)} faster"]
-    return ", ".join([*parts, *(f"{count} {verdict}" for verdict, count in counts.items())])
+def _differences(comparison: Comparison) -> dict[str, tuple[str, str]]:
+    return fingerprint.differences(comparison.old.context, comparison.new.context, placement=True)
 
 
 def _titled(title: str, label: str, sides: Mapping[str, Comparison]) -> str:
@@ -90,14 +117,15 @@ def _body(reference: str, sides: Mapping[str, Comparison]) -> Iterator[Block]:
         yield tables.matrix(reference, sides)
     for label, side in sides.items():
         if len(sides) == 1:
-            yield from tables.findings(side, (reference, label))
+            yield from tables.changed_tables(side, (reference, label))
         yield tables.unjudged_table(side, _titled("Not judged", label, sides))
         yield tables.family_table(side, _titled("By family", label, sides))
     yield tables.controls_table(sides)
     for label, side in sides.items():
         margin = _median_margin(side)
         reach = f" The median interval is ±{margin:.1%}." if math.isfinite(margin) else ""
-        yield Paragraph(("" if len(sides) == 1 else f"{label}: ") + _method(side) + reach)
+        method = _method(side) + reach if side.old.processes and side.new.processes else ""
+        yield Paragraph(f"{label}: " * (len(sides) > 1) + f"{method} {evidence_block(side.rows).text}")
 
 
 def _median_margin(comparison: Comparison) -> float:
@@ -113,23 +141,23 @@ def _summary(label: str, comparison: Comparison) -> dict[str, object]:
         "verdict": comparison.conclusion.word,
         "method": _method(comparison),
         "median_margin": _median_margin(comparison),
-        "context_changes": fingerprint.differences(
-            comparison.old.context, comparison.new.context, placement=True
-        ),
+        "context_changes": _differences(comparison),
+        "vouched": vouched(comparison.rows),
         "families": tables.families(comparison),
     }
 
 
-def _records(label: str, comparison: Comparison) -> Iterator[dict[str, object]]:
-    controls = [
-        DiffRow(name=name, verdict=Verdict.OK, change=change, raw_change=change)
-        for name, change in comparison.controls.items()
+def _all_rows(comparison: Comparison) -> list[DiffRow]:
+    controls = comparison.controls.items()
+    return [
+        *comparison.rows,
+        *(DiffRow(name=n, verdict=Verdict.OK, change=c, raw_change=c) for n, c in controls),
     ]
-    for row in (*comparison.rows, *controls):
-        fields = {
-            key: value for key, value in asdict(row).items() if key not in ("expected", "blind", "doubt")
-        }
-        yield {**fields, "control": row.name in comparison.controls, "side": label}
+
+
+def _record(label: str, comparison: Comparison, row: DiffRow) -> dict[str, object]:
+    own = {field.name: getattr(row, field.name) for field in fields(row) if field.name not in _INTERNAL}
+    return own | {"control": row.name in comparison.controls, "side": label}
 
 
 def _evidence(row: DiffRow) -> str:

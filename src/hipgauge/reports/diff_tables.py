@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 
-from hipgauge import fingerprint, units
+from hipgauge import units
 from hipgauge.compare.comparison import Comparison, DiffRow
 from hipgauge.metric import Metric
-from hipgauge.model import Run, family
+from hipgauge.model import family
 from hipgauge.render.report import CHANGE_TONES, Cell, Interval, IntervalChart, Table, Tone
+from hipgauge.reports.why import work_cell
 from hipgauge.stats.constants import CONFIDENCE
 from hipgauge.verdict import Verdict
 
@@ -17,43 +18,34 @@ BRIEF = 15
 CHANGED = (Verdict.REGRESSED, Verdict.IMPROVED)
 _JUDGED = (*CHANGED, Verdict.OK, Verdict.INCONCLUSIVE)
 _INTERVAL = f"{CONFIDENCE:.0%} interval"
+_COLUMNS = ("change", _INTERVAL, "raw", "work")
 _TONES = CHANGE_TONES | {Verdict.ERROR: Tone.BAD, Verdict.MISSING: Tone.BAD}
 
 
-def fingerprint_table(runs: Mapping[str, Run]) -> Table:
-    first, *others = (run.context for run in runs.values())
-    keys = sorted({key for other in others for key in fingerprint.differences(first, other, placement=True)})
-    rows = [
-        [Cell(key), *(Cell(run.context.get(key, fingerprint.UNSET)) for run in runs.values())] for key in keys
-    ]
-    return Table("What differs", ("field", *runs), rows)
+def is_news(row: DiffRow) -> bool:
+    """A large change that is not proven must not look like no change."""
+    if row.verdict is not Verdict.INCONCLUSIVE or row.doubt:
+        return row.verdict in CHANGED or bool(row.doubt and row.compared)
+    excludes_zero = row.low is not None and row.high is not None and (row.low > 0 or row.high < 0)
+    return excludes_zero and abs(row.change or 0) > (row.threshold or 0)
 
 
-def findings(comparison: Comparison, labels: Sequence[str]) -> Iterator[Table]:
-    """What needs a reader's attention. Rows come sorted, the largest change first."""
-    columns = ("benchmark", "change", _INTERVAL, "raw", *labels, "note")
-    for title, verdict in (("Slower", Verdict.REGRESSED), ("Faster", Verdict.IMPROVED)):
-        rows = [[Cell(row.name), *_figures(row)] for row in comparison.rows if row.verdict is verdict]
-        if rows:
-            yield Table(title, columns, rows, BRIEF)
-    # A large change that is not proven must not look like no change.
-    unproven = [row for row in comparison.rows if _is_suspect(row)]
-    if unproven:
-        rows = [[Cell(row.name), *_figures(row)] for row in unproven]
-        yield Table("Perhaps changed, but not proven", columns, rows, BRIEF // 3)
-
-
-def _is_suspect(row: DiffRow) -> bool:
-    if row.verdict is not Verdict.INCONCLUSIVE or row.low is None or row.high is None:
-        return False
-    return (row.low > 0 or row.high < 0) and abs(row.change or 0) > (row.threshold or 0)
+def changed_tables(comparison: Comparison, labels: Sequence[str]) -> Iterator[Table]:
+    """Rows come sorted, the largest change first."""
+    for title, verdict, brief in (
+        ("Regressed", Verdict.REGRESSED, BRIEF),
+        ("Improved", Verdict.IMPROVED, BRIEF),
+        ("Perhaps changed, but not proven", Verdict.INCONCLUSIVE, BRIEF // 3),
+    ):
+        rows = [[Cell(r.name), *_figures(r)] for r in comparison.rows if r.verdict is verdict and is_news(r)]
+        yield Table(title, ("benchmark", *_COLUMNS, *labels, "note"), rows, brief)
 
 
 def unjudged_table(comparison: Comparison, title: str) -> Table:
     rows = [
         [Cell(row.name), _verdict(row), Cell(row.note)]
         for row in comparison.rows
-        if row.verdict not in _JUDGED and (row.expected or row.verdict is not Verdict.SKIPPED)
+        if row.verdict not in _JUDGED and not row.never_measured
     ]
     return Table(title, ("benchmark", "verdict", "note"), rows, BRIEF)
 
@@ -87,7 +79,7 @@ def controls_table(comparisons: Mapping[str, Comparison]) -> Table:
 
 def full_table(comparison: Comparison, labels: Sequence[str], title: str) -> Table:
     rows = [[Cell(row.name), _verdict(row), *_figures(row)] for row in comparison.rows]
-    return Table(title, ("benchmark", "verdict", "change", _INTERVAL, "raw", *labels, "note"), rows, 0)
+    return Table(title, ("benchmark", "verdict", *_COLUMNS, *labels, "note"), rows, 0)
 
 
 def matrix(reference: str, comparisons: Mapping[str, Comparison]) -> Table:
@@ -104,7 +96,7 @@ def _matrix_cell(row: DiffRow | None) -> Cell:
     if row is None:
         return Cell("-")
     if row.change is None:
-        return _verdict(row)
+        return work_cell(row) if row.compared else _verdict(row)
     mark = "*" if row.verdict in CHANGED else ""
     return Cell(f"{change(row)}{mark} ({interval(row)})", row.change, _tone(row))
 
@@ -125,6 +117,8 @@ def change(row: DiffRow) -> str:
 def interval(row: DiffRow) -> str:
     if row.low is None or row.high is None:
         return ""
+    if 0 in (row.old, row.new) and row.old != row.new:
+        return ""
     return "unknown" if math.isinf(row.high) else f"{units.percent(row.low)} to {units.percent(row.high)}"
 
 
@@ -133,6 +127,7 @@ def _figures(row: DiffRow) -> list[Cell]:
         Cell(change(row), row.change, _tone(row)),
         Cell(interval(row), row.low),
         _percent(None if row.raw_change == row.change else row.raw_change),
+        work_cell(row),
         *(
             Cell("" if value is None else Metric.named(row.metric).spell(value), value)
             for value in (row.old, row.new)

@@ -1,16 +1,19 @@
-"""The command that measures a run's worst benchmarks again, and gates them alike."""
+"""The command that measures a run's worst benchmarks again, in the same set-up, and gates them alike."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from hipgauge.fingerprint import device_of
+from hipgauge.fingerprint import Context, device_of
 from hipgauge.model import Run, filter_for
 from hipgauge.render.report import Command
 from hipgauge.verdict import Row, Verdict
 
 _REPRODUCED = 5
+_LOADERS = ("env.LD_LIBRARY_PATH", "env.LD_PRELOAD")
+"""These matter even where the baseline had the same, since another build may now lie at that path."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,26 +25,31 @@ class Invocation:
 
 
 def reproduce(
-    run: Run, rows: Sequence[Row], invocation: Invocation, flags: Mapping[str, object]
+    run: Run,
+    rows: Sequence[Row],
+    differing: Collection[str],
+    invocation: Invocation,
+    flags: Mapping[str, object],
 ) -> list[Command]:
-    worst = [row.name for row in rows if row.verdict in (Verdict.REGRESSED, Verdict.ERROR) or row.doubt][
-        :_REPRODUCED
-    ]
-    return [Command("Reproduce the worst", command_for(run, worst, invocation, flags))] if worst else []
+    worst = [row.name for row in rows if row.verdict in (Verdict.REGRESSED, Verdict.ERROR) or row.doubt]
+    words = [*_environment(run.context, differing), *command_for(run, worst[:_REPRODUCED], invocation, flags)]
+    return [Command("Reproduce the worst", words)] if worst else []
 
 
 def command_for(
     run: Run, names: Sequence[str], invocation: Invocation, flags: Mapping[str, object]
 ) -> list[str]:
     context, device = run.context, device_of(run.context)
-    group = filter_for(names)
+    group = filter_for(dict.fromkeys(re.sub(r"#\d+$", "", name) for name in names))  # namesakes are numbered
     # Another suite's filter sees the run settings after a name.
     wanted = f"^control/|^{group}$" if device.known else f"^{group}(/|$)"
     found_unasked = device.known and device.arch != "sim"
+    suite = run.plan.suite if run.plan and run.plan.suite else context.get("hipgauge_suite")
     selection = {
-        "--suite": "full" if context.get("hipgauge_suite") == "full" else None,
+        "--suite": "full" if suite == "full" else None,
         "--managed": device.known and any("/managed/" in name for name in names),
         "--device": None if (index := context.get("gpu_index")) in ("0", "unknown") else index,
+        "--work-only": not run.processes,
         "--bench": invocation.bench or (None if found_unasked else context.get("executable", "EXECUTABLE")),
     }
     return [
@@ -51,12 +59,6 @@ def command_for(
     ]
 
 
-def _unused_folder(run: Run) -> str:
-    name = (run.path.stem if run.path.is_file() else run.path.name).strip("-.") or "run"
-    folders = (f"{name}-again" + f"-{number}" * (number > 1) for number in count(1))
-    return next(folder for folder in folders if not Path(folder).exists())
-
-
 def spelled_out(given: Mapping[str, object]) -> list[str]:
     """The words for each flag that has a value. A switch is True or False."""
     return [
@@ -64,3 +66,16 @@ def spelled_out(given: Mapping[str, object]) -> list[str]:
         for flag, value in given.items()
         if value is not None and value is not False
     ]
+
+
+def _environment(context: Context, differing: Collection[str]) -> list[str]:
+    keys = sorted({*(key for key in differing if key.startswith("env.")), *(context.keys() & _LOADERS)})
+    unset = [word for key in keys if key not in context for word in ("-u", key.removeprefix("env."))]
+    assigned = [f"{key.removeprefix('env.')}={context[key]}" for key in keys if key in context]
+    return ["env", *unset, *assigned] if keys else []
+
+
+def _unused_folder(run: Run) -> str:
+    name = (run.path.stem if run.path.is_file() else run.path.name).strip("-.") or "run"
+    folders = (f"{name}-again" + f"-{number}" * (number > 1) for number in count(1))
+    return next(folder for folder in folders if not Path(folder).exists())

@@ -15,8 +15,9 @@ from hipgauge.figures.whole import faults, shortfalls
 from hipgauge.metric import Metric
 from hipgauge.model import Run, Status
 from hipgauge.read.run import natural_order
-from hipgauge.render.report import Block, Cell, Paragraph, Report, Table, Tone
+from hipgauge.render.report import Block, Cell, Origin, Paragraph, Report, Table, Tone
 from hipgauge.reports.charts import size_charts
+from hipgauge.reports.samples import labels_of, run_samples
 
 _BRIEF_CLIFFS = 10
 _SUMMARY_FIELDS = ("date", "host_name", "driver_version", "runtime_version", "kernel_driver_version")
@@ -40,8 +41,8 @@ class Shown:
 
 def overview(run: Run) -> Report:
     figures = Figures(run)
-    rows = [_shown(figures, name) for name in sorted(run.benchmarks, key=natural_order)]
-    cliffs = find_cliffs(run)
+    rows = [_shown(figures, name) for name in sorted(run.names, key=natural_order)]
+    cliffs = find_cliffs(figures)
     records = [asdict(row) for row in rows]
     whole = not faults(run)
     blocks: list[Block] = [
@@ -49,7 +50,8 @@ def overview(run: Run) -> Report:
         _unmeasured_table(rows),
         _cliff_table(cliffs),
         *_figure_blocks(run, rows),
-        *size_charts({run.path.name or str(run.path): run}),
+        _work_table(figures, rows),
+        *size_charts({run.path.name or str(run.path): figures}),
         Table("Context", ("field", "value"), [(Cell(k), Cell(v)) for k, v in run.context.items()], brief=0),
     ]
     return Report(
@@ -63,10 +65,13 @@ def overview(run: Run) -> Report:
             "complete": whole,
             "processes": len(run.processes),
             "context": run.context,
-            "benchmarks": records,
+            "benchmarks": [record | _work(figures, row) for record, row in zip(records, rows, strict=True)],
             "cliffs": [_cliff_record(cliff) for cliff in cliffs],
         },
-        records=records,
+        records=[record | _totals(figures, row) for record, row in zip(records, rows, strict=True)],
+        origins=[Origin.of(run.path, run.context)],
+        samples=list(run_samples(figures)),
+        labels=labels_of(run.context),
         exit_code=ExitCode.PASS if whole else ExitCode.CANNOT_VOUCH,
     )
 
@@ -74,7 +79,7 @@ def overview(run: Run) -> Report:
 def _shown(figures: Figures, name: str) -> Shown:
     run, worst = figures.run, figures.run.worst(name)
     if (time := figures.usual(name)) is None:
-        return Shown(name, worst.status, worst.message)
+        return Shown(name, worst.status, worst.message * (worst.status is not Status.OK))
 
     def value(metric: str) -> float | None:
         return figure.value if (figure := figures.of(name, Metric.named(metric))) else None
@@ -98,7 +103,10 @@ def _shown(figures: Figures, name: str) -> Shown:
 
 def _headline(run: Run, rows: Sequence[Shown]) -> str:
     device, counts = fingerprint.device_of(run.context), Counter(row.status for row in rows)
-    text = f"{units.count(len(rows), 'benchmark')} in {units.count(len(run.processes), 'process')}"
+    processes = [
+        units.count(len(p.processes), "process" if p is run else "counting process") for p in run.parts
+    ]
+    text = f"{units.count(len(rows), 'benchmark')} in {' and '.join(processes) or 'no process'}"
     text += f" on {device}" if device.known else ""
     problems = [
         f"{counts[status]} {word}"
@@ -122,7 +130,7 @@ def _unmeasured_table(rows: Sequence[Shown]) -> Table:
 
 def _figure_blocks(run: Run, rows: Sequence[Shown]) -> list[Block]:
     """Two tables, because one with both p99 and bandwidth leaves names too little of 80 columns."""
-    measured = [row for row in rows if row.status is Status.OK]
+    measured = [row for row in rows if row.time_ns is not None]
     calls = [(*_lead(row), _cell(row.p99_ns, units.duration)) for row in measured if not row.bytes_per_second]
     transfers = [
         (*_lead(row), _cell(row.bytes_per_second, units.bandwidth))
@@ -136,6 +144,27 @@ def _figure_blocks(run: Run, rows: Sequence[Shown]) -> list[Block]:
         Table("Transfers", ("benchmark", "time", "spread", "bandwidth"), transfers),
         Paragraph(legend if measured else ""),
     ]
+
+
+def _totals(figures: Figures, row: Shown) -> dict[str, float]:
+    return {key: value for key, value in figures.counts(row.name).items() if not Metric.named(key).is_part}
+
+
+def _work(figures: Figures, row: Shown) -> dict[str, object]:
+    counts, reason = figures.counts(row.name), figures.why_not_counted(row.name)
+    return {"work": counts} if counts else {"not_counted": reason} if reason else {}
+
+
+def _work_table(figures: Figures, rows: Sequence[Shown]) -> Table:
+    keys, cells = ("instructions", "runtime_instructions", "syscalls", "atomics"), []
+    for row in (row for row in rows if row.status is Status.OK):
+        totals, reason = _totals(figures, row), figures.why_not_counted(row.name)
+        if totals or reason:
+            cells.append(
+                [Cell(row.name), *(_cell(totals.get(key), units.number) for key in keys), Cell(reason)]
+            )
+    columns = ("benchmark", "instructions", "in runtime", "syscalls", "atomics", "not counted")
+    return Table("Work of one operation, on the calling thread", columns, cells)
 
 
 def _lead(row: Shown) -> tuple[Cell, Cell, Cell]:

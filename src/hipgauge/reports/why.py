@@ -5,7 +5,8 @@ from statistics import median
 
 from hipgauge import units
 from hipgauge.metric import Metric
-from hipgauge.verdict import Verdict, WorkChange
+from hipgauge.render.report import CHANGE_TONES, Cell, Tone
+from hipgauge.verdict import Row, Verdict, WorkChange
 
 _UNMOVED = 0.01
 """Counts differ by half of this between machines."""
@@ -32,12 +33,27 @@ def why(changes: Sequence[WorkChange], *, time_moved: bool = False) -> str:
     return "; ".join([total, *named, *calls, *_locked(typical.counts)])
 
 
-def work_document(work: WorkChange) -> dict[str, object]:
+def with_work_document(record: dict[str, object], row: Row) -> dict[str, object]:
+    """A row's JSON, with `work` if it was counted."""
+    if (work := row.work) is None:
+        return record
     fields = {key: getattr(work, key) for key in ("verdict", "change", "old", "new", "band", "metric")}
-    moved = {
-        key: list(pair) for key, pair in work.counts.items() if pair[0] != pair[1] and key != work.metric
-    }
-    return fields | {"why": why([work]), "counts": moved}
+    moved = {key: pair for key, pair in work.counts.items() if pair[0] != pair[1] and key != work.metric}
+    said = why(
+        [work], time_moved=row.change is not None and row.verdict in (Verdict.REGRESSED, Verdict.IMPROVED)
+    )
+    return record | {"work": fields | {"why": said, "counts": moved}}
+
+
+def flat_work(row: Row) -> dict[str, object]:
+    return {f"work_{key}": getattr(row.work, key) for key in ("verdict", "change", "old", "new") if row.work}
+
+
+def work_cell(row: Row) -> Cell:
+    if row.work is None or row.work.change is None:
+        return Cell("")
+    text = Metric.named(row.work.metric).spell_change(row.work.change, row.work.old, row.work.new)
+    return Cell(text, row.work.change, CHANGE_TONES.get(row.work.verdict, Tone.PLAIN))
 
 
 def _gains(counts: Mapping[str, tuple[float, float]], prefix: str) -> dict[str, float]:

@@ -15,7 +15,7 @@ from hipgauge.stats.variances import TINY, moderate
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
+class Observations:
     """What was seen. Matrices have a row per series and a column per run, with NaN for a gap."""
 
     levels: Floats
@@ -30,10 +30,10 @@ class Sample:
     host: NDArray[np.bool_]
     """Which controls show the host's speed, on which most series depend."""
 
-    def take(self, rows: Indices) -> "Sample":
+    def take(self, rows: Indices) -> "Observations":
         per_series = (self.levels, self.errors, self.scatter)
         levels, errors, scatter = (matrix[rows] for matrix in per_series)
-        return Sample(levels, errors, scatter, self.eras[rows], self.controls, self.host)
+        return Observations(levels, errors, scatter, self.eras[rows], self.controls, self.host)
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +106,7 @@ class Evidence:
         return np.hypot(sigmas * self.noise, self.doubt) + self.extrapolated
 
 
-def fit(sample: Sample) -> Prediction:
+def fit(sample: Observations) -> Prediction:
     """Every series needs a level in era 0."""
     seen = np.isfinite(sample.levels)
     current = seen & (sample.eras == 0)
@@ -161,7 +161,7 @@ def fit(sample: Sample) -> Prediction:
     )
 
 
-def _centred(sample: Sample, weights: Floats) -> tuple[Floats, Floats, Floats]:
+def _centred(sample: Observations, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """Weighted levels and controls about each era's mean, and the degrees of freedom left."""
     levels = np.nan_to_num(sample.levels)
     y, x = np.zeros(levels.shape), np.zeros((*levels.shape, sample.controls.shape[1]))

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hipgauge.stats.arrays import Floats
-from hipgauge.stats.bands import Sample, fit, set_against
+from hipgauge.stats.bands import Observations, fit, set_against
 from hipgauge.stats.constants import WILD_BANDS, WILD_SHARE, WILD_SHIFT, WILD_SPREADS
 from hipgauge.stats.variances import sigmas
 
 FEWEST_RUNS = 3
 
 
-def find_wild(sample: Sample, rate: float, floor: float) -> tuple[int | None, NDArray[np.bool_]]:
+def find_wild(sample: Observations, rate: float, floor: float) -> tuple[int | None, NDArray[np.bool_]]:
     """The one run that is wild as a whole, if any, and the wild levels in the other runs.
 
     A level that is merely outside its band stays: it is what teaches a series its heavy tail.
@@ -26,13 +26,13 @@ def find_wild(sample: Sample, rate: float, floor: float) -> tuple[int | None, ND
     return run, (excess > WILD_BANDS) & (excess == excess.max(axis=1, keepdims=True))
 
 
-def _current(sample: Sample) -> Floats:
+def _current(sample: Observations) -> Floats:
     """The levels since the last step, of the series that have enough of them to single one out."""
     current = np.isfinite(sample.levels) & (sample.eras == 0)
     return np.where(current & (current.sum(axis=1, keepdims=True) >= FEWEST_RUNS), sample.levels, np.nan)
 
 
-def _without(sample: Sample, run: int) -> Sample:
+def _without(sample: Observations, run: int) -> Observations:
     return replace(
         sample,
         levels=np.delete(sample.levels, run, axis=1),
@@ -43,7 +43,7 @@ def _without(sample: Sample, run: int) -> Sample:
     )
 
 
-def _bands_out(sample: Sample, rate: float, floor: float) -> Floats:
+def _bands_out(sample: Observations, rate: float, floor: float) -> Floats:
     """How far each level lies from what the other runs predict, in bands."""
     levels = _current(sample)
     excess = np.zeros(levels.shape)
@@ -64,7 +64,7 @@ def _bands_out(sample: Sample, rate: float, floor: float) -> Floats:
     return excess
 
 
-def _shifted_run(sample: Sample) -> int | None:
+def _shifted_run(sample: Observations) -> int | None:
     """A run far off as a whole. Its controls may be too, and then no band would single it out."""
     levels = _current(sample)
     levels = levels[np.isfinite(levels).any(axis=1)]
