@@ -41,25 +41,34 @@ def check(tmp_path, monkeypatch, folder):
     return run
 
 
-def test_the_terminal_shows_verdict_then_worst_rows_then_a_command(check):
+def test_the_terminal_shows_verdict_then_findings_then_rows_then_a_command(check):
     result = check(scale={"event/record": 1.3, "launch/enqueue/args:0": 2}, context={"driver_version": "101"})
     lines = result.out.splitlines()
     assert (result.code, lines[0]) == (1, "REGRESSION: 2 of 12 benchmarks regressed.")
-    parts = ("launch/enqueue/args:0", "event/record", "hipgauge run", "driver_version", "could have caught")
+    parts = (
+        "launch/enqueue/args:0",
+        "event/record",
+        "driver 100 to 101",
+        "Regressed",
+        "hipgauge run",
+        "could have caught",
+    )
     places = [" ".join(result.out.split()).index(part) for part in parts]
     assert places == sorted(places)
     assert max(len(line) for line in lines if "/tmp" not in line) <= 80
 
 
 def test_the_command_selects_the_regressed_rows_and_the_controls(check):
-    words = pasted(check(scale={"*/bytes:8": 2}).out)
+    _, words = pasted(check(scale={"*/bytes:8": 2}).out)
     selected = {name for name in SUITE | CONTROLS if re.search(words[words.index("--filter") + 1], name)}
     assert selected == {"memcpy/h2d/pinned/bytes:8", *CONTROLS}
 
 
 def pasted(text):
-    lines = text.replace("\\\n", "").splitlines()
-    return shlex.split(next(line for line in lines if "hipgauge run" in line))[1:]
+    """The variables that the printed command sets, and hipgauge's arguments."""
+    words = shlex.split(text.replace("\\\n", "").partition("Reproduce the worst\n")[2].splitlines()[0])
+    start = words.index("hipgauge")
+    return dict(word.split("=", 1) for word in words[:start] if "=" in word), words[start + 1 :]
 
 
 def test_the_command_works_when_pasted_each_time(tmp_path, monkeypatch):
@@ -72,10 +81,20 @@ def test_the_command_works_when_pasted_each_time(tmp_path, monkeypatch):
     assert hipgauge("baseline", "old").code == 0
     monkeypatch.setenv("HIPGAUGE_SIM_DELAY", "hipMallocManaged:50000")
     assert hipgauge("run", "-o", "rocm-6.4", *flags, "--filter", name).code == 0
-    words = pasted(hipgauge("check", "rocm-6.4").out)
+    variables, words = pasted(hipgauge("check", "rocm-6.4").out)
+    assert variables["HIPGAUGE_SIM_DELAY"] == "hipMallocManaged:50000"
     again = hipgauge(*words, "--processes=1")
     assert (again.code, name in again.out, "--device=1" in words) == (1, True, True)
-    assert (words[2], pasted(hipgauge("check", "rocm-6.4").out)[2]) == ("rocm-6.4-again", "rocm-6.4-again-2")
+    assert (words[2], pasted(hipgauge("check", "rocm-6.4").out)[1][2]) == (
+        "rocm-6.4-again",
+        "rocm-6.4-again-2",
+    )
+
+
+def test_the_command_keeps_the_library_path_that_caused_the_regression(check):
+    context = {"env.LD_LIBRARY_PATH": "/opt/new lib", "env.HIP_X": "1"}
+    variables, _ = pasted(check(scale={"event/*": 2}, context=context).out)
+    assert variables == {"LD_LIBRARY_PATH": "/opt/new lib", "HIP_X": "1"}
 
 
 def test_the_command_keeps_the_executable_and_its_flags():

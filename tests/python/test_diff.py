@@ -222,10 +222,13 @@ def test_three_runs_give_a_matrix_against_the_first(stored):
     assert [side["verdict"] for side in Diff(*runs).document["comparisons"]] == ["pass", "regression"]
 
 
-def test_the_text_gives_the_verdict_then_what_differs_then_rows_and_families(stored):
+def test_the_text_gives_the_verdict_then_findings_what_differs__rows_and_families(stored):
     new = quiet(2, scale={"stream/create/*": 1.5}, context={"driver_version": "200"})
     text = hipgauge("diff", *stored(quiet(1), new)).out
-    places = [text.index(part) for part in ("REGRESSION", "driver_version", "stream/create/", "By family")]
+    places = [
+        text.index(part)
+        for part in ("REGRESSION", "stream/create, 3 rows", "100 to 200", "stream/create/", "By family")
+    ]
     assert places == sorted(places)
     assert max(map(len, text.splitlines())) <= 80
 

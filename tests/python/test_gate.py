@@ -208,7 +208,7 @@ def test_a_row_that_turns_erratic_needs_more_proof():
         ).verdict
 
     assert verdict(1.15, 1.15, 1.15, 1.15, 1.15, 1.15) == "regressed"
-    assert verdict(1.0, 1.1, 1.2, 1.3, 1.5, 1.7) == "ok"
+    assert verdict(1.0, 1.1, 1.2, 1.3, 1.5, 1.7) == "inconclusive"
     assert verdict(2.0, 2.2, 2.4, 2.6, 3.0, 3.4) == "regressed"
 
 

@@ -86,9 +86,9 @@ def test_the_page_names_its_run_gpu_and_date(show):
 
 
 def test_a_heading_that_is_a_term_is_explained(show):
-    page = show(Report("", "", [Table("", ("name", "Band"), [(Cell("a"), Cell("5%"))])]))
+    page = show(Report("", "", [Table("", ("name", "Limit"), [(Cell("a"), Cell("5%"))])]))
     (told,) = visible(page, ".key span")
-    assert told.startswith("Band: how far")
+    assert told.startswith("Limit: how far")
 
 
 @pytest.mark.parametrize("report", [sample(), saying("x" * 200)], ids=["sample", "long words"])

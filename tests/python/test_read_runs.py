@@ -8,6 +8,7 @@ from results import GPU, row, text, times, write, write_folder
 from support import FIXTURES
 
 from hipgauge.errors import InputError
+from hipgauge.figures.whole import shortfalls
 from hipgauge.model import Plan, Status
 from hipgauge.read import load_run
 
@@ -100,8 +101,11 @@ def test_a_folder_that_mixes_devices_is_refused(tmp_path, other):
 
 def test_processes_that_disagree_are_pointed_out(tmp_path):
     write(write_folder(tmp_path, ROWS) / "process-4.json", ROWS[:1], GPU | {"driver_version": "13020"})
-    software, rows = load_run(tmp_path).warnings
-    assert "driver_version (13000 and 13020)" in software and "absent from some processes: b" in rows
+    (software,), (rows,) = load_run(tmp_path).warnings, shortfalls(load_run(tmp_path))
+    assert (
+        "driver_version (13000 and 13020)" in software
+        and "absent from some processes: process-4.json lacks b" in rows
+    )
 
 
 def test_a_folder_without_results_points_to_the_runs_inside(tmp_path):

@@ -32,7 +32,7 @@ def add_band_arguments(parser: argparse._ActionsContainer) -> None:
         "--tolerance",
         type=fraction,
         metavar="FRACTION",
-        help="the smallest change in time that matters, such as 0.1 or 10%% (default: the policy's, else 5%%)",
+        help="the smallest slowdown that matters, such as 10%% (default: the policy's, else 5%%)",
     )
     add_work_tolerance_argument(parser)
     parser.add_argument("--no-controls", action="store_true", help="do not adjust for the machine's state")

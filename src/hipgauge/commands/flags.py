@@ -36,7 +36,7 @@ def add_filter_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def add_work_tolerance_argument(parser: argparse._ActionsContainer) -> None:
-    text = f"the smallest change in work that matters (default: the policy's, else {DEFAULT_WORK_TOLERANCE:.0%}%)"
+    text = f"the least more work that matters (default: the policy's, else {DEFAULT_WORK_TOLERANCE:.0%}%)"
     parser.add_argument("--work-tolerance", type=fraction, metavar="SHARE", help=text)
 
 

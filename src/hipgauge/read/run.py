@@ -89,7 +89,7 @@ def _read(folder: Path, *, work: bool) -> Run:
 
 
 def _passed_over(folder: Path, files: Sequence[Path]) -> Iterator[str]:
-    expected = {MANIFEST, WORK, RECHECK, *(file.name for file in files)}
+    expected = {MANIFEST, WORK, RECHECK, *(file.name.removesuffix(".gz") for file in files)}
     names = sorted(entry.name for entry in folder.iterdir() if not entry.name.startswith("."))
     # A zipped twin counts once, and the manifest tells of what a failed process left.
     others = [n for n in names if n.removesuffix(".gz") not in expected and not _LEFT_BEHIND.fullmatch(n)]

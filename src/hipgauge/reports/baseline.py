@@ -104,9 +104,10 @@ def _wild(baseline: Baseline) -> Iterator[str]:
     for index, source in enumerate(baseline.sources):
         names = [name for name in baseline.benchmarks if index in baseline.entries[name].wild]
         if source.wild:
-            yield f"{source.name} is far from the other runs, and is not learned from: {advice}"
+            yield f"{source.name} is a wild run, far from the others, and is not learned from: {advice}"
         elif names:
-            yield f"{source.name} is far from the others on {units.listed(names)}, so is left out: {advice}"
+            where = f"is wild on {units.listed(names)}: far from the other runs"
+            yield f"{source.name} {where}, and not learned from there: {advice}"
 
 
 def _mixed(baseline: Baseline) -> Iterator[str]:

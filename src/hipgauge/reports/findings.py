@@ -1,10 +1,10 @@
 """Rows that moved together, as one finding each, and the evidence that a verdict rests on."""
 
 import math
-import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from statistics import median, median_high
 
 from hipgauge import units
@@ -24,11 +24,8 @@ class Group:
 
     @property
     def name(self) -> str:
-        return (
-            posixpath.commonpath([f"./{row.name}" for row in self.rows])
-            if self.rows[1:]
-            else self.rows[0].name
-        )
+        columns = zip(*(row.name.split("/") for row in self.rows), strict=False)
+        return "/".join(parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, columns))
 
     @property
     def change(self) -> float | None:
@@ -46,7 +43,9 @@ def groups(rows: Iterable[Row]) -> list[Group]:
     related = defaultdict(list)
     for row in sorted(rows, key=lambda row: -_size(row)):
         more_work = bool(row.work and row.work.verdict is row.verdict)
-        related[row.verdict, more_work, *row.name.split("/")[:2]].append(row)
+        related[row.verdict, more_work, (row.change or 0) > 0 or more_work, *row.name.split("/")[:2]].append(
+            row
+        )
     found = []
     for first, *others in related.values():
         members = [[first]]
@@ -67,7 +66,7 @@ def finding_blocks(found: Sequence[Group], spelled: dict[str, str]) -> Iterator[
         yield from (Paragraph(_sentence(group, spelled)) for group in some[:most])
         if rest := some[most:]:
             names = units.listed(list(dict.fromkeys(group.name for group in rest)), 6)
-            yield Paragraph(f"{_lead(rest[0])} too: {names}.")
+            yield Paragraph(f"Also {verdict}: {names}.")
 
 
 def finding_documents(found: Iterable[Group]) -> list[dict[str, object]]:
@@ -91,8 +90,8 @@ def evidence_block(rows: Sequence[Row]) -> Paragraph:
         return Paragraph(f"This rests on time alone, which vouches for {counts['time']} benchmarks.")
     return Paragraph(
         f"Work vouches for {counts['work']} benchmarks, time for {counts['time']}, and neither for "
-        f"{counts['neither']}. Work shows {units.percent(median_high(bands))} more instructions on the calling "
-        "thread, and is blind to the GPU, the kernel, other threads and cache misses."
+        f"{counts['neither']}. Work shows {units.percent(median_high(bands))} more instructions on the "
+        "calling thread, and is blind to the GPU, the kernel, other threads and cache misses."
     )
 
 
@@ -108,7 +107,11 @@ def _lead(group: Group) -> str:
         return "More work" if by_work else "Worse"
     if group.verdict is Verdict.IMPROVED:
         return "Less work" if group.change is None else "Better"
-    return "Perhaps worse" if (group.change or 0) > 0 else "Perhaps better"
+    return (
+        "Perhaps worse"
+        if group.change is None or group.change > 0 or group.rows[0].doubt
+        else "Perhaps better"
+    )
 
 
 def _sentence(group: Group, spelled: dict[str, str]) -> str:

@@ -182,9 +182,9 @@ def set_against(
 
     Its bands are wider where its processes disagree more than usual, where its repetitions are far more
     erratic (a neighbour competes for something), and where the controls say that the machine is slow.
-    A host faster than any seen slows nothing down, so it is taken for the fastest one seen.
+    A host faster than any seen slows nothing down, so it is taken for the fastest one seen, noise aside.
     """
-    gains = np.maximum(fitted.lowest - controls, 0) * fitted.host
+    gains = np.maximum(fitted.lowest - k.STILL_CONTROL - controls, 0) * fitted.host
     controls = controls + gains
     offset, beyond = controls - fitted.origin, controls - np.clip(controls, fitted.lowest, fitted.highest)
     shift, extrapolated = (offset * fitted.slopes).sum(axis=1), (beyond * fitted.slopes).sum(axis=1)
