@@ -1,5 +1,6 @@
 """Measure in several fresh processes, and store them as a run: a folder with one JSON file for each.
 
+It times the benchmarks, and then counts their work into DIR/work.
 Exits 3 if a benchmark failed, a process did not finish or there is no GPU.
 """
 
@@ -28,7 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", dest="folder", type=Path, required=True, metavar="DIR", help="the new run")
     request_flags.add_request_arguments(parser)
     parser.add_argument(
-        "--processes", type=count, default=6, metavar="N", help="how many (default: %(default)s)"
+        "--processes", type=count, default=6, metavar="N", help="how many to time (default: %(default)s)"
+    )
+    evidence = parser.add_mutually_exclusive_group()
+    evidence.add_argument("--no-work", action="store_true", help="only time")
+    evidence.add_argument(
+        "--work-only", action="store_true", help="only count work, which needs no quiet machine"
     )
     parser.add_argument("--all-devices", action="store_true", help="each GPU in turn, into DIR/gpu-N")
     parser.add_argument(
@@ -47,6 +53,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
     _refuse_bad_usage(args)
     require_free(args.folder)
     bench = Bench(find_executable(args.bench), request_flags.request_from(args))
+    _say_if_not_counting(bench, args, streams)
     try:
         if args.check:
             return _record_and_check(bench, args, streams)
@@ -72,11 +79,26 @@ def _refuse_bad_usage(args: argparse.Namespace) -> None:
         raise InputError(f"--{given[-1].replace('_', '-')} takes effect only with --check")
 
 
+def _say_if_not_counting(bench: Bench, args: argparse.Namespace, streams: Streams) -> None:
+    if args.no_work or not (obstacle := bench.why_not_counting):
+        return
+    if args.work_only:
+        raise InputError(f"--work-only: work cannot be counted: {obstacle}")
+    if bench.is_ours:  # nobody expects it of another suite
+        warn(streams, f"Work is not counted, only time: {obstacle}. --no-work spares this warning.")
+
+
 def _record(
     bench: Bench, folder: Path, args: argparse.Namespace, streams: Streams, only: Sequence[str] | None = None
 ) -> Run:
     return record_run(
-        bench, folder, args.processes, streams.err, only=only, expected_runtime=args.expect_runtime
+        bench,
+        folder,
+        0 if args.work_only else args.processes,
+        streams.err,
+        only=only,
+        expected_runtime=args.expect_runtime,
+        work=not args.no_work,
     )
 
 

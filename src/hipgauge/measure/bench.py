@@ -5,14 +5,16 @@ import math
 import re
 import tempfile
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
 
 from hipgauge.errors import CannotVouchError, HipgaugeError, InputError
-from hipgauge.measure.child import Exit, run_child
+from hipgauge.files import write_atomically
+from hipgauge.measure.child import Exit, run_child, run_children
 from hipgauge.measure.locate import NAME
 from hipgauge.model import Process, Status, filter_for, is_control
 from hipgauge.read import load_process
@@ -29,6 +31,7 @@ class _Code(IntEnum):
     BENCHMARK_FAILED = 1
     USAGE = 2
     NO_GPU = 3
+    CANNOT_COUNT = 4
     LIBRARY_MISSING = 127
 
 
@@ -72,8 +75,12 @@ class Bench:
     environment: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
+    def _help(self) -> Exit:
+        return self._start(["--help"], min(_HELP_TIME_LIMIT, self.request.time_limit))
+
+    @cached_property
     def is_ours(self) -> bool:
-        answer = self._start(["--help"], min(_HELP_TIME_LIMIT, self.request.time_limit))
+        answer = self._help
         if answer.status == _Code.LIBRARY_MISSING:
             raise CannotVouchError(f"{self.path}: {answer}")
         if "cannot be preloaded" in answer.err:  # the loader would go on without it
@@ -83,6 +90,28 @@ class Bench:
             flag = self.request.own_flags[0].partition("=")[0]
             raise InputError(f"{self.path} is not {NAME}, so it takes no {flag}")
         return ours
+
+    @cached_property
+    def _counting_catalogue(self) -> Exit:
+        return self._start(["--count", "--catalogue", "--suite=full", "--managed"], _QUERY_TIME_LIMIT)
+
+    @property
+    def why_not_counting(self) -> str:
+        """Empty if it can count work on this machine."""
+        if not self.is_ours:
+            return f"{self.path} is not {NAME}"
+        if "--count" not in self._help.out:
+            return f"{self.path} is from a release that only times"
+        answer = self._counting_catalogue
+        return answer.last_words.removeprefix(f"{NAME}: ") if answer.status == _Code.CANNOT_COUNT else ""
+
+    @property
+    def countable(self) -> dict[str, str]:
+        """Every benchmark but the controls, with the child process in which it runs, if any."""
+        try:
+            return {row["name"]: row["child"] for row in json.loads(self._answer(self._counting_catalogue))}
+        except (ValueError, LookupError, TypeError) as error:
+            raise CannotVouchError(f"{self.path} --catalogue: the answer is no catalogue") from error
 
     def context(self) -> dict[str, str]:
         """The fingerprint that a process would have. Measures nothing."""
@@ -103,7 +132,7 @@ class Bench:
         """
         deadline = time.monotonic() + time_left
         if self.is_ours and (only is not None or self.request.filter):
-            only = dict.fromkeys([*(self._selection if only is None else only), *self._controls])
+            only = dict.fromkeys([*(self.selection if only is None else only), *self._controls])
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="hipgauge-only-") as listing:
             if only is None:
                 selection = self.request.filter_flags
@@ -112,18 +141,41 @@ class Bench:
                 selection = [f"--only={listing.name}"]
             else:
                 selection = [f"--benchmark_filter={self._exact_filter(only)}"]
-            destination = [f"--benchmark_out={output.absolute()}", "--benchmark_out_format=json"]
-            flags = [*self.request.own_flags, *self.request.extra_flags, *selection, *destination]
-            output.unlink(missing_ok=True)
+            flags = self._flags(selection, output)
             ending = self._start(flags, min(self.request.time_limit, deadline - time.monotonic()))
         return self._collect(ending, output)
+
+    def count(
+        self, shards: Mapping[Path, Collection[str]], at_once: int
+    ) -> Generator[tuple[Path, Process | ProcessError], None, None]:
+        """Count each list of benchmarks into its file, in a process of its own. Yields each as it ends."""
+        outputs, commands = list(shards), []
+        with tempfile.TemporaryDirectory(prefix="hipgauge-only-") as folder:
+            for index, output in enumerate(outputs):
+                write_atomically(listing := Path(folder, str(index)), "\n".join(shards[output]))
+                own = ["--count", f"--only={listing}", "--benchmark_format=console"]
+                commands.append([str(self.path), *self._flags(own, output)])
+            with closing(
+                run_children(commands, self.environment, self.request.time_limit, at_once)
+            ) as endings:
+                for index, ending in endings:
+                    try:
+                        yield outputs[index], self._collect(ending, outputs[index], work=True)
+                    except ProcessError as error:
+                        yield outputs[index], error
+
+    def _flags(self, selection: Sequence[str], output: Path) -> list[str]:
+        output.unlink(missing_ok=True)
+        destination = [f"--benchmark_out={output.absolute()}", "--benchmark_out_format=json"]
+        return [*self.request.own_flags, *self.request.extra_flags, *selection, *destination]
 
     @cached_property
     def _controls(self) -> list[str]:
         return [name for name in self._list([]) if is_control(name)]
 
     @cached_property
-    def _selection(self) -> dict[str, str]:
+    def selection(self) -> dict[str, str]:
+        """What the suite and the filter choose."""
         if selection := self._list(self.request.filter_flags):
             return selection
         raise self._nothing_selected()
@@ -134,13 +186,15 @@ class Bench:
         return {identity(name): name for name in listed.splitlines() if name}
 
     def _exact_filter(self, names: Collection[str]) -> str:
-        return f"^{filter_for(self._selection.get(name, name) for name in names)}$"
+        return f"^{filter_for(self.selection.get(name, name) for name in names)}$"
 
     def _start(self, flags: Sequence[str], time_limit: float) -> Exit:
         return run_child([str(self.path), *flags], self.environment, time_limit)
 
     def _ask(self, *flags: str) -> str:
-        answer = self._start(flags, _QUERY_TIME_LIMIT)
+        return self._answer(self._start(flags, _QUERY_TIME_LIMIT))
+
+    def _answer(self, answer: Exit) -> str:
         if answer.status != _Code.FINE:
             raise self._refusal(answer) or CannotVouchError(f"{self.path}: {answer}")
         return answer.out
@@ -160,7 +214,7 @@ class Bench:
         cause = f"no benchmark matches {self.request.filter!r}" if self.request.filter else "no benchmark ran"
         return InputError(f"{self.path}: {cause}")
 
-    def _collect(self, ending: Exit, output: Path) -> Process:
+    def _collect(self, ending: Exit, output: Path, *, work: bool = False) -> Process:
         log = ending.out + ending.err
         if ending.killed_after is not None:
             raise ProcessError(str(ending), log)
@@ -172,7 +226,7 @@ class Bench:
                 raise self._nothing_selected()
             raise self._refusal(ending) or ProcessError(f"no result was written ({ending})", log)
         try:
-            process = load_process(output)
+            process = load_process(output, work=work)
         except InputError as error:
             raise ProcessError(f"unreadable result: {error}", log) from error
         if process.cut_short or not process.measurements:

@@ -1,13 +1,17 @@
-"""Running a program so that neither it nor its children outlive a time limit or an interrupt."""
+"""Running programs so that neither they nor their children outlive a time limit or an interrupt."""
 
 import os
 import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
+from queue import Empty, SimpleQueue
 from typing import IO
 
 from hipgauge.errors import InputError
@@ -36,36 +40,72 @@ class Exit:
 
 def run_child(argv: Sequence[str], environment: Mapping[str, str], time_limit: float) -> Exit:
     """Run `argv` with these variables added to our own."""
-    # Files, not pipes: a grandchild that kept a pipe open would hold us past the limit.
-    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-        try:
-            child = subprocess.Popen(
-                argv,
-                env={**os.environ, **environment},
-                stdin=subprocess.DEVNULL,
-                stdout=out,
-                stderr=err,
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise InputError(f"{argv[0]}: cannot start: {error.strerror}") from error
-        in_time = _wait(child, time_limit)
-        return Exit(child.returncode, _text(out), _text(err), None if in_time else time_limit)
+    [(_, ending)] = run_children([argv], environment, time_limit, at_once=1)
+    return ending
 
 
-def _wait(child: subprocess.Popen[bytes], time_limit: float) -> bool:
-    # Popen.wait(timeout) polls, which would wake a core beside the measurement and notice its end late.
-    waiter = threading.Thread(target=child.wait, daemon=True)
+def run_children(
+    commands: Sequence[Sequence[str]], environment: Mapping[str, str], time_limit: float, at_once: int
+) -> Generator[tuple[int, Exit], None, None]:
+    """Yield each command's index and ending as it ends. Closing the generator kills those that still run."""
+    waiting = deque(enumerate(commands))
+    running: dict[int, _Child] = {}
+    ended: SimpleQueue[int] = SimpleQueue()
     try:
-        waiter.start()
-        waiter.join(min(time_limit, threading.TIMEOUT_MAX))
-        return not waiter.is_alive()
+        while waiting or running:
+            while waiting and len(running) < at_once:
+                index, argv = waiting.popleft()
+                running[index] = _Child(argv, environment)
+                running[index].when_ended(partial(ended.put, index))
+            oldest = next(iter(running))
+            left = running[oldest].began + time_limit - time.monotonic()
+            try:
+                index, killed_after = ended.get(timeout=min(max(left, 0), threading.TIMEOUT_MAX)), None
+            except Empty:
+                index, killed_after = oldest, time_limit
+            if index in running:  # else it was killed, and has been reported
+                yield index, running.pop(index).stop(killed_after)
     finally:
-        with suppress(ProcessLookupError):
-            os.killpg(child.pid, signal.SIGKILL)
-        # A process stuck inside a GPU driver survives even SIGKILL, so do not wait for ever.
-        with suppress(subprocess.TimeoutExpired):
-            child.wait(10)
+        for child in running.values():
+            child.stop()
+
+
+class _Child:
+    def __init__(self, argv: Sequence[str], environment: Mapping[str, str]) -> None:
+        with ExitStack() as files:
+            # Files, not pipes: a grandchild that kept a pipe open would hold us past the limit.
+            self._out = files.enter_context(tempfile.TemporaryFile())
+            self._err = files.enter_context(tempfile.TemporaryFile())
+            try:
+                self._process = subprocess.Popen(
+                    argv,
+                    env={**os.environ, **environment},
+                    stdin=subprocess.DEVNULL,
+                    stdout=self._out,
+                    stderr=self._err,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise InputError(f"{argv[0]}: cannot start: {error.strerror}") from error
+            self._files = files.pop_all()
+        self.began = time.monotonic()
+
+    def when_ended(self, report: Callable[[], None]) -> None:
+        # Popen.wait(timeout) polls, which would wake a core beside the measurement and notice its end late.
+        def wait() -> None:
+            self._process.wait()
+            report()
+
+        threading.Thread(target=wait, daemon=True).start()
+
+    def stop(self, killed_after: float | None = None) -> Exit:
+        with self._files:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            # A process stuck inside a GPU driver survives even SIGKILL, so do not wait for ever.
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(10)
+            return Exit(self._process.returncode, _text(self._out), _text(self._err), killed_after)
 
 
 def _text(stream: IO[bytes]) -> str:

@@ -1,8 +1,9 @@
 """Writing a run folder. At every moment it says what was planned, and holds only finished processes."""
 
 import json
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hipgauge import __version__
@@ -12,15 +13,23 @@ from hipgauge.measure.bench import Bench, ProcessError
 from hipgauge.measure.child import termination_as_interrupt
 from hipgauge.read.run import MANIFEST, MANIFEST_FORMAT
 
+FAILURES_IN_A_ROW = 2
+"""One crash may be chance. After this many, more tries would only waste the time limit."""
+
+_WORK = "work"
+_PROBE_BYTES = 2**16
+
 
 def require_free(path: Path) -> None:
     with _writing(path):
         if path.exists() and not path.is_dir():
             raise InputError(f"{path}: not a folder")
         # Any JSON file would be read as one of the new run's processes.
-        for pattern in (MANIFEST, "*.json", "*.json.gz"):
+        for pattern in (MANIFEST, "*.json", "*.json.gz", f"{_WORK}/*.json", f"{_WORK}/*.json.gz"):
             if found := next(path.glob(pattern), None):
-                raise InputError(f"{path} already holds a run ({found.name}): choose another folder with -o")
+                raise InputError(
+                    f"{path} already holds a run ({found.relative_to(path)}): choose another folder with -o"
+                )
 
 
 @contextmanager
@@ -52,34 +61,54 @@ class RunFolder:
         with _writing(path):
             path.mkdir(parents=True, exist_ok=True)
             (path / MANIFEST).touch(exist_ok=False)  # of two runs that start at once, one loses here
-        self.amend()
+        try:
+            self.amend()
+        except InputError:
+            self.withdraw()
+            raise
 
     def amend(self, **fields: object) -> None:
         self._manifest.update(fields)
         write_atomically(self.path / MANIFEST, json.dumps(self._manifest, indent=2) + "\n")
 
-    def draft(self, number: int) -> Path:
-        """Where a process writes. Readers pass it over until it is kept."""
-        return self.path / f"process-{number}.partial"
-
-    def keep(self, number: int) -> None:
+    def plan_work(self, processes: int) -> None:
+        self.amend(work_processes=processes)
         with _writing(self.path):
-            self.draft(number).replace(self.path / f"process-{number}.json")
+            (self.path / _WORK).mkdir(exist_ok=True)
+
+    def draft(self, number: int, *, work: bool = False) -> Path:
+        """Where a process writes. Readers pass it over until it is kept."""
+        return self.path / (_WORK if work else "") / f"process-{number}.partial"
+
+    def keep(self, number: int, *, work: bool = False) -> None:
+        draft = self.draft(number, work=work)
+        with _writing(self.path):
+            draft.replace(draft.with_suffix(".json"))
         self.finished += 1
 
     def fail(self, cause: str) -> None:
         self.failures.append(cause)
         self.amend()
 
-    def fail_process(self, number: int, error: ProcessError, label: str) -> None:
+    def fail_process(self, number: int, error: ProcessError, label: str, *, work: bool = False) -> None:
+        draft = self.draft(number, work=work)
+        try:
+            # Google Benchmark says nothing of a full disk, which must not be blamed on the process.
+            with _writing(self.path), tempfile.TemporaryFile(dir=self.path) as probe:
+                probe.write(bytes(_PROBE_BYTES))
+        except InputError:
+            draft.unlink(missing_ok=True)
+            raise
         self.fail(f"{label}: {error}")
         if error.log:
-            write_atomically(self.path / f"process-{number}.log", error.log)
+            write_atomically(draft.with_suffix(".log"), error.log)
 
     def withdraw(self) -> None:
         """Free the folder again, for a run that could not begin."""
-        for leftover in (self.draft(1), self.path / MANIFEST):
+        for leftover in (self.draft(1), *self.path.glob(f"{_WORK}/process-*.partial"), self.path / MANIFEST):
             leftover.unlink(missing_ok=True)
+        with suppress(OSError):
+            (self.path / _WORK).rmdir()
 
 
 @contextmanager
@@ -92,7 +121,8 @@ def guarded(*folders: RunFolder) -> Iterator[None]:
         began = any(folder.finished or folder.failures for folder in folders)
         for folder in folders:
             if began:
-                folder.fail(str(error) or "the measurement was interrupted")
+                with suppress(InputError):  # the plan already shows that processes are missing
+                    folder.fail(str(error) or "the measurement was interrupted")
             else:
                 folder.withdraw()
         raise

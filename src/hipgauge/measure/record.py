@@ -1,19 +1,17 @@
-"""Measuring one run: several fresh processes, one after another."""
+"""Measuring one run: fresh processes that time, one after another, and then those that count."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TextIO
 
-from hipgauge.errors import CannotVouchError
+from hipgauge.errors import CannotVouchError, InputError
 from hipgauge.measure.bench import Bench, ProcessError
-from hipgauge.measure.folder import RunFolder, guarded
+from hipgauge.measure.folder import FAILURES_IN_A_ROW, RunFolder, guarded
 from hipgauge.measure.libraries import require_loaded
 from hipgauge.measure.progress import progress
+from hipgauge.measure.work import count_work, plan_shards
 from hipgauge.model import Run
 from hipgauge.read import load_run
-
-FAILURES_IN_A_ROW = 2
-"""One crash may be chance. After this many, more tries would only waste the time limit."""
 
 
 def record_run(
@@ -24,25 +22,34 @@ def record_run(
     *,
     only: Collection[str] | None = None,
     expected_runtime: Path | None = None,
+    work: bool = False,
 ) -> Run:
-    """Measure the request, or only these benchmarks, into a new folder."""
+    """Measure the request, or only these benchmarks, into a new folder. With no processes, only count."""
+    shards = plan_shards(bench, only) if work else []
+    if not processes and not shards:
+        raise InputError("there is no work to count: controls are only ever timed")
     folder = RunFolder(path, bench, processes)
     with guarded(folder):
-        _fill(folder, bench, processes, log, only, expected_runtime)
+        if shards:  # now, so that a run that is killed before it counts does not pass as whole
+            folder.amend(work_processes=len(shards))
+        context = _time(folder, bench, processes, log, only, expected_runtime) if processes else {}
+        if shards and context is not None:
+            count_work(folder, bench, log, only=only, context=context, expected_runtime=expected_runtime)
     if not folder.finished:
         raise CannotVouchError(f"{path}: no process finished: {'; '.join(folder.failures)}")
     return load_run(path)
 
 
-def _fill(
+def _time(
     folder: RunFolder,
     bench: Bench,
     processes: int,
     log: TextIO,
     only: Collection[str] | None,
     expected_runtime: Path | None,
-) -> None:
-    failed_in_a_row = 0
+) -> Mapping[str, str] | None:
+    """Returns a process's context, or None if the run gave up."""
+    context, failed_in_a_row = None, 0
     with progress(log) as advance:
         for number in range(1, processes + 1):
             advance((number - 1) / processes, f"{folder.path}: process {number} of {processes}")
@@ -52,9 +59,10 @@ def _fill(
                 folder.fail_process(number, error, label=f"process {number}")
                 failed_in_a_row += 1
                 if failed_in_a_row == FAILURES_IN_A_ROW:
-                    return
+                    return None
                 continue
             if expected_runtime is not None:
                 require_loaded(expected_runtime, process.context)
             folder.keep(number)
-            failed_in_a_row = 0
+            context, failed_in_a_row = process.context, 0
+    return context
