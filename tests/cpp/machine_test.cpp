@@ -106,5 +106,17 @@ TEST(Environment, KeepsWhatChangesResultsAndNoSecret) {
             (Fields{{"env.HSA_XNACK", "1"}, {"env.LD_PRELOAD", "a=b.so"}}));
 }
 
+TEST(DriverRelease, ComesFromTheFileNameOrElseFromTheLibrary) {
+  using namespace std::string_view_literals;
+  const auto constants =
+      "535.54.02\0/usr/share/nvidia/nvidia-application-profiles-595.45.04-rc:\0"
+      "nvidia-application-profiles-rc.d"sv;
+  EXPECT_EQ(release_in("libcuda.so.580.178.04", {}), "580.178.04");
+  EXPECT_EQ(release_in("libcuda.so.1", {constants}), "595.45.04");
+  EXPECT_EQ(release_in("libcuda.so.1", {"535.54.02"}), "unknown");
+  EXPECT_EQ(release_in("libhsa-runtime64.so.1.15.60403", {}), "6.4.3");
+  EXPECT_EQ(release_in("libhsa-runtime64.so.1.15.0", {}), "unknown");
+}
+
 }  // namespace
 }  // namespace hipgauge

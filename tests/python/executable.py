@@ -2,8 +2,10 @@
 
 import json
 import os
+import platform
 import subprocess
 
+import pytest
 from support import sim_bench
 
 
@@ -26,6 +28,9 @@ def measure(*flags, **sim):
     """The finished process, and its rows by name, from one repetition."""
     process = start("--benchmark_format=json", "--benchmark_repetitions=1", *flags, **sim)
     return process, {row["name"]: row for row in json.loads(process.stdout)["benchmarks"]}
+
+
+needs_counting = pytest.mark.skipif(platform.machine() != "x86_64", reason="counting needs x86-64")
 
 
 def catalogue(*flags):

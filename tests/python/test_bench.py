@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 
 import pytest
@@ -93,6 +94,9 @@ def test_the_context_is_a_fingerprint_without_secrets(monkeypatch):
     assert (context["gpu_arch"], context["gpu_index"], context["priority_range"]) == ("sim", "1", "1..-1")
     assert context["runtime_library"].endswith("/libhipgauge-sim.so")
     assert re.fullmatch("[0-9a-f]{16,}", context["runtime_build_id"])
+    assert context["libc_version"] == os.confstr("CS_GNU_LIBC_VERSION").split()[1]
+    assert re.fullmatch(r"(gcc|clang) \d+\.\d+\.\d+", context["compiler"])
+    assert context["driver_release"] == "unknown"
 
 
 @pytest.mark.parametrize(
@@ -107,6 +111,8 @@ def test_the_context_is_a_fingerprint_without_secrets(monkeypatch):
         ("--benchmark_time_unit=days", "Google Benchmark refuses"),
         ("--benchmark_out=/no/such/folder/out.json", "cannot write"),
         ("--only=/no/such/file", "cannot read"),
+        ("--max-steps=0", "'0' is not a number of at least 1"),
+        ("--max-steps=999999999999", "is more than"),
         ("--frobnicate", "unknown or malformed option '--frobnicate'"),
     ],
 )

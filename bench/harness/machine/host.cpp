@@ -34,6 +34,19 @@ std::string iommu_mode(const Path& pci_device) {
   return grouped ? read_line(pci_device / "iommu_group/type").value_or("on") : "off";
 }
 
+/// Such as 1002:74a1:00, which tells products apart where the runtime gives them one name.
+std::string pci_id(const Path& pci_device) {
+  std::string id;
+  for (const char* part : {"vendor", "device", "revision"}) {
+    const std::string number = read_line(pci_device / part).value_or("");
+    if (!number.starts_with("0x")) {
+      return unknown;
+    }
+    id += (id.empty() ? "" : ":") + number.substr(2);
+  }
+  return id;
+}
+
 }  // namespace
 
 Cpus parse_cpus(const std::string& list) {
@@ -93,6 +106,7 @@ Fields describe_host(const Path& root, const Path& pci_device) {
       {"cpu_governor", read_line(governor).value_or(unknown)},
       {"cpu_affinity", cpus.empty() ? unknown : format_cpus(cpus)},
       {"numa_node", read_line(pci_device / "numa_node").value_or(unknown)},
+      {"gpu_pci_id", pci_id(pci_device)},
       {"iommu", iommu_mode(pci_device)},
       {"kernel_version", read_line(root / "proc/sys/kernel/osrelease").value_or(unknown)},
       {"libc_version", gnu_get_libc_version()},

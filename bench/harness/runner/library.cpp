@@ -233,7 +233,8 @@ std::size_t run_library(const Selection& selection, const Options& options, cons
   }
   const auto file_reporter = make_file_reporter(options.file_format);
   Reporter file(options.file_format, *file_reporter, job);
-  Reporter display(options.display_format, *benchmark::CreateDefaultDisplayReporter(), job);
+  const auto display_reporter = benchmark::CreateDefaultDisplayReporter();  // later releases hand it over
+  Reporter display(options.display_format, *display_reporter, job);
   benchmark::RunSpecifiedBenchmarks(&display, options.file.empty() ? nullptr : &file);
   benchmark::ClearRegisteredBenchmarks();
   benchmark::Shutdown();
