@@ -72,7 +72,12 @@ TEST_F(Machine, TheHostIsDescribedOrUnknown) {
   put(root / "proc/cpuinfo",
       "cpu family\t: 6\nmodel name\t: A Processor\nmodel\t\t: 207\nflags\t\t: fpu hypervisor\n");
   put(gpu / "iommu_group/type", "identity\n");
+  EXPECT_EQ(describe_host(root, gpu).at("gpu_pci_id"), "unknown");
+  put(gpu / "vendor", "0x1002\n");
+  put(gpu / "device", "0x74a1\n");
+  put(gpu / "revision", "0x00\n");
   const Fields host = describe_host(root, gpu);
+  EXPECT_EQ(host.at("gpu_pci_id"), "1002:74a1:00");
   EXPECT_EQ(host.at("cpu_model"), "207");
   EXPECT_EQ(host.at("cpu_name"), "A Processor");
   EXPECT_EQ(host.at("virtualization"), "virtual machine");

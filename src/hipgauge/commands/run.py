@@ -128,11 +128,19 @@ def _all_devices(bench: Bench, args: argparse.Namespace, streams: Streams) -> in
 
 
 def _summarise(run: Run, streams: Streams) -> ExitCode:
-    worst = {name: run.worst(name) for name in run.benchmarks}
+    worst = {name: run.worst(name) for name in run.names}
     skipped = sum(m.status is Status.SKIPPED for m in worst.values())
     warn(streams, *fingerprint.notices(run.context), *run.warnings, *health.warnings(run))
     for problem in (*(f"{name} failed: {worst[name].message}" for name in run.failed), *shortfalls(run)):
         complain(streams, problem)
-    counts = f"{units.count(len(run.processes), 'process')}, {units.count(len(worst), 'benchmark')}"
-    print(f"{run.path}: {counts} ({len(run.failed)} failed, {skipped} skipped)", file=streams.out)
+    processes = units.count(len(run.parts[0].processes) if run.parts else 0, "process")
+    states = f"{len(run.failed)} failed, {skipped} skipped"
+    counted = ""
+    if run.work:
+        with_counts = sum(bool(run.work.repetitions(name, "instructions")) for name in run.work.benchmarks)
+        counted = f", work counted for {with_counts}"
+    print(
+        f"{run.path}: {processes}, {units.count(len(worst), 'benchmark')} ({states}){counted}",
+        file=streams.out,
+    )
     return ExitCode.CANNOT_VOUCH if faults(run) else ExitCode.PASS

@@ -8,36 +8,27 @@ from pathlib import Path
 
 from hipgauge import __version__
 from hipgauge.errors import HipgaugeError, InputError
-from hipgauge.files import write_atomically
+from hipgauge.files import write_atomically, writing
 from hipgauge.measure.bench import Bench, ProcessError
 from hipgauge.measure.child import termination_as_interrupt
-from hipgauge.read.run import MANIFEST, MANIFEST_FORMAT
+from hipgauge.read.run import MANIFEST, MANIFEST_FORMAT, WORK
 
 FAILURES_IN_A_ROW = 2
 """One crash may be chance. After this many, more tries would only waste the time limit."""
 
-_WORK = "work"
 _PROBE_BYTES = 2**16
 
 
 def require_free(path: Path) -> None:
-    with _writing(path):
+    with writing(path):
         if path.exists() and not path.is_dir():
             raise InputError(f"{path}: not a folder")
         # Any JSON file would be read as one of the new run's processes.
-        for pattern in (MANIFEST, "*.json", "*.json.gz", f"{_WORK}/*.json", f"{_WORK}/*.json.gz"):
+        for pattern in (MANIFEST, "*.json", "*.json.gz", f"{WORK}/*.json", f"{WORK}/*.json.gz"):
             if found := next(path.glob(pattern), None):
                 raise InputError(
                     f"{path} already holds a run ({found.relative_to(path)}): choose another folder with -o"
                 )
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{path}: cannot write: {error.strerror}") from error
 
 
 class RunFolder:
@@ -58,7 +49,7 @@ class RunFolder:
             "flags": [*bench.request.own_flags, *bench.request.extra_flags],
             "hipgauge_version": __version__,
         }
-        with _writing(path):
+        with writing(path):
             path.mkdir(parents=True, exist_ok=True)
             (path / MANIFEST).touch(exist_ok=False)  # of two runs that start at once, one loses here
         try:
@@ -73,16 +64,16 @@ class RunFolder:
 
     def plan_work(self, processes: int) -> None:
         self.amend(work_processes=processes)
-        with _writing(self.path):
-            (self.path / _WORK).mkdir(exist_ok=True)
+        with writing(self.path):
+            (self.path / WORK).mkdir(exist_ok=True)
 
     def draft(self, number: int, *, work: bool = False) -> Path:
         """Where a process writes. Readers pass it over until it is kept."""
-        return self.path / (_WORK if work else "") / f"process-{number}.partial"
+        return self.path / (WORK if work else "") / f"process-{number}.partial"
 
     def keep(self, number: int, *, work: bool = False) -> None:
         draft = self.draft(number, work=work)
-        with _writing(self.path):
+        with writing(self.path):
             draft.replace(draft.with_suffix(".json"))
         self.finished += 1
 
@@ -94,7 +85,7 @@ class RunFolder:
         draft = self.draft(number, work=work)
         try:
             # Google Benchmark says nothing of a full disk, which must not be blamed on the process.
-            with _writing(self.path), tempfile.TemporaryFile(dir=self.path) as probe:
+            with writing(self.path), tempfile.TemporaryFile(dir=self.path) as probe:
                 probe.write(bytes(_PROBE_BYTES))
         except InputError:
             draft.unlink(missing_ok=True)
@@ -105,10 +96,10 @@ class RunFolder:
 
     def withdraw(self) -> None:
         """Free the folder again, for a run that could not begin."""
-        for leftover in (self.draft(1), *self.path.glob(f"{_WORK}/process-*.partial"), self.path / MANIFEST):
+        for leftover in (self.draft(1), *self.path.glob(f"{WORK}/process-*.partial"), self.path / MANIFEST):
             leftover.unlink(missing_ok=True)
         with suppress(OSError):
-            (self.path / _WORK).rmdir()
+            (self.path / WORK).rmdir()
 
 
 @contextmanager
