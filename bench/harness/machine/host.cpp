@@ -42,7 +42,7 @@ std::string pci_id(const Path& pci_device) {
     if (!number.starts_with("0x")) {
       return unknown;
     }
-    id += (id.empty() ? "" : ":") + number.substr(2);
+    id += fmt::format("{}{}", id.empty() ? "" : ":", number.substr(2));
   }
   return id;
 }
