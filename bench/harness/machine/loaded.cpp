@@ -84,7 +84,7 @@ std::string driver_release(std::string_view prefix) {
   const LoadedObject library = find_library(prefix).value_or(LoadedObject{});
   std::vector<std::string_view> constants;
   for (const Segment& segment : library.segments) {
-    if (segment.constant) {
+    if (segment.constant && prefix.starts_with("libcuda")) {  // no other is known to hold its release
       constants.emplace_back(reinterpret_cast<const char*>(segment.start), segment.size);
     }
   }
