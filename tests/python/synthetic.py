@@ -1,13 +1,14 @@
 """Seeded runs with known truth, in memory or on disk. No figure here was measured."""
 
 import json
+import math
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
 
-from hipgauge.model import TIME_METRICS, Measurement, Plan, Process, Run, Status
+from hipgauge.model import Measurement, Plan, Process, Run, Status
 
 CONTEXT = {
     "host_name": "node",
@@ -88,6 +89,33 @@ def _measurement(p50):
     return Measurement(metrics={metric: tuple((p50 * ratio).tolist()) for metric, ratio in ratios.items()})
 
 
+def counted(run, scale=None, *, libc=0, uncounted=None, timed=True):
+    """The run with three counting processes: 4000 instructions for each row, all in the runtime.
+
+    `scale` adds to one function of the runtime, and `libc` adds that many outside it. `uncounted` gives
+    the reasons of rows without a count. Unless it is `timed`, the run has only work.
+    """
+
+    def measurement(name):
+        if name in (uncounted or {}):
+            return Measurement(message=uncounted[name])
+        own = 4000.0 * math.prod(f for p, f in (scale or {}).items() if fnmatchcase(name, p))
+        counts = {
+            "instructions": own + libc,
+            "runtime_instructions": own,
+            "syscalls": 1,
+            "syscalls_of:ioctl": 1,
+        }
+        counts |= {"instructions_in:libamdhip64": own, "instructions_in:libc": libc, "atomics": 12}
+        counts |= {"instructions_of:hip::enqueue": 1500, "instructions_of:hip::validate": own - 1500}
+        return Measurement(metrics={metric: (count,) for metric, count in counts.items() if count})
+
+    rows = {name: measurement(name) for name in run.benchmarks if not name.startswith("control/")}
+    work = Run(run.path / "work", (Process(run.path / "work/process-1.json", run.context, rows),) * 3)
+    processes = run.processes * timed
+    return replace(run, processes=processes, work=work, plan=Plan(len(processes), work_processes=3))
+
+
 def edited(run, name, **changes):
     """The run with fields of one benchmark's measurements replaced, such as `status` or `revision`."""
 
@@ -103,8 +131,11 @@ def write_run(folder, run):
     folder.mkdir(parents=True)
     if run.plan:
         plan = {"processes": run.plan.processes, "suite": run.plan.suite, "filter": run.plan.filter}
+        plan |= {"work_processes": run.plan.work_processes, "alternated": run.plan.alternated}
         manifest = {"format": 1, **plan, "failures": list(run.shortfalls)}
         (folder / "run.manifest").write_text(json.dumps(manifest))
+    if run.work:
+        write_run(folder / "work", run.work)
     for number, process in enumerate(run.processes, start=1):
         document = {
             "context": dict(process.context),
@@ -122,7 +153,9 @@ def _rows(name, measurement):
         flag, text = ("error_occurred", "error_message") if failed else ("skipped", "skip_message")
         return [{**row, "real_time": 0, "cpu_time": 0, flag: True, text: measurement.message}]
     row |= {"revision": measurement.revision, **({"gate_p99": 1} if measurement.gate_p99 else {})}
-    count = max(len(values) for metric, values in measurement.metrics.items() if metric in TIME_METRICS)
+    if not measurement.metrics:
+        return [row | {"label": f"not counted: {measurement.message}"}]
+    count = max(map(len, measurement.metrics.values()))
     return [
         {**row, "repetitions": count, "repetition_index": index}
         | {metric: values[index] for metric, values in measurement.metrics.items()}
