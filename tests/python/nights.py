@@ -1,13 +1,18 @@
-"""Histories of synthetic nights, made without writing each run to disk."""
+"""Histories of synthetic nights."""
 
 import json
+import math
+from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from support import hipgauge
-from synthetic import make_run
+from synthetic import make_run, write_run
 
 from hipgauge.figures.summary import summarise
+from hipgauge.fingerprint import unix_time
 from hipgauge.history import open_history
-from hipgauge.history.packing import PackedRun, digest_of, unix_time
+from hipgauge.history.packing import PackedRun, digest_of
+from hipgauge.model import Measurement, Plan, Run
 
 
 def night(day, **options):
@@ -33,5 +38,61 @@ def store(db, runs, tags=lambda index: {}):
 
 def trend(db, *flags):
     result = hipgauge("trend", "--db", db, "--format", "json", *flags)
-    assert result.code in (0, 1), result.err
+    assert result.code in (0, 1, 3), result.err
     return json.loads(result.out)
+
+
+def counted(run, scale=None, *, timed=True, outside=100.0):
+    """The run with a counting process: 1000 instructions in the runtime for each row, times `scale`."""
+
+    def counts(name):
+        inside = 1000.0 * math.prod(f for pattern, f in (scale or {}).items() if fnmatchcase(name, pattern))
+        parts = {"instructions_in:libamdhip64": inside, "instructions_in:libc": outside, "real_time": 1.0}
+        values = {"instructions": inside + outside, "runtime_instructions": inside, **parts}
+        return Measurement(metrics={metric: (value,) for metric, value in values.items()})
+
+    rows = {name: counts(name) for name in run.benchmarks if not name.startswith("control/")}
+    work = Run(run.path / "work", (replace(run.processes[0], measurements=rows),))
+    return replace(run, work=work) if timed else replace(run, work=work, processes=(), plan=Plan(0))
+
+
+def with_metric(run, metric, value):
+    """`value` gives each benchmark's from its name."""
+    for name in list(run.benchmarks):
+        run = in_processes(run, name, lambda metrics, name=name: {**metrics, metric: (value(name),)})
+    return run
+
+
+def slowed(run, name, factor, processes):
+    """The run with one benchmark slower in its first so many processes."""
+    return in_processes(run, name, lambda old: {k: (v[0] * factor,) for k, v in old.items()}, processes)
+
+
+def in_processes(run, name, edit, processes=None):
+    def change(process):
+        row = process.measurements[name]
+        return replace(
+            process, measurements={**process.measurements, name: replace(row, metrics=edit(row.metrics))}
+        )
+
+    edited = tuple(map(change, run.processes[:processes]))
+    return replace(run, processes=edited + run.processes[len(edited) :])
+
+
+def save(folder, run):
+    write_run(folder, replace(run, work=None))
+    if run.work:
+        write_run(folder / "work", run.work)
+    return folder
+
+
+def add(db, runs, *flags):
+    """As a user would: with their files."""
+    folders = [save(db.parent / f"{db.stem}-{run.path.name}", run) for run in runs]
+    result = hipgauge("history", "add", *folders, "--db", db, *flags)
+    assert result.code == 0, result.err
+    return db
+
+
+def said(result):
+    return " ".join((result.out + result.err).split())

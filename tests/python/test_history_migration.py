@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support import FIXTURES
 
-from hipgauge.history import History, open_history, store
+from hipgauge.history import History, migration, open_history
 
 STALE = 7.0
 """Stands for a figure of the old estimator."""
@@ -65,7 +65,7 @@ def test_jobs_may_migrate_at_once(db):
 
 def test_an_interrupted_migration_changes_nothing(db, monkeypatch):
     content = db.read_bytes()
-    monkeypatch.setattr(store, "SCHEMA_VERSION", "no number")  # fails at the last statement
+    monkeypatch.setattr(migration, "SCHEMA_VERSION", "no number")  # fails at the last statement
     with pytest.raises(Exception, match="cannot use the history"):
         opened(db)
     assert db.read_bytes() == content

@@ -1,4 +1,3 @@
-from collections import defaultdict
 from pathlib import Path
 
 from hipgauge.api import AnyPath, Result, as_policy
@@ -9,7 +8,7 @@ from hipgauge.policy.limits import Limits
 from hipgauge.reports.dashboard import dashboard
 from hipgauge.reports.trend import report_on
 from hipgauge.trend.findings import analyse
-from hipgauge.trend.timeline import Timeline
+from hipgauge.trend.reading import timelines
 
 TOLERANCE = 0.03
 
@@ -21,6 +20,8 @@ def trend(
     device: str | None = None,
     last: int | None = None,
     tolerance: float | None = None,
+    work_tolerance: float | None = None,
+    filter: str = "",
     check: bool = False,
     plots: bool = False,
 ) -> Result:
@@ -28,19 +29,12 @@ def trend(
 
     `plots` makes the HTML a dashboard.
     """
-    limits = Limits(TOLERANCE, tolerance, as_policy(policy))
-    trends = [analyse(timeline, limits) for timeline in _timelines(Path(db), device, last)]
+    limits = Limits(TOLERANCE, tolerance, as_policy(policy), work_tolerance, filter)
+    with open_history(Path(db)) as history:
+        if not (found := timelines(history, history.entries(device), limits, last)):
+            raise InputError(f"{db}: holds no runs, other than excluded ones")
+        trends = [analyse(timeline, limits) for timeline in found]
+    named = [key.name for timeline in found for key in timeline.grid.keys]
+    limits.require_match([*named, *(name for trend in trends for gap in trend.gaps for name in gap.names)])
     report = report_on(trends, Path(db), limits.warnings, check=check)
     return Result(dashboard(report, trends) if plots else report)
-
-
-def _timelines(db: Path, device: str | None, last: int | None) -> list[Timeline]:
-    by_device = defaultdict(list)
-    with open_history(db) as history:
-        for entry in history.entries(device):
-            if entry.excluded is None:
-                by_device[entry.device].append(entry)
-        if not by_device:
-            raise InputError(f"{db}: holds no runs, other than excluded ones")
-        chosen = [entries[-(last or 0) :] for _, entries in sorted(by_device.items())]
-        return [Timeline(entries, history.grid(entries)) for entries in chosen]

@@ -1,7 +1,7 @@
 """Name the odd GPUs among many, or with --before and --after, judge an upgrade across all of them.
 
 Give one run for each GPU. A folder of runs, however nested, stands for all of them. Exits 1 on an outlier or
-a slowdown, and 3 if a GPU is missing, unreadable, incomplete or not yet upgraded.
+a slowdown, and 3 if a GPU is missing, unreadable, incomplete, alone of its kind or not yet upgraded.
 """
 
 import argparse
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hipgauge.api.fleet import TOLERANCE, fleet
 from hipgauge.commands import Streams
-from hipgauge.commands.flags import add_limit_arguments
+from hipgauge.commands.limit_flags import LIMITS, add_limit_arguments
 from hipgauge.commands.output import add_format_arguments, emit
 
 EXAMPLE = "hipgauge fleet --before runs/rocm-6.4 --after runs/rocm-7.0"
@@ -25,10 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="for a change that no fingerprint shows, as in the BIOS",
     )
-    add_limit_arguments(parser, TOLERANCE)
+    add_limit_arguments(parser, f"{TOLERANCE:.0%}")
     add_format_arguments(parser, junit=True)
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
-    keys = ("before", "after", "assume_upgraded", "policy", "tolerance")
+    keys = ("before", "after", "assume_upgraded", *LIMITS)
     return emit(fleet(*args.runs, **{key: getattr(args, key) for key in keys}).report, args, streams)

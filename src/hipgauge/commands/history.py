@@ -9,12 +9,14 @@ from pathlib import Path
 
 from hipgauge import fingerprint, units
 from hipgauge.commands import Streams, complain
+from hipgauge.commands.limit_flags import add_limit_arguments
 from hipgauge.commands.output import add_format_arguments, emit, warn
 from hipgauge.errors import ExitCode, InputError
 from hipgauge.figures import whole
 from hipgauge.history import open_history
 from hipgauge.history.packing import pack
-from hipgauge.policy.rules import matches
+from hipgauge.policy import load_policy
+from hipgauge.policy.limits import Limits
 from hipgauge.read import load_run
 from hipgauge.render.printable import printable
 from hipgauge.reports.history import export, listing
@@ -55,6 +57,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         why.add_argument("--reason", type=_reason, help="why, for those who come later")
         why.add_argument("--undo", action="store_true", help="take it back")
     accepted.add_argument("--only", action="append", metavar="PATTERN", help="just these rows; repeatable")
+    accepted.add_argument("--event", action="store_true", help="just the steps that began at this run")
+    add_limit_arguments(accepted, "that of trend", filtered=False)
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
@@ -109,16 +113,23 @@ def _exclude(args: argparse.Namespace, streams: Streams) -> int:
 
 def _accept(args: argparse.Namespace, streams: Streams) -> int:
     """accept the slowdowns up to a run, and let a baseline learn from it even if it was red"""
-    if args.undo and args.only:
-        raise InputError("--undo withdraws all that was accepted at a run, so it takes no --only")
+    if args.undo and (args.only or args.event):
+        raise InputError("--undo withdraws all that was accepted at a run, so it takes no --only or --event")
     with open_history(args.db) as history:
         numbers = [history.find(run) for run in args.runs]
-        keys = history.grid([entry for entry in history.entries() if entry.id in numbers]).keys
-        for pattern in args.only or ():
-            if not any(matches(pattern, key.name) for key in keys):
-                raise InputError(f"--only {pattern} matches no benchmark of run {args.runs[0]}")
-        history.accept(numbers, args.only or ["*"], args.reason)
-    return _confirm(numbers, "no longer accepted" if args.undo else "accepted", streams)
+        if args.undo:
+            history.accept(numbers, [], None)
+            return _confirm(numbers, "no longer accepted", streams)
+        # The search for steps takes a while to import, and the other actions have no need of it.
+        from hipgauge.api.trend import TOLERANCE
+        from hipgauge.reports.trend_findings import accepted_lines
+        from hipgauge.trend.accepting import accept
+
+        limits = Limits(TOLERANCE, args.tolerance, load_policy(args.policy), args.work_tolerance)
+        closed = accept(history, numbers, args.only or ["*"], args.reason, limits, event=args.event)
+    lines = accepted_lines(numbers, args.only or (), closed, event=args.event)
+    streams.out.writelines(f"{printable(line)}\n" for line in lines)
+    return ExitCode.PASS
 
 
 def _confirm(numbers: list[int], state: str, streams: Streams) -> int:

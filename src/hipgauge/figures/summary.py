@@ -1,17 +1,24 @@
 """Runs reduced to their figures, for work on many at once."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from hipgauge.figures.figure import Figures, usual_metric
-from hipgauge.metric import LARGEST, ZERO, Metric
-from hipgauge.model import Run
+from hipgauge.figures.work import comparable_count
+from hipgauge.fingerprint import Context
+from hipgauge.metric import INSTRUCTIONS, LARGEST, RUNTIME_INSTRUCTIONS, ZERO, Metric
+from hipgauge.model import Run, is_control
 from hipgauge.stats.arrays import Floats
 
 TAIL = Metric.named("p99")
+COUNTS = (INSTRUCTIONS, RUNTIME_INSTRUCTIONS)
+
+ChooseMetric = Callable[[str], Metric | None]
+"""From a benchmark's name to the metric that a policy judges it by, if any."""
 
 
 class Key(NamedTuple):
@@ -24,7 +31,7 @@ class Key(NamedTuple):
 
 class Summary(NamedTuple):
     value: float
-    error: float  # of its logarithm, or 0 where the run cannot tell
+    error: float  # of its logarithm, or 0 where the run cannot tell; of a count, its scatter
     revision: int
 
 
@@ -42,15 +49,45 @@ class Grid(NamedTuple):
         costs = np.log(values.clip(ZERO, LARGEST)) * [key.metric.sign for key in keys]
         return cls(keys, costs, errors, revisions)
 
+    def only(self, columns: Iterable[int]) -> "Grid":
+        kept = list(columns)
+        return Grid([self.keys[c] for c in kept], *(table[:, kept] for table in self[1:]))
 
-def summarise(run: Run) -> dict[Key, Summary]:
-    """The judged figure of each benchmark that worked, and the tail of those that are gated on it."""
-    figures = Figures(run)
-    return {
-        key: Summary(figure.value, figure.error or 0.0, run.worst(key.name).revision)
-        for key in _keys(run)
-        if (figure := figures.of(*key))
-    }
+    @property
+    def counted(self) -> list[bool]:
+        """For each run, whether it has any count of work."""
+        counts = self.costs[:, [key.metric.is_work for key in self.keys]]
+        return [bool(np.isfinite(row).any()) for row in counts]
+
+    def with_one_count(self, contexts: Sequence[Context]) -> "Grid":
+        """Of the two counts of instructions, only the one that can be compared across all these runs."""
+        counted = list(compress(contexts, self.counted))
+        count = comparable_count(counted, counted[-1]) if counted else INSTRUCTIONS
+        return self.only(
+            c for c, key in enumerate(self.keys) if key.metric not in COUNTS or key.metric == count
+        )
+
+
+def tracked_keys(run: Run, choose: ChooseMetric = lambda _: None) -> Iterator[Key]:
+    """Each benchmark's judged metric, its tail if it is gated on that, and its counts of instructions."""
+    for name in run.names:
+        if name in run.benchmarks:
+            yield Key(name, choose(name) or usual_metric(name, run))
+            yield from [Key(name, TAIL)] * run.worst(name).gate_p99
+        if run.work and not is_control(name):
+            yield from (Key(name, count) for count in COUNTS)
+
+
+def summarise(
+    run: Run, keys: Iterable[Key] | None = None, figures: Figures | None = None
+) -> dict[Key, Summary]:
+    """Those of the keys that have a figure: by default, the tracked ones."""
+    figures, found = figures or Figures(run), {}
+    for key in tracked_keys(run) if keys is None else keys:
+        if figure := figures.of(*key):
+            error = figure.scatter if key.metric.is_work else figure.error or 0.0
+            found[key] = Summary(figure.value, error, run.worst(key.name).revision)
+    return found
 
 
 def grid_of(summaries: Sequence[Mapping[Key, Summary]]) -> Grid:
@@ -59,10 +96,3 @@ def grid_of(summaries: Sequence[Mapping[Key, Summary]]) -> Grid:
     for row, summary in zip(table, summaries, strict=True):
         row[:] = np.reshape([summary.get(key, (math.nan,) * 3) for key in keys], (-1, 3))
     return Grid.of(keys, table)
-
-
-def _keys(run: Run) -> Iterator[Key]:
-    for name in run.benchmarks:
-        yield Key(name, usual_metric(name, run))
-        if run.worst(name).gate_p99:
-            yield Key(name, TAIL)

@@ -4,17 +4,24 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from hipgauge import fingerprint
 from hipgauge.errors import InputError
 from hipgauge.figures import health, whole
-from hipgauge.figures.summary import Key, Summary, summarise
-from hipgauge.fingerprint import Context, device_of
-from hipgauge.model import Plan, Status
+from hipgauge.figures.figure import Figures
+from hipgauge.figures.summary import TAIL, Key, Summary, summarise, tracked_keys
+from hipgauge.fingerprint import Context
+from hipgauge.model import Plan, Run, Status
+from hipgauge.policy.limits import Limits
 from hipgauge.read import MANIFEST, load_run, process_files
-from hipgauge.read.run import natural_order
+from hipgauge.read.process import NotResultsError
+from hipgauge.read.run import WORK, natural_order
+from hipgauge.stats.constants import CLEARLY_BEYOND
 
 _MOST_WORKERS = 16
 _RUNS_PER_WORKER = 8  # starting one is not worth it for fewer
@@ -41,11 +48,22 @@ class Node:
     throttles: Sequence[str]
     symptoms: Sequence[str]
     faults: Sequence[str]
+    warnings: Sequence[str]
+    settings: Mapping[str, str]
+    erratic: Mapping[Key, Sequence[float]]
+    """Each process's cost, for the figures on which they disagree."""
+    waived_failures: frozenset[str]
+
+    @property
+    def gpu(self) -> str:
+        return fingerprint.gpu_identity(self.context)
+
+    def has(self, *, work: bool) -> bool:
+        return any(key.metric.is_work == work for key in self.figures)
 
     @property
     def uuid(self) -> str | None:
-        uuid = self.context.get("gpu_uuid", "")
-        return None if uuid in ("", "unknown") else uuid
+        return fingerprint.device_of(self.context).uuid or None
 
     @property
     def selection(self) -> tuple[str, str]:
@@ -54,72 +72,111 @@ class Node:
         return (self.plan.suite, self.plan.filter) if self.plan else own
 
 
-def find_runs(path: Path, *, loose_files: bool = False, depth: int = 0) -> Iterator[Path]:
-    """The path itself if it is a run, else the runs under it. An empty folder is a run that failed.
+class Snapshot(NamedTuple):
+    """What some folders hold. A node that is not whole has a problem too."""
 
-    With `loose_files`, result files that lie in the top folder are a run each.
-    """
+    nodes: Sequence[Node]
+    problems: Sequence[Problem]
+    passed_over: Sequence[Path]
+
+
+def read_nodes(roots: Iterable[Path], limits: Limits, *, loose_files: bool = False) -> Snapshot:
+    """With `loose_files`, result files that lie in a root are a run each, even with no folder beside them."""
+    roots, passed_over = list(roots), list[Path]()
+    paths = dict.fromkeys(
+        path for root in roots for path in _find_runs(root, passed_over, loose_files=loose_files)
+    )
+    nodes, problems = [], []
+    for one in _read_all(list(paths), limits):
+        if isinstance(one, Node):
+            nodes.append(one)
+        elif one.cause == "no results" and one.path not in roots:  # such as an earlier report
+            passed_over.append(one.path)
+        else:
+            problems.append(one)
+    problems += [Problem(node.path, "faults", node.faults) for node in nodes if node.faults]
+    return Snapshot(nodes, problems, passed_over)
+
+
+def _find_runs(
+    path: Path, passed_over: list[Path], *, loose_files: bool = False, depth: int = 0
+) -> Iterator[Path]:
+    """The path itself if it is a run, else the runs under it. An empty folder is a run that failed."""
     try:
-        inner = [entry for entry in path.iterdir() if entry.is_dir() and not entry.name.startswith(".")]
+        entries = sorted(path.iterdir(), key=lambda entry: natural_order(entry.name))
         files = process_files(path)
+        # A link that leads nowhere stands for a node that cannot be read.
+        inner = {e for e in entries if e.name[0] != "." and e.name != WORK and (e.is_dir() or not e.exists())}
     except (OSError, InputError):  # a file, or something that the reader will explain
         yield path
         return
     is_run = (path / MANIFEST).exists() or any(file.name.startswith("process-") for file in files)
     if is_run or depth > _DEEPEST or not (inner or (loose_files and files)):
         yield path
-    elif not inner:
-        yield from files
-    else:
-        for folder in sorted(inner, key=lambda folder: natural_order(folder.name)):
-            yield from find_runs(folder, depth=depth + 1)
+        return
+    for entry in entries:
+        if entry in inner or entry in files or entry.name == WORK:
+            yield from _find_runs(entry, passed_over, depth=depth + 1)
+        elif entry.name[0] != "." or entry.is_dir():
+            passed_over.append(entry)
 
 
-def read_nodes(paths: Iterable[Path]) -> tuple[list[Node], list[Problem]]:
-    """A node that is not whole is in both lists."""
-    found = list(_read_all(list(dict.fromkeys(paths))))
-    nodes = [one for one in found if isinstance(one, Node)]
-    problems = [one for one in found if isinstance(one, Problem)]
-    problems += [Problem(node.path, "faults", node.faults) for node in nodes if node.faults]
-    return nodes, problems
+def reload(node: Node) -> Run | None:
+    """All of a node's run, to explain what its summary has shown."""
+    with suppress(InputError):
+        return load_run(node.path)
+    return None
 
 
 def repeats(nodes: Iterable[Node]) -> Iterator[Problem]:
     """The runs on a GPU that an earlier run has measured."""
     first: dict[str, Path] = {}
     for node in nodes:
-        if node.uuid and first.setdefault(node.uuid, node.path) != node.path:
-            yield Problem(node.path, "duplicate", [first[node.uuid]])
+        if node.gpu and first.setdefault(node.gpu, node.path) != node.path:
+            yield Problem(node.path, "duplicate", [first[node.gpu]])
 
 
-def by_product(nodes: Iterable[Node]) -> dict[str, list[Node]]:
+def by_product(nodes: Sequence[Node]) -> dict[str, list[Node]]:
     groups = defaultdict(list)
-    for node in nodes:
-        groups[device_of(node.context).slug].append(node)
+    for node, kind in zip(nodes, fingerprint.kinds(node.context for node in nodes), strict=True):
+        groups[kind].append(node)
     return dict(sorted(groups.items()))
 
 
-def _read_all(paths: Sequence[Path]) -> Iterator[Node | Problem]:
+def _read_all(paths: Sequence[Path], limits: Limits) -> Iterator[Node | Problem]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     workers = min(cores, len(paths) // _RUNS_PER_WORKER, _MOST_WORKERS)
     if workers < 2:
-        yield from map(_read, paths)
+        yield from map(partial(_read, limits=limits), paths)
         return
     pool = ProcessPoolExecutor(workers)
     try:
-        yield from pool.map(_read, paths)
+        yield from pool.map(partial(_read, limits=limits), paths)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _read(path: Path) -> Node | Problem:
+def _read(path: Path, limits: Limits) -> Node | Problem:
     try:
         run = load_run(path)
     except InputError as error:
-        return Problem(path, "unreadable", [str(error).removeprefix(f"{path}: ")])
+        cause = "no results" if isinstance(error, NotResultsError) and path.is_file() else "unreadable"
+        return Problem(path, cause, [str(error).removeprefix(f"{path}: ")])
+    if run.names and not any(map(limits.includes, run.names)):
+        return Problem(path, "filtered")
+    waived = {name for name in run.failed if limits.waiver(name, run.context)}
+    run = run.only(set(filter(limits.includes, run.names)) - waived)
     faults = [fault.removeprefix(f"{path}: ") for fault in whole.faults(run)]
-    if not (figures := summarise(run)):
+    figures = Figures(run)
+    if not (summaries := summarise(run, tracked_keys(run, limits.metric), figures)):
         return Problem(path, "unreadable" if faults else "no figure", faults)
-    skipped = frozenset(name for name in run.benchmarks if run.worst(name).status is Status.SKIPPED)
-    throttles = health.throttle_reasons(run)
-    return Node(path, run.context, figures, skipped, run.plan, throttles, health.warnings(run), faults)
+    skipped = frozenset(name for name in run.names if run.worst(name).status is Status.SKIPPED)
+    erratic = {
+        key: costs
+        for key in summaries
+        if key.metric != TAIL and not key.metric.is_work and (figure := figures.of(*key))
+        if max(costs := tuple(figure.costs.values())) - min(costs) > CLEARLY_BEYOND / 2
+    }
+    health_of = health.throttle_reasons(run), health.warnings(run)
+    facts = run.plan, *health_of, faults, run.warnings, whole.settings_of(run), erratic, frozenset(waived)
+    return Node(path, run.context, summaries, skipped, *facts)

@@ -21,7 +21,7 @@ class RunPair(NamedTuple):
         return {key: values for key, values in found.items() if key not in _MOVES_BY_ITSELF}
 
 
-class Snapshot(NamedTuple):
+class SnapshotFolder(NamedTuple):
     folder: Path
     nodes: Sequence[Node]
     problems: Sequence[Problem]
@@ -31,10 +31,10 @@ class Snapshot(NamedTuple):
 
     def by_identity(self) -> dict[str | Path, Node]:
         """Each GPU's first run. Runs that record no UUID are known by their place in the folder."""
-        return {node.uuid or self.place(node.path): node for node in reversed(self.nodes)}
+        return {node.gpu or self.place(node.path): node for node in reversed(self.nodes)}
 
 
-def pair_up(before: Snapshot, after: Snapshot) -> tuple[list[RunPair], list[Problem]]:
+def pair_up(before: SnapshotFolder, after: SnapshotFolder) -> tuple[list[RunPair], list[Problem]]:
     old, new = before.by_identity(), after.by_identity()
     pairs, problems = [], [*repeats(before.nodes), *repeats(after.nodes)]
     for identity, node in reversed(new.items()):
@@ -48,7 +48,7 @@ def pair_up(before: Snapshot, after: Snapshot) -> tuple[list[RunPair], list[Prob
     return pairs, [*problems, *_unpaired(before, after, "after"), *_unpaired(after, before, "before")]
 
 
-def _unpaired(side: Snapshot, other: Snapshot, when: str) -> Iterator[Problem]:
+def _unpaired(side: SnapshotFolder, other: SnapshotFolder, when: str) -> Iterator[Problem]:
     """A GPU whose other run is already listed as unreadable is not listed again."""
     partners = other.by_identity()
     listed = {other.place(problem.path) for problem in other.problems if problem.cause == "unreadable"}

@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,17 +11,11 @@ import numpy as np
 from hipgauge import fingerprint
 from hipgauge.figures.summary import TAIL, Grid, Key, grid_of
 from hipgauge.fleet.nodes import Node, Problem
+from hipgauge.fleet.stragglers import MOST_EXPLAINED, SlowFigure, find_stragglers, with_reasons
+from hipgauge.metric import Metric
+from hipgauge.model import is_host_control
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.arrays import Floats
-from hipgauge.stats.constants import EVIDENCE_SIGMAS
-from hipgauge.stats.outliers import deviations
-
-
-class SlowFigure(NamedTuple):
-    key: Key
-    usual: float  # a cost
-    excess: float
-    score: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +29,12 @@ class Outlier:
     throttled: bool
 
 
+class TwoGroups(NamedTuple):
+    fast: Sequence[Node]
+    slow: Sequence[Node]
+    differences: dict[str, tuple[str, str]]
+
+
 @dataclass(frozen=True, slots=True)
 class Survey:
     device: str
@@ -45,46 +46,66 @@ class Survey:
     mostly_throttled: bool
     compared: int
     """How many benchmarks two or more GPUs have."""
+    groups: TwoGroups | None
+    counts: set[Metric]
+    """The counts of work that were judged."""
 
 
 def survey(device: str, nodes: Sequence[Node], limits: Limits) -> Survey:
-    grid = grid_of([node.figures for node in nodes])
+    grid = grid_of([node.figures for node in nodes]).with_one_count([node.context for node in nodes])
     revision = [Counter(column[np.isfinite(column)]).most_common(1)[0][0] for column in grid.revisions.T]
-    logs = np.where(grid.revisions == revision, grid.costs, np.nan)
-    slow = stragglers(nodes, grid._replace(costs=logs), limits.tolerances(grid.keys, logs), limits)
+    grid = grid._replace(costs=np.where(grid.revisions == revision, grid.costs, np.nan))
+    tolerances = limits.tolerances(grid.keys, grid.costs)
+    found = find_stragglers(nodes, grid, tolerances, lambda row, key: nodes[row].erratic.get(key, ()), limits)
     usual, split = _usual_context(nodes)
     mostly_throttled = 2 * sum(bool(node.throttles) for node in nodes) > len(nodes)
     outliers = [
         Outlier(
             node,
-            found,
+            slow,
             fingerprint.differences(usual, {k: v for k, v in node.context.items() if k not in split}),
             fingerprint.gpu_software_differs(usual, node.context),
             bool(node.throttles) and not mostly_throttled,
         )
-        for node, found in zip(nodes, slow, strict=True)
+        for node, slow in zip(nodes, found.slow, strict=True)
     ]
     odd = [one for one in outliers if one.slow or one.other_software or one.throttled]
     odd.sort(key=lambda one: -sum(figure.excess for figure in one.slow))
-    compared = int((np.isfinite(logs).sum(axis=0) > 1).sum())
-    return Survey(device, nodes, odd, list(_gaps(nodes, grid.keys, logs)), split, mostly_throttled, compared)
+    sound = [one.node for one in outliers if not one.slow]
+    if peer := next((node for node in sound if node.has(work=True)), None):
+        for rank, one in enumerate(odd[:MOST_EXPLAINED]):
+            odd[rank] = replace(one, slow=with_reasons(one.slow, peer, one.node, limits))
+
+    shared = grid.only(np.flatnonzero(np.isfinite(grid.costs).sum(axis=0) > 1).tolist())
+    problems = [*_gaps(nodes, grid.keys, grid.costs), *found.erratic]
+    listed = {problem.path for problem in problems}
+    problems += [one for one in _not_compared(nodes, shared, limits) if one.path not in listed]
+    groups = _two_groups(nodes, found.slow_group)
+    counts = {key.metric for key in shared.keys if key.metric.is_work}
+    compared = len({key.name for key in shared.keys})
+    return Survey(device, nodes, odd, problems, split, mostly_throttled, compared, groups, counts)
 
 
-def stragglers(nodes: Sequence[Node], grid: Grid, least: Floats, limits: Limits) -> list[list[SlowFigure]]:
-    """For each node, its slow figures: none, unless they are beyond doubt."""
-    keys, table, errors, _ = grid
-    found: list[list[SlowFigure]] = [[] for _ in nodes]
-    shared = np.flatnonzero(np.isfinite(table).sum(axis=0) > 1)
-    if not len(shared):
-        return found
-    ranks = deviations(table[:, shared], errors[:, shared], limits.policy.false_alarm_rate)
-    excess = table[:, shared] - ranks.usual
-    for row, column in np.argwhere((excess > least[shared]) & (ranks.scores > EVIDENCE_SIGMAS)):
-        key, score = keys[shared[column]], float(ranks.scores[row, column])
-        if not limits.waiver(key.name, nodes[row].context):
-            found[row].append(SlowFigure(key, ranks.usual[column], excess[row, column], score))
-    proven = (slow if ranks.beyond_doubt([one.score for one in slow]) else [] for slow in found)
-    return [sorted(slow, key=lambda one: -one.excess) for slow in proven]
+def _two_groups(nodes: Sequence[Node], slow_places: Sequence[int]) -> TwoGroups | None:
+    slow = [nodes[place] for place in slow_places]
+    fast = [node for place, node in enumerate(nodes) if place not in slow_places]
+    differences = fingerprint.differences(_usual_context(fast)[0], _usual_context(slow)[0])
+    return TwoGroups(fast, slow, differences) if slow else None
+
+
+def _not_compared(nodes: Sequence[Node], shared: Grid, limits: Limits) -> Iterator[Problem]:
+    """Nodes on which no benchmark was judged."""
+    is_one_run = all(
+        node.gpu and (node.gpu, node.figures) == (nodes[0].gpu, nodes[0].figures) for node in nodes
+    )
+    for node, costs in zip(nodes, shared.costs, strict=True):
+        names = [
+            key.name for key in compress(shared.keys, np.isfinite(costs)) if not is_host_control(key.name)
+        ]
+        if len(nodes) == 1 or is_one_run:
+            yield Problem(node.path, "alone", [fingerprint.device_of(node.context)])
+        elif all(limits.waiver(name, node.context) for name in names) and not node.faults:
+            yield Problem(node.path, "all waived" if names else "nothing shared")
 
 
 def _usual_context(nodes: Sequence[Node]) -> tuple[dict[str, str], dict[str, Counter[str]]]:
@@ -113,11 +134,24 @@ def _gaps(nodes: Sequence[Node], keys: Sequence[Key], logs: Floats) -> Iterator[
     for rows in peers.values():
         has = np.isfinite(logs[rows])
         for row, lacks in zip(rows, ~has & judged & (2 * has.sum(axis=0) >= len(rows)), strict=True):
-            if lacks.any() and not nodes[row].faults:
-                yield gap(nodes[row], [keys[column] for column in np.flatnonzero(lacks).tolist()])
+            node = nodes[row]
+            lacking = [key for key in compress(keys, lacks) if key.name not in node.waived_failures]
+            # Where a node has times, they vouch for what it did not count.
+            is_timed = bool(lacking) and node.has(work=False)
+            if (lacking := [key for key in lacking if key.metric.is_work != is_timed]) and not node.faults:
+                yield gap(node, lacking)
 
 
 def gap(node: Node, lacking: Sequence[Key]) -> Problem:
     key = lacking[0]
     cause = "skipped" if key.name in node.skipped else "another revision" if key in node.figures else "absent"
     return Problem(node.path, "lacking", [len(lacking), key, cause])
+
+
+def settings_that_differ(nodes: Sequence[Node]) -> dict[str, Counter[str]]:
+    """For each benchmark that the nodes ran with different run settings, how many used each."""
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    for node in nodes:
+        for name in {key.name for key in node.figures if not key.metric.is_work}:
+            tallies[name][node.settings.get(name, fingerprint.UNSET)] += 1
+    return {name: tally for name, tally in sorted(tallies.items()) if len(tally) > 1}

@@ -1,26 +1,36 @@
 """What an upgrade did to the GPUs of one product. Each GPU is set against itself, and nothing is adjusted."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
+from hipgauge.figures.figure import Figures
 from hipgauge.figures.summary import TAIL, Grid, Key, grid_of
-from hipgauge.fleet.nodes import Node, Problem
+from hipgauge.figures.weighing import despite_scatter, with_work
+from hipgauge.fleet.nodes import Node, Problem, reload
 from hipgauge.fleet.pairing import RunPair
-from hipgauge.fleet.survey import SlowFigure, gap, stragglers
-from hipgauge.metric import as_change
+from hipgauge.fleet.stragglers import MOST_EXPLAINED, SlowFigure, find_stragglers, with_reasons
+from hipgauge.fleet.survey import gap
+from hipgauge.metric import Metric, as_change
 from hipgauge.model import is_host_control
 from hipgauge.policy.enforce import waived
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.arrays import Floats
-from hipgauge.stats.constants import UPGRADE_SIGN
+from hipgauge.stats.constants import (
+    CLEARLY_BEYOND,
+    COUNT_SCATTERS,
+    EVIDENCE_SIGMAS,
+    PAIRED_NOISE,
+    UPGRADE_SIGN,
+)
 from hipgauge.stats.discoveries import discoveries
 from hipgauge.stats.estimate import Estimate
 from hipgauge.stats.outliers import common_changes
-from hipgauge.verdict import GROSS_SLOWDOWN, Row, Verdict
+from hipgauge.verdict import GROSS_SLOWDOWN, Row, Verdict, WorkChange
 
 _UNPROVEN = "show signs of a large slowdown, but no proof"
 
@@ -28,9 +38,10 @@ _UNPROVEN = "show signs of a large slowdown, but no proof"
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FleetRow(Row):
     key: Key
-    change: float
-    low: float
-    high: float
+    low: float | None = None
+    high: float | None = None
+    old: float | None = None
+    new: float | None = None
     pairs: int
 
 
@@ -47,6 +58,7 @@ class NodeChange:
 @dataclass(frozen=True, slots=True)
 class Upgrade:
     device: str
+    pairs: Sequence[RunPair]
     changes: dict[tuple[str, str, str], int]
     """On how many GPUs a field went from one value to another."""
     rows: Sequence[FleetRow]
@@ -57,28 +69,97 @@ class Upgrade:
 
 def judge_upgrade(device: str, pairs: Sequence[RunPair], limits: Limits) -> Upgrade:
     changes = Counter((key, *values) for pair in pairs for key, values in pair.differences.items())
-    grid = grid_of([node.figures for pair in pairs for node in pair])
-    comparable = grid.revisions[0::2] == grid.revisions[1::2]
-    columns = np.flatnonzero(comparable.any(axis=0)).tolist()
-    keys = [grid.keys[column] for column in columns]
-    differences = np.where(comparable, grid.costs[1::2] - grid.costs[0::2], np.nan)[:, columns]
-    errors = np.hypot(grid.errors[0::2], grid.errors[1::2])[:, columns]
-    tolerances = limits.tolerances(keys, grid.costs[0::2, columns])
-
-    estimates = common_changes(differences, errors) if keys else []
-    believed = discoveries([one.p_value() for one in estimates], limits.policy.false_alarm_rate)
-    counts = np.isfinite(differences).sum(axis=0).tolist()
-    rows = [
-        row if is_host_control(row.name) else waived(row, limits.waiver(row.name, pairs[0].after.context))
-        for row in map(_row, keys, estimates, counts, tolerances, believed)
-    ]
-    rows.sort(key=lambda row: (is_host_control(row.name), list(Verdict).index(row.verdict), -abs(row.change)))
-    judged = np.where([is_host_control(key.name) for key in keys], np.nan, differences)
-    nodes = _node_changes(
-        [pair.after for pair in pairs], Grid(keys, judged, errors, errors), tolerances, limits
+    runs = [node for pair in pairs for node in pair]
+    grid = grid_of([node.figures for node in runs]).with_one_count([node.context for node in runs])
+    grid = grid.only(np.flatnonzero((grid.revisions[0::2] == grid.revisions[1::2]).any(axis=0)).tolist())
+    before, after = (Grid(grid.keys, *(table[side::2] for table in grid[1:])) for side in (0, 1))
+    moved = after._replace(
+        costs=np.where(before.revisions == after.revisions, after.costs - before.costs, np.nan),
+        errors=np.hypot(before.errors, after.errors),
     )
-    ranked = sorted(nodes, key=lambda one: (not one.slow, -one.overall))
-    return Upgrade(device, dict(changes.most_common()), rows, ranked, list(_gaps(pairs)))
+    tolerances = limits.tolerances(grid.keys, before.costs)
+
+    levels = {
+        key: [
+            key.metric.value(np.nanquantile(side.costs[:, c], 0.5, method="lower"))
+            for side in (before, after)
+        ]
+        for c, key in enumerate(grid.keys)
+    }
+    timed = [
+        replace(row, old=levels[row.key][0], new=levels[row.key][1])
+        for row in _timed_rows(pairs, moved, tolerances, limits.policy.false_alarm_rate)
+    ]
+    rows = list(_with_work(timed, _work_changes(pairs, before, moved, tolerances), moved))
+    context = pairs[0].after.context
+    rows = [
+        row if is_host_control(row.name) else waived(row, limits.waiver(row.name, context)) for row in rows
+    ]
+    rows.sort(key=lambda r: (is_host_control(r.name), list(Verdict).index(r.verdict), -abs(r.change or 0)))
+    nodes, erratic = _node_changes(pairs, moved, tolerances, limits)
+    problems = [*_gaps(pairs, {key.metric for key in grid.keys}), *erratic]
+    return Upgrade(device, pairs, dict(changes.most_common()), rows, nodes, problems)
+
+
+def _timed_rows(
+    pairs: Sequence[RunPair], moved: Grid, tolerances: Floats, false_share: float
+) -> Iterator[FleetRow]:
+    columns = [column for column, key in enumerate(moved.keys) if not key.metric.is_work]
+    timed = moved.only(columns)
+    estimates = common_changes(timed.costs, timed.errors) if columns else []
+    believed = discoveries([one.p_value() for one in estimates], false_share)
+    counts = np.isfinite(timed.costs).sum(axis=0).tolist()
+    rows = map(_row, timed.keys, estimates, counts, tolerances[columns], believed)
+    for row, costs, tolerance in zip(rows, timed.costs.T, tolerances[columns], strict=True):
+        bound = tolerance + EVIDENCE_SIGMAS * PAIRED_NOISE
+        own = [
+            despite_scatter(replace(row, verdict=Verdict.OK), [cost - bound for cost in found])
+            for pair in compress(pairs, np.isfinite(costs))
+            if (found := _process_changes(pair, row.key))
+        ]
+        slower = [one for one in own if one.verdict is Verdict.REGRESSED]
+        yield slower[0] if 2 * len(slower) > row.pairs and not is_host_control(row.name) else row
+
+
+def _process_changes(pair: RunPair, key: Key) -> list[float]:
+    """Where the later run's processes disagree: each against the earlier figure, at its slowest."""
+    if not ((costs := pair.after.erratic.get(key)) and (old := pair.before.figures.get(key))):
+        return []
+    return [cost - key.metric.cost(old.value) - EVIDENCE_SIGMAS * old.error for cost in costs]
+
+
+def _work_changes(
+    pairs: Sequence[RunPair], before: Grid, moved: Grid, tolerances: Floats
+) -> dict[str, WorkChange]:
+    """The median GPU's change in each count, with the shares of a typical GPU to say why."""
+    columns = [column for column, key in enumerate(moved.keys) if key.metric.is_work]
+    if not columns:
+        return {}
+    changes = moved.costs[:, columns]
+    medians = np.nanquantile(changes, 0.5, axis=0, method="lower")
+    typical = pairs[int(np.nan_to_num(np.abs(changes - medians), nan=1.0).sum(axis=1).argmin())]
+    sides = [Figures(run) if (run := reload(node)) else None for node in typical]
+    found = {}
+    for column, change in zip(columns, medians, strict=True):
+        (name, count), level = moved.keys[column], np.nanmedian(before.costs[:, column])
+        old, new = (side.counts(name) if side else {} for side in sides)
+        shares = {key: (old.get(key, 0.0), new.get(key, 0.0)) for key in sorted({*old, *new})}
+        unsteady = COUNT_SCATTERS * float(np.nanmedian(moved.errors[:, column]))
+        width = max(tolerances[column], min(unsteady, CLEARLY_BEYOND)) + 1e-9
+        verdict = Verdict.REGRESSED if change > width else Verdict.IMPROVED if change < -width else Verdict.OK
+        totals = count.value(level), count.value(level + change)
+        found[name] = WorkChange(verdict, count.name, *totals, as_change(change), as_change(width), shares)
+    return found
+
+
+def _with_work(timed: Iterable[FleetRow], work: Mapping[str, WorkChange], moved: Grid) -> Iterator[FleetRow]:
+    waiting = dict(work)
+    for row in timed:
+        yield row if row.key.metric == TAIL else with_work(row, waiting.pop(row.name, None))
+    for key, costs in zip(moved.keys, moved.costs.T, strict=True):
+        if key.metric.is_work and key.name in waiting:
+            row = FleetRow(name=key.name, key=key, verdict=Verdict.NEW, pairs=int(np.isfinite(costs).sum()))
+            yield with_work(row, waiting[key.name])
 
 
 def _row(key: Key, size: Estimate, pairs: int, tolerance: float, believed: bool) -> FleetRow:
@@ -95,19 +176,37 @@ def _row(key: Key, size: Estimate, pairs: int, tolerance: float, believed: bool)
     return row(change=as_change(size.value), low=low, high=high)
 
 
-def _node_changes(nodes: Sequence[Node], grid: Grid, least: Floats, limits: Limits) -> Iterator[NodeChange]:
-    keys, tolerance = grid.keys, dict(zip(grid.keys, least, strict=True))
-    for node, own, slow in zip(nodes, grid.costs, stragglers(nodes, grid, least, limits), strict=True):
+def _node_changes(
+    pairs: Sequence[RunPair], moved: Grid, tolerances: Floats, limits: Limits
+) -> tuple[list[NodeChange], list[Problem]]:
+    """Worst first, and the GPUs whose processes disagree too much to vouch for them."""
+    columns = [column for column, key in enumerate(moved.keys) if not is_host_control(key.name)]
+    grid, tolerance = moved.only(columns), dict(zip(moved.keys, tolerances, strict=True))
+    nodes = [pair.after for pair in pairs]
+    found = find_stragglers(
+        nodes, grid, tolerances[columns], lambda i, key: _process_changes(pairs[i], key), limits
+    )
+    is_timed, changes, explained = np.array([not key.metric.is_work for key in grid.keys]), [], 0
+    for pair, own, slow in zip(pairs, grid.costs, found.slow, strict=True):
         if np.isfinite(own).any():
-            worst = keys[int(np.nanargmax(own))], as_change(np.nanmax(own))
+            worst = grid.keys[int(np.nanargmax(own))], as_change(np.nanmax(own))
+            overall = np.nanmean(own[is_timed] if np.isfinite(own[is_timed]).any() else own)
             # A GPU that only missed the others' speed-up has not slowed down.
             slower = [one for one in slow if one.usual + one.excess > tolerance[one.key]]
-            yield NodeChange(node, as_change(np.nanmean(own)), worst, slower)
+            if slower and (explained := explained + 1) <= MOST_EXPLAINED:
+                slower = with_reasons(slower, *pair, limits)
+            changes.append(NodeChange(pair.after, as_change(overall), worst, slower))
+        elif not pair.after.faults:
+            found.erratic.append(Problem(pair.after.path, "nothing shared"))
+    return sorted(changes, key=lambda one: (not one.slow, -one.overall)), found.erratic
 
 
-def _gaps(pairs: Sequence[RunPair]) -> Iterator[Problem]:
+def _gaps(pairs: Sequence[RunPair], judged: Collection[Metric]) -> Iterator[Problem]:
+    """A run with only time, or only work, is not asked for the other."""
     for pair in pairs:
-        lacking = [key for key in pair.before.figures if _lost(pair, key)]
+        asked = {is_work: pair.after.has(work=is_work) for is_work in (False, True)}
+        keys = (key for key in pair.before.figures if key.metric in judged or not key.metric.is_work)
+        lacking = [key for key in keys if asked[key.metric.is_work] and _lost(pair, key)]
         if lacking and not pair.after.faults:
             yield gap(pair.after, lacking)
 
@@ -116,4 +215,5 @@ def _lost(pair: RunPair, key: Key) -> bool:
     before, after = pair
     if key in after.figures:
         return after.figures[key].revision != before.figures[key].revision
-    return key.name in after.skipped or (key.metric != TAIL and before.selection == after.selection)
+    is_expected = key.metric != TAIL and before.selection == after.selection
+    return key.name in after.skipped or (is_expected and key.name not in after.waived_failures)

@@ -11,18 +11,22 @@ SCHEMA_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"hipg")
 PATIENCE_SECONDS = 120  # for another job's write
 
-FIGURES = """figures (
-    run INTEGER NOT NULL, benchmark INTEGER NOT NULL, value REAL NOT NULL, error REAL NOT NULL,
-    revision INTEGER NOT NULL, PRIMARY KEY (run, benchmark)) WITHOUT ROWID"""
-BENCHMARKS = """benchmarks (
-    id INTEGER PRIMARY KEY, name TEXT NOT NULL, metric TEXT NOT NULL, UNIQUE (name, metric))"""
+NEW_TABLES = {
+    "benchmarks": "(id INTEGER PRIMARY KEY, name TEXT NOT NULL, metric TEXT NOT NULL, UNIQUE (name, metric))",
+    "figures": """(
+        run INTEGER NOT NULL, benchmark INTEGER NOT NULL, value REAL NOT NULL, error REAL NOT NULL,
+        revision INTEGER NOT NULL, tracked INTEGER NOT NULL, PRIMARY KEY (run, benchmark)) WITHOUT ROWID""",
+    "settings": "(run INTEGER PRIMARY KEY, settings TEXT NOT NULL)",
+    "accepted_steps": """(
+        run INTEGER NOT NULL, name TEXT NOT NULL, reason TEXT NOT NULL, PRIMARY KEY (run, name))""",
+}
+"""Those that version 1 lacks, or has in another form."""
 _SCHEMA = f"""
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, device TEXT NOT NULL, date TEXT NOT NULL,
     unix_time REAL NOT NULL, source TEXT NOT NULL, context TEXT NOT NULL, tags TEXT NOT NULL,
     whole INTEGER NOT NULL, verdict TEXT, excluded TEXT);
-CREATE TABLE {BENCHMARKS};
-CREATE TABLE {FIGURES};
+{"".join(f"CREATE TABLE {name} {columns};" for name, columns in NEW_TABLES.items())}
 CREATE TABLE files (
     run INTEGER NOT NULL REFERENCES runs, name TEXT NOT NULL, zlib BLOB NOT NULL, PRIMARY KEY (run, name));
 CREATE TABLE acceptances (

@@ -1,7 +1,7 @@
 """What a history knows about a run, short of its figures."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hipgauge.policy.rules import matches
 
@@ -12,6 +12,11 @@ class Acceptance:
 
     pattern: str
     reason: str
+    step_only: bool = False
+    """It covers one benchmark's step at this run, and nothing that came earlier."""
+
+    def names(self, name: str) -> bool:
+        return self.pattern == name or (not self.step_only and matches(self.pattern, name))
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +34,8 @@ class Entry:
     excluded: str | None
     """The reason why no analysis uses it."""
     acceptances: tuple[Acceptance, ...]
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """The run settings of the benchmarks that have any."""
 
     @property
     def fit_to_learn_from(self) -> bool:
@@ -36,4 +43,4 @@ class Entry:
         return self.whole and not red and self.excluded is None
 
     def acceptance_of(self, name: str) -> Acceptance | None:
-        return next((one for one in self.acceptances if matches(one.pattern, name)), None)
+        return next((one for one in self.acceptances if one.names(name)), None)

@@ -7,18 +7,22 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from hipgauge.errors import InputError
-from hipgauge.figures.summary import Grid, Key, Summary, summarise
-from hipgauge.fingerprint import device_of
-from hipgauge.history.database import BENCHMARKS, FIGURES, SCHEMA_VERSION, connect, transaction
+from hipgauge.figures.summary import COUNTS, TAIL, ChooseMetric, Grid, Key, Summary, summarise
+from hipgauge.figures.whole import settings_of, shortfalls
+from hipgauge.fingerprint import device_of, kinds
+from hipgauge.history.database import connect, transaction
 from hipgauge.history.entry import Acceptance, Entry
-from hipgauge.history.packing import PackedRun, digest_of, unpack
+from hipgauge.history.migration import migrate
+from hipgauge.history.packing import PackedRun, digest_of, other_figures, unpack
 from hipgauge.metric import Metric
-from hipgauge.model import Run
+from hipgauge.model import Run, is_control
 from hipgauge.read import load_run
 
 
@@ -26,7 +30,7 @@ class History:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
         self._db = connection
-        self._migrate()
+        migrate(connection, self._refigure)
 
     def add(self, parcel: PackedRun, tags: Mapping[str, str], verdict: str | None = None) -> tuple[int, bool]:
         """The run's number, and whether it is new. A run that is already here stays as it is."""
@@ -38,7 +42,7 @@ class History:
                 return known, False
             query = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)"
             number = self._db.execute(query, (*row, parcel.whole, verdict)).lastrowid or 0
-            self._write_figures(number, parcel.figures)
+            self._write_figures(number, parcel.figures, parcel.other_figures, parcel.settings)
             files = [(number, *file) for file in parcel.files.items()]
             self._db.executemany("INSERT INTO files VALUES (?, ?, ?)", files)
         return number, True
@@ -52,27 +56,43 @@ class History:
         """With no reason, all that was accepted at these runs is withdrawn."""
         with transaction(self._db, write=True):
             if reason is None:
-                self._db.executemany("DELETE FROM acceptances WHERE run = ?", [(n,) for n in numbers])
+                for table in ("acceptances", "accepted_steps"):
+                    self._db.executemany(f"DELETE FROM {table} WHERE run = ?", [(n,) for n in numbers])
             else:
                 rows = [(number, pattern, reason) for number in numbers for pattern in patterns]
                 self._db.executemany("INSERT OR REPLACE INTO acceptances VALUES (?, ?, ?)", rows)
 
+    def accept_steps(self, steps: Sequence[tuple[int, str]], reason: str) -> None:
+        """Each is a run's number, and a benchmark that stepped there."""
+        with transaction(self._db, write=True):
+            self._db.executemany(
+                "REPLACE INTO accepted_steps VALUES (?, ?, ?)", [(*s, reason) for s in steps]
+            )
+
     def entries(self, device: str | None = None) -> list[Entry]:
         """Oldest first. `device` is a slug such as `sm_90/nvidia-h200`, or either half of one."""
-        accepted = defaultdict(list)
+        accepted, decode = defaultdict(list), cache(json.loads)
         with transaction(self._db, write=False):
-            for number, pattern, reason in self._db.execute("SELECT run, pattern, reason FROM acceptances"):
-                accepted[number].append(Acceptance(pattern, reason))
-            columns = "id, date, device, source, context, tags, whole, verdict, excluded"
-            rows = self._db.execute(f"SELECT {columns} FROM runs ORDER BY unix_time, digest").fetchall()
-        entries = []
-        for *facts, context, tags, whole, verdict, excluded in rows:
-            facts += [json.loads(context), json.loads(tags), bool(whole), verdict, excluded]
-            entries.append(Entry(*(*facts, tuple(accepted[facts[0]]))))
-        chosen = [entry for entry in entries if device in (None, entry.device, *entry.device.split("/"))]
-        if entries and not chosen:
+            query = "SELECT *, 0 FROM acceptances UNION ALL SELECT *, 1 FROM accepted_steps"
+            for number, pattern, reason, step_only in self._db.execute(query):
+                accepted[number].append(Acceptance(pattern, reason, bool(step_only)))
+            rows = self._db.execute(
+                "SELECT id, date, device, source, context, tags, whole, verdict, excluded, settings "
+                "FROM runs LEFT JOIN settings ON run = id ORDER BY unix_time, digest"
+            )
+            stored = []
+            for *facts, context, tags, whole, verdict, excluded, settings in rows:
+                facts += [json.loads(context), json.loads(tags), bool(whole), verdict, excluded]
+                stored.append(Entry(*(*facts, tuple(accepted[facts[0]]), decode(settings or "{}"))))
+        # A GPU may have gone by several names. Any of them chooses all its runs.
+        named = list(zip(stored, kinds(entry.context for entry in stored), strict=True))
+        wanted = {
+            kind for one, kind in named for s in (one.device, kind) if device in (None, s, *s.split("/"))
+        }
+        entries = [replace(entry, device=kind) for entry, kind in named]
+        if entries and not wanted:
             raise InputError(f"{self.path}: no run is from {device}. Its devices: {_devices(entries)}")
-        return chosen
+        return [entry for entry in entries if entry.device in wanted]
 
     def find(self, run: str) -> int:
         """The number of a run that is named by its number or by its path."""
@@ -85,17 +105,29 @@ class History:
             raise InputError(f"{self.path}: holds no run {run}. See: hipgauge history list --db {self.path}")
         return number
 
-    def grid(self, entries: Sequence[Entry]) -> Grid:
+    def grid(self, entries: Sequence[Entry], choose: ChooseMetric = lambda _: None) -> Grid:
         """The figures of these runs. Those of a stored run never change, so no lock is held between them."""
-        known = self._db.execute("SELECT id, name, metric FROM benchmarks ORDER BY name, metric").fetchall()
-        table = np.full((len(entries), 1 + max((row[0] for row in known), default=0), 3), np.nan)
+        tracked = {
+            place for (place,) in self._db.execute("SELECT DISTINCT benchmark FROM figures WHERE tracked")
+        }
+        keys, chosen = {}, []
+        for place, name, stored in self._db.execute("SELECT * FROM benchmarks ORDER BY name, metric"):
+            metric = Metric.named(stored)
+            if (choice := choose(name)) and choice.name == stored:
+                keys[place] = Key(name, choice)
+                chosen.append(str(place))
+            elif place in tracked and (choice is None or metric in (TAIL, *COUNTS)):
+                keys[place] = Key(name, metric)
+        column = np.full(1 + max((*keys, *tracked), default=0), -1)  # the last is for those not wanted
+        column[list(keys)] = np.arange(len(keys))
+        table = np.full((len(entries), len(keys) + 1, 3), np.nan)
+        query = "SELECT benchmark, value, error, revision FROM figures WHERE run = ? "
+        query += f"AND (tracked OR benchmark IN ({', '.join(chosen)}))"
         for row, entry in zip(table, entries, strict=True):
-            query = "SELECT benchmark, value, error, revision FROM figures WHERE run = ?"
             figures = np.reshape(self._db.execute(query, (entry.id,)).fetchall(), (-1, 4))
-            row[figures[:, 0].astype(int)] = figures[:, 1:]
-        measured = np.isfinite(table[..., 0]).any(axis=0)
-        keys = {Key(name, Metric.named(metric)): place for place, name, metric in known if measured[place]}
-        return Grid.of(list(keys), table[:, list(keys.values())])
+            row[column[figures[:, 0].astype(int)]] = figures[:, 1:]
+        grid = Grid.of(list(keys.values()), table[:, :-1])
+        return grid.only(np.flatnonzero(np.isfinite(grid.costs).any(axis=0)).tolist())
 
     def export(self, number: int, folder: Path) -> Path:
         return unpack(dict(self._db.execute("SELECT name, zlib FROM files WHERE run = ?", (number,))), folder)
@@ -105,57 +137,33 @@ class History:
             run = load_run(self.export(number, Path(scratch) / f"run-{number}"))
         return replace(run, path=Path(f"{self.path}#{number}"))
 
+    def load_if_intact(self, number: int) -> Run | None:
+        with suppress(InputError):
+            return self.load(number)
+        return None
+
     def _number(self, digest: str) -> int | None:
         row = self._db.execute("SELECT id FROM runs WHERE digest = ?", (digest,)).fetchone()
         return int(row[0]) if row else None
 
-    def _write_figures(self, number: int, figures: Mapping[Key, Summary]) -> None:
-        keys = [(key.name, key.metric.name) for key in figures]
-        self._db.executemany("INSERT OR IGNORE INTO benchmarks (name, metric) VALUES (?, ?)", keys)
-        self._db.executemany(
-            "REPLACE INTO figures SELECT ?, id, ?, ?, ? FROM benchmarks WHERE name = ? AND metric = ?",
-            [(number, *figure, *key) for key, figure in zip(keys, figures.values(), strict=True)],
-        )
+    def _write_figures(
+        self,
+        number: int,
+        tracked: Mapping[Key, Summary],
+        others: Mapping[Key, Summary],
+        settings: Mapping[str, str],
+    ) -> None:
+        figures = {**others, **tracked}
+        rows = [(number, *one, key in tracked, key.name, key.metric.name) for key, one in figures.items()]
+        self._db.executemany("INSERT OR IGNORE INTO benchmarks VALUES (NULL, ?, ?)", [r[-2:] for r in rows])
+        query = "REPLACE INTO figures SELECT ?, id, ?, ?, ?, ? FROM benchmarks WHERE name = ? AND metric = ?"
+        self._db.executemany(query, rows)
+        self._db.execute("REPLACE INTO settings VALUES (?, ?)", (number, json.dumps(dict(settings))))
 
-    def _migrate(self) -> None:
-        """Version 1 had another estimator. Its figures are made again from the files, with no lock held.
-
-        They go into temporary tables, which hide the file's own, and stay so if it cannot be written.
-        """
-        with transaction(self._db, write=False):
-            if not self._is_version_1():
-                return
-            self._copy_figures("main", "temp")
-            numbers = {number for (number,) in self._db.execute("SELECT id FROM runs")}
-        self._refigure(numbers)
-        try:
-            with transaction(self._db, write=True):
-                if self._is_version_1():  # still: another job may have been quicker
-                    self._refigure(
-                        {number for (number,) in self._db.execute("SELECT id FROM runs")} - numbers
-                    )
-                    self._copy_figures("temp", "main")
-                    self._db.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
-                for table in ("figures", "benchmarks"):
-                    self._db.execute(f"DROP TABLE temp.{table}")
-        except sqlite3.OperationalError as error:
-            if not error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
-                raise
-
-    def _is_version_1(self) -> bool:
-        return bool(self._db.execute("PRAGMA user_version").fetchone()[0] == 1)
-
-    def _copy_figures(self, source: str, target: str) -> None:
-        for table, definition in (("figures", FIGURES), ("benchmarks", BENCHMARKS)):
-            self._db.execute(f"DROP TABLE IF EXISTS {target}.{table}")
-            self._db.execute(f"CREATE TABLE {target}.{definition}")
-            self._db.execute(f"INSERT INTO {target}.{table} SELECT * FROM {source}.{table}")
-
-    def _refigure(self, numbers: set[int]) -> None:
-        for number in numbers:
-            with suppress(InputError):  # a run whose files are missing or damaged keeps its figures
-                if self._number(digest_of(run := self.load(number))) == number:
-                    self._write_figures(number, summarise(run))
+    def _refigure(self, number: int) -> None:
+        """A run whose files are missing or damaged keeps the figures that it has."""
+        if (run := self.load_if_intact(number)) and self._number(digest_of(run)) == number:
+            self._write_figures(number, summarise(run), other_figures(run), settings_of(run))
 
 
 @contextmanager
@@ -172,10 +180,18 @@ def recent_runs(db: Path, last: int, device: str | None = None) -> list[Run]:
         entries = history.entries(device)
         if len({entry.device for entry in entries}) > 1:
             raise InputError(f"{db}: choose one of its devices with --device: {_devices(entries)}")
-        usable = [entry for entry in entries if entry.fit_to_learn_from]
-        if not usable:
-            raise InputError(f"{db}: holds no run that is whole, not excluded, and not red or else accepted")
-        return [history.load(entry.id) for entry in usable[-last:]]
+        fit = (_as_accepted(history.load(e.id), e) for e in reversed(entries) if e.fit_to_learn_from)
+        runs = list(islice((run for run in fit if not shortfalls(run)), last))
+    if not runs:
+        raise InputError(f"{db}: holds no run that is whole, not excluded, and either not red or accepted")
+    return runs[::-1]
+
+
+def _as_accepted(run: Run, entry: Entry) -> Run:
+    """Of a red run, only what was accepted may be learned, and the controls that explain it."""
+    if entry.verdict != "regression":
+        return run
+    return run.only({name for name in run.names if is_control(name) or entry.acceptance_of(name)})
 
 
 def _devices(entries: Sequence[Entry]) -> str:

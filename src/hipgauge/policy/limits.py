@@ -1,16 +1,22 @@
-"""What is too small to matter, and what is waived, for the commands that judge many runs."""
+"""What is judged, what is too small to matter and what is waived, for the commands that judge many runs."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
 import numpy as np
 
+from hipgauge.errors import InputError
+from hipgauge.figures.figure import Figures
 from hipgauge.figures.summary import TAIL, Key
+from hipgauge.figures.work import comparable_count, work_change
 from hipgauge.fingerprint import Context
+from hipgauge.metric import ZERO, Metric
+from hipgauge.model import Run, is_control, passes_filter
 from hipgauge.policy.rules import Policy, Waiver
 from hipgauge.stats.arrays import Floats
+from hipgauge.verdict import WorkChange
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,16 +24,42 @@ class Limits:
     default: float
     flag: float | None = None
     policy: Policy = field(default_factory=Policy)
+    work_flag: float | None = None
+    filter: str = ""
     today: date = field(default_factory=date.today)
 
-    def tolerances(self, keys: Sequence[Key], costs: Floats) -> Floats:
-        """As differences of costs. `costs` has a column for each key."""
-        return np.array(list(map(self._tolerance, keys, np.nanmedian(costs, axis=0))))
+    def includes(self, name: str) -> bool:
+        return is_control(name) or passes_filter(self.filter, name)
 
-    def _tolerance(self, key: Key, cost: float) -> float:
+    def require_match(self, names: Iterable[str]) -> None:
+        if self.filter and not any(passes_filter(self.filter, name) for name in names):
+            raise InputError(f"--filter {self.filter} matches no benchmark")
+
+    def metric(self, name: str) -> Metric | None:
+        return None if is_control(name) else self.policy.settings(name).chosen_metric
+
+    def tolerance(self, key: Key, cost: float) -> float:
+        """As a difference of costs, from a figure at this one."""
         settings = self.policy.settings(key.name)
-        usual = key.metric.value(cost) if key.metric.unit == (settings.chosen_metric or TAIL).unit else 0.0
+        if key.metric.is_work and key.metric != settings.chosen_metric:
+            return math.log1p(settings.work_tolerated(self.work_flag))
+        same_unit = key.metric.unit == (settings.chosen_metric or TAIL).unit
+        usual = max(key.metric.value(cost), ZERO) * same_unit
         return math.log1p(settings.tolerated(usual, flag=self.flag, default=self.default))
+
+    def tolerances(self, keys: Sequence[Key], costs: Floats) -> Floats:
+        """`costs` has a column for each key."""
+        return np.array(list(map(self.tolerance, keys, np.nanmedian(costs, axis=0))))
+
+    def work_changes(self, old: Run, new: Run, names: Iterable[str]) -> dict[str, WorkChange]:
+        """For those of the benchmarks that both runs counted."""
+        count, before, after = comparable_count([old.context], new.context), Figures(old), Figures(new)
+        found = {}
+        for name in names:
+            if before.of(name, count) and after.of(name, count):
+                tolerance = self.policy.settings(name).work_tolerated(self.work_flag)
+                found[name] = work_change(name, count, before.counts(name), after, tolerance, 0.0)
+        return found
 
     def waiver(self, name: str, context: Context) -> Waiver | None:
         return self.policy.waiver(name, context, self.today)

@@ -6,9 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from hipgauge import units
+from hipgauge.history import Entry
+from hipgauge.metric import ZERO
 from hipgauge.render.report import Cell, Report, RunChart, RunCharts, Tone
-from hipgauge.reports.trend import TONES, describe, open_slowdowns
+from hipgauge.reports.differences import describe, in_words
+from hipgauge.reports.trend import TONES
+from hipgauge.reports.trend_findings import amount
+from hipgauge.stats.arrays import Floats
 from hipgauge.stats.constants import MIN_RUNS
 from hipgauge.stats.estimate import Estimate
 from hipgauge.trend.findings import LevelChange, Trend
@@ -19,22 +23,23 @@ PLOTTED_RUNS = 1000
 
 
 def dashboard(report: Report, trends: Sequence[Trend]) -> Report:
-    tone = Tone.BAD if open_slowdowns(trends) else None
-    return replace(report, blocks=[*report.blocks, *map(_charts, trends)], headline_tone=tone)
+    return replace(report, blocks=[*report.blocks, *map(_charts, trends)])
 
 
 def _charts(trend: Trend) -> RunCharts:
     entries = trend.timeline.entries
     start = max(len(entries) - PLOTTED_RUNS, 0)
     findings = (*trend.steps, *trend.drifts)
-    rank = {finding.key: place for place, finding in reversed(list(enumerate(findings)))}
-    tracks = sorted(trend.tracks, key=lambda track: rank.get(track.key, len(findings)))
+    rank = {finding.key.name: place for place, finding in reversed(list(enumerate(findings)))}
+    for track in trend.tracks:  # so that a benchmark's work stands beside its time
+        rank.setdefault(track.key.name, len(findings) + len(rank))
+    tracks = sorted(trend.tracks, key=lambda track: rank[track.key.name])
     return RunCharts(
         f"Every benchmark on {trend.latest.device}",
         [", ".join([f"run {e.id}", e.date, *map("=".join, e.tags.items())]) for e in entries[start:]],
         (entries[start].date[:10], entries[-1].date[:10]),
         {
-            run - start: describe(context_changes(entries[run - 1], entries[run]))
+            run - start: _difference(entries[run - 1], entries[run])
             for run in trend.timeline.gpu_software_changes
             if run > start
         },
@@ -42,22 +47,33 @@ def _charts(trend: Trend) -> RunCharts:
     )
 
 
+def _difference(old: Entry, new: Entry) -> str:
+    return describe(in_words(context_changes(old, new), old.context, new.context))
+
+
 def _chart(track: Track, start: int, findings: Sequence[LevelChange]) -> RunChart:
-    fit, sign, level = track.fit, track.key.metric.sign, np.round(track.fit.level[start:], 3)
+    fit, metric, level = track.fit, track.key.metric, np.round(track.fit.level[start:], 3)
     variance, dof = fit.variance()
     band = math.expm1(max(track.tolerance, Estimate(0, math.sqrt(variance), dof).margin))
+
+    def values(costs: Floats) -> list[float]:
+        figures = np.exp(metric.sign * costs)
+        return list(np.where(figures < 2 * ZERO, 0.0, figures).tolist())
+
+    moves = [0, *(np.flatnonzero(np.diff(level)) + 1).tolist()]
+    is_adjusted = not np.array_equal(fit.adjusted, fit.series.values, equal_nan=True)
     return RunChart(
         str(track.key),
-        track.key.metric.unit,
-        np.exp(sign * fit.series.values[start:]).tolist(),
-        np.exp(sign * fit.adjusted[start:]).tolist() if fit.series.controls.size else (),
-        [(run, math.exp(sign * level[run])) for run in (0, *(np.flatnonzero(np.diff(level)) + 1))],
+        metric.unit or metric.name,
+        values(fit.series.values[start:]),
+        values(fit.adjusted[start:]) if is_adjusted else (),
+        list(zip(moves, values(level[moves]), strict=True)),
         band if np.isfinite(fit.series.values).sum() >= 2 * MIN_RUNS else 0,
         [_badge(finding) for finding in findings if finding.key == track.key][:3],
     )
 
 
 def _badge(finding: LevelChange) -> Cell:
-    kind = "step" if finding.first == finding.last else "drift"
-    text = f"{units.percent(finding.change)} {kind}, {finding.status}"
+    kind = "step" if finding.is_step else "drift"
+    text = f"{amount(finding)} {kind}, {finding.status}"
     return Cell(text, tone=TONES.get(finding.status, Tone.PLAIN))

@@ -1,16 +1,17 @@
 """A history's runs as a report, and as files that need no hipgauge to read."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from hipgauge import fingerprint, units
 from hipgauge.errors import InputError
-from hipgauge.files import write_atomically
+from hipgauge.files import write_atomically, writing
 from hipgauge.history.entry import Entry
 from hipgauge.history.store import History
 from hipgauge.render import render
-from hipgauge.render.report import Cell, Report, Table, Tone
+from hipgauge.render.report import Cell, Origin, Report, Table, Tone
 
 _COLUMNS = ("Run", "Date", "Device", "Driver", "Gate", "Notes")
 _TONES = {"pass": Tone.GOOD, "regression": Tone.BAD, "incomplete": Tone.UNSURE}
@@ -23,34 +24,48 @@ def listing(path: Path, entries: Sequence[Entry]) -> Report:
         f"{path} holds {units.count(len(entries), 'run')} of {units.count(len(devices), 'device')}.",
         [Table("Runs, newest first", _COLUMNS, [_row(entry) for entry in reversed(entries)], brief=30)],
         notices=[notice for entry in entries for notice in fingerprint.notices(entry.context)][:1],
+        origins=[
+            origin_of(path, [one for one in entries if one.device == device]) for device in sorted(devices)
+        ],
         data={"runs": [_document(entry) for entry in entries]},
         records=[_record(entry) for entry in entries],
     )
 
 
 def export(history: History, entries: Sequence[Entry], folder: Path) -> None:
-    """Each run's own files in `run-N`, what is known of the runs in `runs.json`, and `figures.csv`."""
+    """Each run's own files in `run-N`, what is known of them in `runs.json`, and their figures as CSV."""
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty: choose another folder with -o")
     for entry in entries:
-        history.export(entry.id, folder / f"run-{entry.id}")
+        with writing(folder):
+            history.export(entry.id, folder / f"run-{entry.id}")
     grid = history.grid(entries)
-    figures = [
-        {"run": entry.id, "date": entry.date, "device": entry.device}
-        | {"name": key.name, "metric": key.metric.name, "nanoseconds": float(f"{key.metric.value(log):.7g}")}
-        for entry, logs in zip(entries, grid.costs, strict=True)
-        for key, log in zip(grid.keys, logs.tolist(), strict=True)
-        if math.isfinite(log)
-    ]
-    write_atomically(folder / "figures.csv", render(Report("", "", records=figures), "csv"))
+    for file, unit, is_work in (("figures.csv", "nanoseconds", False), ("work.csv", "count", True)):
+        figures = [
+            {"run": entry.id, "date": entry.date, "device": entry.device}
+            | {"name": key.name, "metric": key.metric.name, unit: float(f"{key.metric.value(cost):.7g}")}
+            for entry, costs in zip(entries, grid.costs, strict=True)
+            for key, cost in zip(grid.keys, costs.tolist(), strict=True)
+            if math.isfinite(cost) and key.metric.is_work == is_work
+        ]
+        if figures or not is_work:
+            write_atomically(folder / file, render(Report("", "", records=figures), "csv"))
     write_atomically(folder / "runs.json", render(listing(history.path, entries), "json"))
 
 
+def origin_of(path: Path, entries: Sequence[Entry]) -> Origin:
+    days = f"{entries[0].date[:10]} to {entries[-1].date[:10]}"
+    return Origin(path.name, Origin.of(path, entries[-1].context).gpu, days)
+
+
 def _row(entry: Entry) -> list[Cell]:
+    accepted = defaultdict(list)
+    for one in entry.acceptances:
+        accepted[one.reason].append(one.pattern)
     notes = [f"{key}={value}" for key, value in entry.tags.items()]
     notes += [] if entry.whole else ["cut short"]
     notes += [] if entry.excluded is None else [f"excluded: {entry.excluded}"]
-    notes += [f"accepted {one.pattern}: {one.reason}" for one in entry.acceptances]
+    notes += [f"accepted {units.listed(patterns)}: {reason}" for reason, patterns in accepted.items()]
     return [
         Cell(str(entry.id), entry.id),
         Cell(entry.date),

@@ -1,17 +1,22 @@
 """A fleet's upgrade as a report: the changes common to all, then the worst GPUs."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from hipgauge import units
 from hipgauge.fleet.nodes import Problem
+from hipgauge.fleet.pairing import SnapshotFolder
 from hipgauge.fleet.upgrade import FleetRow, NodeChange, Upgrade
-from hipgauge.metric import as_change
+from hipgauge.metric import Metric, as_change
 from hipgauge.model import is_host_control
 from hipgauge.render.report import CHANGE_TONES as TONES
 from hipgauge.render.report import Block, Cell, Interval, IntervalChart, Paragraph, Report, Table, Tone
 from hipgauge.reports import fleet
 from hipgauge.reports.cases import row_case
+from hipgauge.reports.differences import describe, in_words
+from hipgauge.reports.findings import Group, evidence_block, finding_blocks, finding_documents, groups
+from hipgauge.reports.why import flat_work, why, with_work_document, work_cell
 from hipgauge.verdict import Row, Verdict, conclude
 
 _BRIEF = 15
@@ -19,7 +24,11 @@ _WORST_NODES = 5
 
 
 def upgrade_report(
-    upgrades: Sequence[Upgrade], problems: Sequence[Problem], warnings: Sequence[str], blind_share: float
+    sides: Sequence[SnapshotFolder],
+    upgrades: Sequence[Upgrade],
+    problems: Sequence[Problem],
+    warnings: Sequence[str],
+    blind_share: float,
 ) -> Report:
     nodes = [change for upgrade in upgrades for change in upgrade.nodes]
     problems = [*problems, *(problem for upgrade in upgrades for problem in upgrade.problems)]
@@ -33,11 +42,10 @@ def upgrade_report(
         f"{units.count(len(judged), 'benchmark')} slowed down and {counts[Verdict.IMPROVED]} sped up"
     ) + (f"; {units.count(len(odd), 'GPU')} fared far worse than the rest" if odd else "")
     cases = [
-        row_case(row, f"{units.percent(row.change)} ({_interval(row)})", name=f"{row.key} on {device}")
+        row_case(row, _evidence(row), name=f"{row.key} on {device}")
         for device, row in rows
         if not is_host_control(row.name)
     ]
-    documents = [_row_document(device, row) for device, row in rows]
     return Report(
         "hipgauge fleet: upgrade",
         fleet.headline(found, conclusion),
@@ -45,7 +53,7 @@ def upgrade_report(
             *(block for upgrade in upgrades for block in _upgrade_blocks(upgrade)),
             *fleet.problem_table(problems),
         ],
-        warnings,
+        [*warnings, *(warning for upgrade in upgrades for warning in _warnings(upgrade))],
         data={
             "verdict": conclusion.word,
             "upgrade": [
@@ -53,11 +61,12 @@ def upgrade_report(
                 for upgrade in upgrades
                 for (key, old, new), count in upgrade.changes.items()
             ],
-            "benchmarks": documents,
+            "findings": finding_documents(group for upgrade in upgrades for group in _groups(upgrade)),
+            "benchmarks": [with_work_document(_row_document(device, row), row) for device, row in rows],
             "nodes": [_node_document(change) for change in nodes],
             "problems": [fleet.spelled(problem) for problem in problems],
         },
-        records=documents,
+        records=[_row_document(device, row) | flat_work(row) for device, row in rows],
         cases=cases
         + [
             row_case(Row(name=str(c.node.path), verdict=Verdict.REGRESSED), fleet.slow_text(c.slow))
@@ -66,17 +75,38 @@ def upgrade_report(
         + fleet.problem_cases(conclusion, problems),
         exit_code=conclusion.exit_code,
         notices=fleet.notices([change.node for change in nodes]),
+        origins=[fleet.origin(side.folder, side.nodes) for side in sides],
     )
 
 
+def _warnings(upgrade: Upgrade) -> Iterator[str]:
+    counts = {Metric.named(row.work.metric) for row in upgrade.rows if row.work}
+    # Work on one side only is no news.
+    nodes = [node for pair in upgrade.pairs for node in pair]
+    both = any(pair.before.has(work=True) and pair.after.has(work=True) for pair in upgrade.pairs)
+    return fleet.comparison_warnings(upgrade.device, nodes, counts if both else [None])
+
+
+def _groups(upgrade: Upgrade) -> list[Group]:
+    return groups(row for row in upgrade.rows if row.verdict in (Verdict.REGRESSED, Verdict.IMPROVED))
+
+
 def _upgrade_blocks(upgrade: Upgrade) -> Iterator[Block]:
-    changes = [f"{key} {old} → {new} on {count}" for (key, old, new), count in upgrade.changes.items()]
-    yield Paragraph(f"{upgrade.device}: {'; '.join(changes[:_BRIEF]) or 'no change of fingerprint'}.")
+    said = (in_words(pair.differences, pair.before.context, pair.after.context) for pair in upgrade.pairs)
+    tally = Counter(describe({what: values}) for own in said for what, values in own.items())
+    changes = [f"{text} on {units.count(count, 'GPU')}" for text, count in tally.most_common(_BRIEF)]
+    yield Paragraph(f"{upgrade.device}: {'; '.join(changes) or 'no recorded change of set-up'}.")
+    unusual = (row for row in upgrade.rows if not row.key.metric.only_disturbed_upward)
+    spelled = {row.name: f"{_amount(row)} {row.key.metric.name}" for row in unusual}
+    yield from finding_blocks(_groups(upgrade), spelled)
+    yield evidence_block([row for row in upgrade.rows if not is_host_control(row.name)])
     moved = [row for row in upgrade.rows if row.verdict is not Verdict.OK]
-    columns = ("Benchmark", "Change", "95% interval", "Verdict", "Note")
+    columns = ("Benchmark", "Change", "95% interval", "Work", "Verdict", "Note")
     yield Table("Across the fleet", columns, list(map(_row, upgrade.rows)), min(max(len(moved), 3), _BRIEF))
     intervals = [
-        Interval(str(r.key), r.change, r.low, r.high, TONES.get(r.verdict, Tone.PLAIN)) for r in moved
+        Interval(str(r.key), r.change, r.low, r.high, TONES.get(r.verdict, Tone.PLAIN))
+        for r in moved
+        if r.change is not None and r.low is not None and r.high is not None and math.isfinite(r.high)
     ]
     yield IntervalChart("Changes with their 95% intervals", intervals)
     shown = max(_WORST_NODES, sum(bool(change.slow) for change in upgrade.nodes))
@@ -87,15 +117,27 @@ def _row(row: FleetRow) -> list[Cell]:
     tone = TONES.get(row.verdict, Tone.PLAIN)
     return [
         Cell(str(row.key)),
-        Cell(units.percent(row.change), row.change, tone),
+        Cell(_amount(row), row.change, tone),
         Cell(_interval(row), row.low),
+        work_cell(row),
         Cell(row.verdict, tone=tone),
         Cell("describes the host, and is not judged" if is_host_control(row.name) else row.note),
     ]
 
 
+def _amount(row: FleetRow) -> str:
+    return "" if row.change is None else row.key.metric.spell_change(row.change, row.old, row.new)
+
+
 def _interval(row: FleetRow) -> str:
+    if row.low is None or row.high is None or not (row.old and row.new):
+        return ""
     return f"{units.percent(row.low)} to {units.percent(row.high)}"
+
+
+def _evidence(row: FleetRow) -> str:
+    time = f"{_amount(row)} ({_interval(row)})" if _interval(row) else _amount(row)
+    return "; ".join(filter(None, (time, why([row.work]) if row.work else "")))
 
 
 def _node_row(change: NodeChange) -> list[Cell]:
@@ -106,7 +148,7 @@ def _node_row(change: NodeChange) -> list[Cell]:
 
 
 def _row_document(device: str, row: FleetRow) -> dict[str, object]:
-    fields = ("verdict", "change", "low", "high", "pairs", "note")
+    fields = ("verdict", "change", "low", "high", "pairs", "note", "old", "new")
     named = {"name": row.name, "metric": row.key.metric.name, "device": device}
     return named | {field: getattr(row, field) for field in fields}
 
@@ -115,5 +157,9 @@ def _node_document(change: NodeChange) -> dict[str, object]:
     return fleet.identity(change.node) | {
         "change": change.overall,
         "worst": {"name": change.worst[0].name, "change": change.worst[1]},
-        "outlying": [{"name": s.key.name, "change": as_change(s.usual + s.excess)} for s in change.slow],
+        "outlying": [
+            {"name": s.key.name, "metric": s.key.metric.name, "change": as_change(s.usual + s.excess)}
+            | {"why": fleet.reason(s)}
+            for s in change.slow
+        ],
     }

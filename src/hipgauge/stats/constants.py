@@ -68,10 +68,17 @@ RAMP_SHARE = 0.2  # of the false-alarm rate; steps are commoner, and have the re
 CONFIRMATION_RATE = 0.05  # of wrongly adding a series to a step that others have proven
 MEMBER_SIGN = 0.1  # the p-value asked of a series where its group is known to have stepped
 SUSPECT_CHANCE = 0.01  # a sign of a step at a new driver is shown from here, though not yet proof
+HOST_KIND_SPREAD = 2.0  # of the level on another kind of host: so wide that the runs alone decide it
+RETIRED_AFTER = 14  # runs without a benchmark: two weeks of nights in which its absence withholds a pass
 
 # Fleets
 FLEET_SPREAD = 0.07  # divided by their number, the least spread between machines that is believed
 PAIRED_NOISE = 0.05  # between two runs on one machine, until more pairs say otherwise
 OUTLIER_TAIL_DOFS = (5, 12)  # one slow figure is held to the heavier tail, and two to the lighter
+COUNT_SPREAD = 0.002  # the same for counts of work, however few the machines: half of what they show
+FAST_SHARES = (
+    1 / 3,
+    1 / 10,
+)  # a fast group this large is no few lucky machines; the second, at twice as fast
 EVIDENCE_SIGMAS = 3.0  # once a machine is an outlier, figures this far out are shown as well
 UPGRADE_SIGN = 0.15  # the p-value under which a large, unproven slowdown withholds a pass

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.special import bdtrc
 
 from hipgauge.stats.arrays import Floats
-from hipgauge.stats.constants import MIN_RUNS, NOISE_FLOOR, WILD_SIGMAS
+from hipgauge.stats.constants import HOST_KIND_SPREAD, MIN_RUNS, NOISE_FLOOR, WILD_SIGMAS
 from hipgauge.stats.controls import slope_prior
 from hipgauge.stats.estimate import Estimate
 
@@ -41,22 +41,25 @@ class RunSeries:
     controls: Floats  # runs by controls, centred, with no gaps
     breaks: tuple[int, ...] = ()  # runs at which the level may jump for a known reason, which is no finding
     host: Sequence[bool] = ()  # which controls show the host's speed, if any do
+    kinds: Floats | None = None  # runs by kinds of host: 1 where a run had that kind, but for the commonest
     prior_variance: float = 0.0
     prior_dof: float = 0.0
 
 
 class LevelFit:
-    """Weighted least squares, with a ridge on the controls alone."""
+    """Weighted least squares, with no ridge on the level and its changes."""
 
     def __init__(self, series: RunSeries, changes: Sequence[Change], weights: Floats, noise: float) -> None:
         self.series, self.changes, self.weights, self.noise = series, tuple(changes), weights, noise
         runs, controls = series.controls.shape
         shapes = [*changes, *(Change(run, run) for run in (0, *series.breaks))]
-        self._design = np.column_stack([*(shape.shape(runs) for shape in shapes), series.controls])
+        kinds = np.empty((runs, 0)) if series.kinds is None else series.kinds
+        self._design = np.column_stack([*(shape.shape(runs) for shape in shapes), series.controls, kinds])
         self._levels = len(shapes)
         slopes, spread = slope_prior(series.host or [False] * controls)
-        prior = np.array([0.0] * len(shapes) + slopes)
-        ridge = np.array([1e-9] * len(shapes) + [(noise / spread) ** 2] * controls)
+        prior = np.array([0.0] * len(shapes) + slopes + [0.0] * kinds.shape[1])
+        spreads = [spread] * controls + [HOST_KIND_SPREAD] * kinds.shape[1]
+        ridge = np.array([1e-9] * len(shapes) + [(noise / one) ** 2 for one in spreads])
         self._weighted = self._design * weights[:, None]
         self.covariance = np.linalg.inv(self._weighted.T @ self._design + np.diag(ridge))
         values = np.where(weights > 0, series.values, 0.0)
@@ -86,8 +89,8 @@ class LevelFit:
 
     @property
     def adjusted(self) -> Floats:
-        """The values less what the controls explain."""
-        return self.series.values - self.series.controls @ self.coefficients[self._levels :]
+        """The values less what the controls and the kind of host explain."""
+        return self.series.values - self._design[:, self._levels :] @ self.coefficients[self._levels :]
 
     def variance(self, gain: Floats | float = 0.0, spent: int = 0) -> tuple[Floats, float]:
         """The noise's variance and its degrees of freedom, had `spent` more terms explained `gain` more."""

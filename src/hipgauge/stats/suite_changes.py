@@ -91,7 +91,8 @@ def _recent(series: RunSeries) -> LevelFit | None:
     """A quick fit to the last runs, with any clear step taken out."""
     start = max(len(series.values) - _RECENT, 0)
     breaks = tuple(run - start for run in series.breaks if run > start)
-    recent = RunSeries(series.values[start:], series.controls[start:], breaks, series.host)
+    kinds = None if series.kinds is None else series.kinds[start:]
+    recent = RunSeries(series.values[start:], series.controls[start:], breaks, series.host, kinds)
     if np.isfinite(recent.values).sum() < 2 * MIN_RUNS:
         return None
     return search(flat_fit(recent), _thresholds(np.zeros(len(recent.values)), CONFIRMATION_RATE))

@@ -2,23 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from hipgauge.figures.summary import Key
+from hipgauge.figures.summary import TAIL, Key
 from hipgauge.history import Entry
 from hipgauge.metric import as_change
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.change_search import has_room
-from hipgauge.stats.constants import SUSPECT_CHANCE
+from hipgauge.stats.constants import MIN_RUNS, SUSPECT_CHANCE
 from hipgauge.stats.estimate import Estimate
 from hipgauge.stats.level_model import Change, LevelFit
+from hipgauge.trend.gaps import Gap, find_gaps
 from hipgauge.trend.timeline import Timeline, Track, fit_tracks
+from hipgauge.verdict import WorkChange
 
 _SUSPECT_RUNS = 10  # after a change of GPU software, in which signs of a step are shown
+_MOST_EXPLAINED = 6  # events, since each means reading two runs
 
 
 class ChangeStatus(StrEnum):
@@ -27,6 +30,7 @@ class ChangeStatus(StrEnum):
     OPEN = "open"
     ACCEPTED = "accepted"
     WAIVED = "waived"
+    OFFSET = "offset"
     RECOVERED = "recovered"
     IMPROVED = "improved"
     MACHINE = "machine"
@@ -46,6 +50,11 @@ class LevelChange:
     after: float
     status: ChangeStatus
     reason: str = ""
+    work: WorkChange | None = None  # between the runs on either side: it says why
+
+    @property
+    def is_step(self) -> bool:
+        return self.first == self.last
 
     @property
     def change(self) -> float:
@@ -71,6 +80,11 @@ class Trend:
     steps: Sequence[LevelChange]
     drifts: Sequence[LevelChange]
     suspects: Sequence[LevelChange]
+    gaps: Sequence[Gap]
+
+    @property
+    def open_slowdowns(self) -> list[LevelChange]:
+        return [one for one in (*self.steps, *self.drifts) if one.status is ChangeStatus.OPEN]
 
     @property
     def latest(self) -> Entry:
@@ -89,25 +103,60 @@ class Trend:
         ]
 
 
-def analyse(timeline: Timeline, limits: Limits) -> Trend:
-    tracks = fit_tracks(timeline, limits)
+def analyse(timeline: Timeline, limits: Limits, tracks: Sequence[Track] | None = None) -> Trend:
+    """`tracks` spares fitting them again, when only what is accepted has changed."""
+    tracks = fit_tracks(timeline, limits) if tracks is None else tracks
     judge = _Judge(timeline.entries, limits)
     steps = [finding for track in tracks for finding in judge.steps(track)]
     drifts = [finding for track in tracks for finding in judge.drifts(track)]
+    found = _explained(_ranked(_offset([*steps, *drifts])), timeline, limits)
+    spans = {(step.key, step.first, step.last) for step in steps}
+    steps, drifts = (
+        [f for f in found if ((f.key, f.first, f.last) in spans) == step] for step in (True, False)
+    )
     recent = [run for run in timeline.gpu_software_changes if run >= len(timeline.entries) - _SUSPECT_RUNS]
-    suspects = [found for track in tracks for run in recent[-1:] if (found := _suspect(track, run))]
-    return Trend(timeline, tracks, _ranked(steps), _ranked(drifts), _ranked(suspects))
+    suspects = [one for track in tracks for run in recent[-1:] if (one := _suspect(track, run))]
+    return Trend(timeline, tracks, steps, drifts, _ranked(suspects), find_gaps(timeline, limits))
+
+
+def _offset(findings: Sequence[LevelChange]) -> list[LevelChange]:
+    """More work is no slowdown if a proven gain in time came with it."""
+    gains = defaultdict(list)
+    for one in findings:
+        if one.status is ChangeStatus.IMPROVED and one.key.metric.follows_host and one.key.metric != TAIL:
+            gains[one.key.name].append(one)
+
+    def is_offset(one: LevelChange) -> bool:
+        together = (gain.previous <= one.last and one.previous <= gain.last for gain in gains[one.key.name])
+        return one.key.metric.is_work and one.status is ChangeStatus.OPEN and any(together)
+
+    return [replace(one, status=ChangeStatus.OFFSET) if is_offset(one) else one for one in findings]
+
+
+def _explained(findings: Sequence[LevelChange], timeline: Timeline, limits: Limits) -> list[LevelChange]:
+    """With the counts of the runs on either side, for the open events and then the latest."""
+    counted, names = timeline.grid.counted, defaultdict(set)
+    for one in sorted(findings, key=lambda one: (one.status is not ChangeStatus.OPEN, -one.first)):
+        if counted[one.previous] and counted[one.last] and one.status is not ChangeStatus.MACHINE:
+            names[one.previous, one.last].add(one.key.name)
+    work = {}
+    for span in list(names)[:_MOST_EXPLAINED]:
+        old, new = (timeline.load(timeline.entries[run].id) for run in span)
+        work[span] = limits.work_changes(old, new, names[span]) if old and new else {}
+    return [replace(one, work=work.get((one.previous, one.last), {}).get(one.key.name)) for one in findings]
 
 
 class _Judge:
     def __init__(self, entries: Sequence[Entry], limits: Limits) -> None:
         self._context, self._limits = entries[-1].context, limits
-        self._accepted = [(run, entry) for run, entry in enumerate(entries) if entry.acceptances]
+        self._accepted = [(run, one) for run, entry in enumerate(entries) for one in entry.acceptances]
 
     def steps(self, track: Track) -> Iterator[LevelChange]:
         for change, size in zip(track.fit.changes, track.fit.sizes, strict=True):
             if change.is_step and abs(size) >= track.tolerance:
-                yield _finding(track.key, track.fit, [change], *self._status(track, [change]))
+                found = _finding(track.key, track.fit, [change], *self._status(track, [change]))
+                if found.before or abs(size) >= self._limits.tolerance(track.key, track.key.metric.cost(0)):
+                    yield found
 
     def drifts(self, track: Track) -> Iterator[LevelChange]:
         for changes in _slow_stretches(track):
@@ -123,13 +172,19 @@ class _Judge:
             return ChangeStatus.IMPROVED, ""
         if _undone(track, changes):
             return ChangeStatus.RECOVERED, ""
-        for run, entry in self._accepted:
-            since = sum(fit.estimate([c]).value * (1 - c.shape(run + 1)[run]) for c in changes)
-            if (acceptance := entry.acceptance_of(name)) and since < max(track.tolerance, 1e-9):
+        for run, acceptance in self._accepted:
+            if acceptance.names(name) and _is_covered(track, changes, run, step_only=acceptance.step_only):
                 return ChangeStatus.ACCEPTED, acceptance.reason
         if waiver := self._limits.waiver(name, self._context):
             return ChangeStatus.WAIVED, waiver.reason
         return ChangeStatus.OPEN, ""
+
+
+def _is_covered(track: Track, changes: Sequence[Change], run: int, *, step_only: bool) -> bool:
+    if step_only:  # later runs may move a step a little, and no other can be this near
+        return len(changes) == 1 and changes[0].is_step and abs(changes[0].first - run) < MIN_RUNS
+    since = sum(track.fit.estimate([c]).value * (1 - c.shape(run + 1)[run]) for c in changes)
+    return bool(since < max(track.tolerance, 1e-9))
 
 
 def _slow_stretches(track: Track) -> list[list[Change]]:

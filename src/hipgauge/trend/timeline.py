@@ -1,22 +1,23 @@
 """One device's runs in order, and the fit of each benchmark to them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, takewhile
 
 import numpy as np
 
 from hipgauge import fingerprint
-from hipgauge.figures.controls import doubted_controls
+from hipgauge.figures.controls import distrust
 from hipgauge.figures.summary import Grid, Key
 from hipgauge.history import Entry
-from hipgauge.model import is_control, is_gpu_control, is_host_control
+from hipgauge.model import Run, is_control, is_gpu_control, is_host_control, passes_filter
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.arrays import Floats
 from hipgauge.stats.level_model import Change, LevelFit, RunSeries
 from hipgauge.stats.suite_changes import Suite, fit_suite
+from hipgauge.trend.hosts import host_kinds
 
 Differences = dict[str, tuple[str, str]]
 
@@ -35,6 +36,12 @@ class Track:
 class Timeline:
     entries: Sequence[Entry]
     grid: Grid
+    load: Callable[[int], Run | None] = lambda _: None
+    """A run by its number, unless its files are lost."""
+
+    @cached_property
+    def host_kinds(self) -> Floats:
+        return host_kinds([entry.context for entry in self.entries])
 
     @cached_property
     def gpu_software_changes(self) -> list[int]:
@@ -47,11 +54,17 @@ class Timeline:
         return is_control(name) and not (is_gpu_control(name) and self.gpu_software_changes)
 
 
-def context_changes(old: Entry, new: Entry) -> Differences:
-    """The suite counts too: what ran before a benchmark can move it."""
+def context_changes(old: Entry, new: Entry, names: Iterable[str] = ()) -> Differences:
+    """With the suite, since what ran before can move a benchmark, and the run settings of `names`."""
     found = fingerprint.differences(old.context, new.context, placement=True)
     suites = old.context.get("hipgauge_suite", ""), new.context.get("hipgauge_suite", "")
-    return found | {"hipgauge_suite": suites} if all(suites) and suites[0] != suites[1] else found
+    if all(suites) and suites[0] != suites[1]:
+        found["hipgauge_suite"] = suites
+    for name in names:
+        before, after = (entry.settings.get(name, fingerprint.UNSET) for entry in (old, new))
+        if before != after:
+            return found | {"run_settings": (before, after)}
+    return found
 
 
 def tag_changes(old: Entry, new: Entry) -> Differences:
@@ -63,38 +76,62 @@ def tag_changes(old: Entry, new: Entry) -> Differences:
 
 
 def fit_tracks(timeline: Timeline, limits: Limits) -> list[Track]:
-    """The controls are searched first and alone. Then each benchmark is fitted beside them."""
+    """The controls are searched first and alone. Times are then fitted beside them. Counts never are."""
     grid, costs, hints = timeline.grid, timeline.grid.costs.T.copy(), _hints(timeline.entries)
 
-    def fit(columns: Sequence[int], controls: Sequence[Track], *, machine: bool) -> list[Track]:
-        states = np.column_stack([grid.costs[:, :0], *(_state(one, timeline.entries) for one in controls)])
-        host = [is_host_control(one.key.name) for one in controls]
+    def fit(chosen: Callable[[Key], bool], beside: RunSeries, *, machine: bool = False) -> list[Track]:
+        columns = [
+            column
+            for column, key in enumerate(grid.keys)
+            if timeline.describes_machine(key.name) == machine
+            and (machine or passes_filter(limits.filter, key.name))
+            and chosen(key)
+        ]
         keys = [grid.keys[column] for column in columns]
-        series = [RunSeries(costs[c], states, _breaks(grid.revisions[:, c]), host) for c in columns]
-        tolerances = limits.tolerances(keys, grid.costs[:, columns]).tolist()
+        series = [replace(beside, values=costs[c], breaks=_breaks(grid.revisions[:, c])) for c in columns]
+        # A counter's median may be zero, from which an absolute tolerance would be a boundless ratio.
+        usual = [(np.nanmedian if grid.keys[c].metric.unit else np.nanmax)(costs[c]) for c in columns]
+        tolerances = list(map(limits.tolerance, keys, usual))
         errors = [float(np.nanmedian(grid.errors[:, column])) for column in columns]
         # Changes well under the tolerance are fitted too: they can add up to a drift.
         suite = Suite(series, errors, [one / 3 for one in tolerances], _groups(keys), hints)
         fits = fit_suite(suite, limits.policy.false_alarm_rate)
         return [Track(*parts, machine) for parts in zip(keys, fits, tolerances, strict=True)]
 
-    is_machine = np.array([timeline.describes_machine(key.name) for key in grid.keys], dtype=bool)
-    controls = fit(np.flatnonzero(is_machine).tolist(), (), machine=True)
-    return [*fit(np.flatnonzero(~is_machine).tolist(), controls, machine=False), *controls]
+    alone = RunSeries(np.empty(0), grid.costs[:, :0])
+    by_kind = replace(alone, kinds=timeline.host_kinds)
+    controls = fit(lambda _: True, by_kind, machine=True)
+    states = np.column_stack([alone.controls, *(_state(one, controls, timeline.entries) for one in controls)])
+    adjusted = replace(by_kind, controls=states, host=[is_host_control(one.key.name) for one in controls])
+    return [
+        *fit(lambda key: key.metric.follows_host, adjusted),
+        *fit(lambda key: not key.metric.follows_host and not key.metric.is_work, by_kind),
+        *fit(lambda key: key.metric.is_work, alone),
+        *controls,
+    ]
 
 
-def _state(control: Track, entries: Sequence[Entry]) -> Floats:
-    """What a control says of the machine in each run, as a difference from its usual value.
+def _state(control: Track, controls: Sequence[Track], entries: Sequence[Entry]) -> Floats:
+    """What a control says of the machine in each run, as a difference from its usual value on such a host.
 
-    A step that came with a new kernel is taken out: left in, it would excuse the same step in a benchmark.
+    A change that it made alone, or with a new kernel, is taken out: it would excuse the same in a benchmark.
     """
-    state = control.fit.series.values.copy()
-    for run in control.fit.steps:
-        if doubted_controls([control.key.name], [entries[run - 1].context], entries[run].context):
-            state[run:] -= control.fit.estimate([Change(run, run)]).value
+    state = control.fit.adjusted
+    for change, size in zip(control.fit.changes, control.fit.sizes, strict=True):
+        # As shares of its own move, which is proven, and so counts whatever its size and direction.
+        moves = {one.key.name: _size_of(change, one.fit) / size for one in controls}
+        old, new = entries[change.last - change.is_step], entries[change.last]
+        if (doubt := distrust(moves, [old.context], new.context)) and control.key.name in doubt.controls:
+            state -= size * change.shape(len(state))
     for revision in np.split(state, control.fit.series.breaks):
         revision -= np.nanmedian(revision)
     return np.nan_to_num(state)
+
+
+def _size_of(change: Change, fit: LevelFit) -> float:
+    """How far a series moved there, whether or not that is significant."""
+    apart = [one for one in fit.changes if one.last < change.first - 1 or one.first > change.last + 1]
+    return fit.with_changes([*apart, change]).estimate([change]).value
 
 
 def _breaks(revisions: Floats) -> tuple[int, ...]:
@@ -104,16 +141,19 @@ def _breaks(revisions: Floats) -> tuple[int, ...]:
 
 def _hints(entries: Sequence[Entry]) -> Floats:
     """How likely each run is to begin a step. A field that changes nightly, like a commit, says little."""
-    changed = [[], *([*context_changes(*pair), *tag_changes(*pair)] for pair in pairwise(entries))]
+    changed: list[list[str]] = [[]]
+    for old, new in pairwise(entries):
+        names = () if old.settings is new.settings else old.settings.keys() & new.settings.keys()
+        changed.append([*context_changes(old, new, names), *tag_changes(old, new)])
     counts = Counter(field for fields in changed for field in fields)
     return np.array([sum(counts[field] ** -2.0 for field in fields) for fields in changed], dtype=float)
 
 
 def _groups(keys: Sequence[Key]) -> list[list[int]]:
-    """Benchmarks that differ only in their axes, or else the variants of one operation."""
+    """Benchmarks that differ only in their axes, or else the variants of one operation. Counts need none."""
     members = defaultdict(list)
     for index, (name, metric) in enumerate(keys):
         parts = name.split("/")
         stem = list(takewhile(lambda part: ":" not in part and not part.isdecimal(), parts))
         members[metric.name, *(stem if 0 < len(stem) < len(parts) else parts[:2])].append(index)
-    return [group for group in members.values() if len(group) > 1]
+    return [group for group in members.values() if len(group) > 1 and not keys[group[0]].metric.is_work]

@@ -1,0 +1,90 @@
+import csv
+from dataclasses import replace
+
+import pytest
+from nights import add, counted, night, said, trend
+from support import hipgauge
+
+from hipgauge import trend as trend_of
+from hipgauge.history import recent_runs
+
+ROW = "event/record"
+MORE = {ROW: 1.11}
+"""110 instructions on top of 1100."""
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "history.db"
+
+
+def stepping(db, work, *, timed=True, outside=100.0, **after):
+    old = [counted(night(day, context={"libc_version": "2.36"}), timed=timed) for day in range(4)]
+    return add(
+        db, old + [counted(night(d, **after), work, timed=timed, outside=outside) for d in range(4, 8)]
+    )
+
+
+def check(db, *flags):
+    return hipgauge("trend", "--db", db, "--check", *flags)
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_a_step_in_work_is_open_and_says_why(db, timed):
+    (step,) = trend(stepping(db, MORE, timed=timed))["changes"]
+    assert (step["name"], step["metric"], step["status"]) == (ROW, "instructions", "open")
+    assert (step["change"], step["before"]) == pytest.approx((0.1, 1100), rel=1e-3)
+    result = check(db)
+    assert result.code == 1 and "+110 instructions (+10%), all in libamdhip64" in said(result)
+    assert check(db, "--work-tolerance", "12%").code == 0
+    assert check(db, "--tolerance", "50%").code == 1
+
+
+def test_controls_never_adjust_a_count(db):
+    assert check(stepping(db, {"*": 1.11}, host=1.1)).code == 1
+
+
+def test_more_work_that_came_with_a_gain_in_time_is_not_open(db):
+    stepping(db, MORE, scale={ROW: 0.8})
+    assert {one["status"] for one in trend(db)["changes"]} == {"offset", "improved"}
+    assert check(db).code == 0
+
+
+def test_a_step_in_time_alone_says_that_work_did_not_move(db):
+    assert "outside this thread's instructions" in said(check(stepping(db, {}, scale={ROW: 1.3})))
+
+
+@pytest.mark.parametrize(("work", "code"), [({}, 0), (MORE, 1)])
+def test_another_libc_leaves_the_runtime_s_instructions(db, work, code):
+    result = check(stepping(db, work, outside=400.0, context={"libc_version": "2.39"}))
+    assert result.code == code and "judged by runtime_instructions" in said(result)
+
+
+def test_runs_with_and_without_work_mix(db):
+    kinds = (lambda run, _: run, counted, lambda run, work: counted(run, work, timed=False))
+    for day in range(12):
+        add(db, [kinds[day % 3](night(day), MORE if day >= 6 else {})])
+        assert check(db).code == (day >= 10)
+
+
+def test_a_row_that_is_no_longer_counted_is_a_gap(db):
+    last = counted(night(6))
+    last = replace(last, work=last.work.only(set(last.names) - {ROW}))
+    result = check(add(db, [*(counted(night(day)) for day in range(6)), last]))
+    assert result.code == 3 and "did not count 1 benchmark" in said(result)
+
+
+def test_work_is_stored_exported_and_plotted_beside_time(db, tmp_path):
+    stepping(db, MORE)
+    assert recent_runs(db, 1)[0].work.repetitions(ROW, "instructions") == [(1210.0,)]
+    hipgauge("history", "export", "--db", db, "-o", out := tmp_path / "out")
+    stored = (tmp_path / "history-run-7" / "work" / "process-1.json").read_bytes()
+    assert (out / "run-8" / "work" / "process-1.json").read_bytes() == stored
+    rows = csv.DictReader((out / "work.csv").read_text().splitlines())
+    assert {row["count"] for row in rows if row["metric"] == "instructions"} == {"1100.0", "1210.0"}
+    assert "instructions" not in (out / "figures.csv").read_text()
+    charts = trend_of(db, plots=True).report.blocks[-1].charts
+    assert [(one.title, one.unit) for one in charts[:2]] == [
+        (ROW, "ns"),
+        (f"{ROW} (instructions)", "instructions"),
+    ]
