@@ -70,7 +70,7 @@ def _load_folder(folder: Path) -> Run:
 
 def _read(folder: Path, *, work: bool) -> Run:
     """The files of one folder. Any that is not read is named."""
-    if work and not os.path.lexists(folder):
+    if work and not any(folder.glob("process-*")):
         return Run(folder, ())
     files, measured = process_files(folder), 0
     processes, warnings, shortfalls = [], list(_passed_over(folder, files)), []
