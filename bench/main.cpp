@@ -82,6 +82,7 @@ void print_catalogue(const Selection& selection) {
     rows.push_back(json_object({{"name", entry->name},
                                 {"suite", std::string(name(entry->traits.suite))},
                                 {"isolation", entry->cold ? "cold" : isolation},
+                                {"counting", entry->traits.slow_to_count ? "slow" : "quick"},
                                 {"child", std::string(entry->traits.child)},
                                 {"about", std::string(entry->traits.about)}}));
   }

@@ -33,10 +33,12 @@ void sync_idle(Bench& bench) {
 }
 
 const Registrar registrar([](Catalogue& catalogue) {
-  catalogue.add_cold({"device/cold/start_up", "device/cold/first_launch"},
-                     {"A process's first hipSetDevice and hipFree(0), without loading the executable, while "
-                      "the parent keeps the GPU awake; then its first launch and wait."},
-                     cold_start);
+  catalogue.add_cold(
+      {"device/cold/start_up", "device/cold/first_launch"},
+      {.about = "A process's first hipSetDevice and hipFree(0), without loading the executable, while "
+                "the parent keeps the GPU awake; then its first launch and wait.",
+       .slow_to_count = true},
+      cold_start);
   constexpr std::string_view about =
       "hipDeviceGetAttribute, hipGetDeviceProperties, hipSetDevice of the current device, or "
       "hipDeviceSynchronize when idle, in batches.";

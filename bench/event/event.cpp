@@ -38,6 +38,9 @@ void time_record(Bench& bench, hipStream_t stream, unsigned flags) {
 }
 
 void record_in_crowd(Bench& bench, bool null_stream) {
+  if (!on_amd && bench.budget().count) {
+    throw NotCounted("with NVIDIA's driver, its count differs by up to half from process to process");
+  }
   bench.device().prepare_for_many_streams();
   const std::vector<Stream> others = make_used_streams(64, hipStreamDefault);
   time_record(bench, null_stream ? nullptr : others.front().get(), hipEventDefault);

@@ -113,8 +113,12 @@ constexpr std::array steps{
 const Registrar registrar([](Catalogue& catalogue) {
   for (const Step& step : steps) {
     for (const std::size_t nodes : {1, 16, 128}) {
+      const bool visits_each_node = step.time != time_enqueue && step.time != time_round_trip;
       catalogue.add(fmt::format("graph/{}/nodes:{}", step.name, nodes),
-                    {step.about, quick_if(step.time == time_round_trip && nodes == 16)}, [=](Bench& bench) {
+                    {.about = step.about,
+                     .suite = quick_if(step.time == time_round_trip && nodes == 16),
+                     .slow_to_count = visits_each_node && nodes > 16},
+                    [=](Bench& bench) {
                       Chain chain(bench, nodes);
                       step.time(bench, chain);
                       chain.launch();

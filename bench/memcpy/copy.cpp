@@ -78,7 +78,10 @@ void time(Bench& bench, const Variant& variant, const std::function<void(hipStre
 }
 
 void add(Catalogue& catalogue, const Variant& variant, std::string_view axes, const Traits& traits) {
-  catalogue.add(name(variant, axes), traits, [variant](Bench& bench) { measure(bench, variant); });
+  Traits own = traits;
+  own.slow_to_count =
+      variant.route.uses(Memory::pageable) && variant.shape.bytes() > MiB / 2;  // the host stages it
+  catalogue.add(name(variant, axes), own, [variant](Bench& bench) { measure(bench, variant); });
 }
 
 }  // namespace hipgauge::copies

@@ -142,7 +142,8 @@ const Registrar registrar([](Catalogue& catalogue) {
                 first_use);
   const Traits many{
       .about = "The total for creating, or destroying, this many streams, after as many have existed before.",
-      .child = child::many_streams};
+      .child = child::many_streams,
+      .slow_to_count = true};
   for (const std::size_t count : {std::size_t{16}, most_streams}) {
     catalogue.add(fmt::format("stream/create_many/streams:{}", count), many,
                   [=](Bench& bench) { cycle_many(bench, count, true); });

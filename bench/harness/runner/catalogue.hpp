@@ -48,6 +48,8 @@ struct Traits {
   void (*precondition)() = nullptr;
   /// Raise it when a change to the code moves the figure.
   int revision = 1;
+  /// One operation is a hundred thousand instructions or so. Counting processes share such rows out evenly.
+  bool slow_to_count = false;
 };
 
 struct Entry {

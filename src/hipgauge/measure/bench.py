@@ -106,10 +106,11 @@ class Bench:
         return answer.last_words.removeprefix(f"{NAME}: ") if answer.status == _Code.CANNOT_COUNT else ""
 
     @property
-    def countable(self) -> dict[str, str]:
-        """Every benchmark but the controls, with the child process in which it runs, if any."""
+    def countable(self) -> dict[str, tuple[str, bool]]:
+        """Each benchmark but the controls: its child process, if any, and whether it is slow to count."""
         try:
-            return {row["name"]: row["child"] for row in json.loads(self._answer(self._counting_catalogue))}
+            rows = json.loads(self._answer(self._counting_catalogue))
+            return {row["name"]: (row["child"], row["counting"] == "slow") for row in rows}
         except (ValueError, LookupError, TypeError) as error:
             raise CannotVouchError(f"{self.path} --catalogue: the answer is no catalogue") from error
 

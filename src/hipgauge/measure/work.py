@@ -18,6 +18,8 @@ Shard = Sequence[str]
 _MOST_SHARDS = 16
 _START_COST = 4
 """Starting a process on a GPU takes about as long as counting this many benchmarks."""
+_SLOW_COST = 7
+"""A benchmark that is slow to count takes as long as this many others."""
 _MOST_IN_A_CHILD = 5
 _GPU_BYTES_EACH = 2**30
 """What a counting process may need, with its child and its buffers."""
@@ -32,14 +34,17 @@ def plan_shards(bench: Bench, only: Collection[str] | None = None) -> list[Shard
         return []
     wanted = set(bench.selection if only is None else only)
     groups: dict[tuple[str, str], list[str]] = {}
-    for name, child in bench.countable.items():
+    cost_of = {}
+    for name, (child, slow) in bench.countable.items():
         if name in wanted:
+            cost_of[name] = _SLOW_COST if slow else 1
             groups.setdefault((child, "" if child else name), []).append(name)
     # Benchmarks that run in one child stay together, to spare starts, unless they would hold the rest up.
     lots = []
     for (child, _), names in groups.items():
         parts = math.ceil(len(names) / _MOST_IN_A_CHILD)
-        lots += [(len(lot := names[i::parts]) + _START_COST * bool(child), lot) for i in range(parts)]
+        for lot in (names[part::parts] for part in range(parts)):
+            lots.append((sum(cost_of[name] for name in lot) + _START_COST * bool(child), lot))
     count = min(math.ceil(sum(cost for cost, _ in lots) / _START_COST), len(lots), _MOST_SHARDS)
     shards: list[list[str]] = [[] for _ in range(count)]
     costs = [0] * count
