@@ -48,7 +48,7 @@ def test_the_terminal_shows_verdict_then_findings_then_rows_then_a_command(check
     parts = (
         "launch/enqueue/args:0",
         "event/record",
-        "driver 100 to 101",
+        "driver from 100 to 101",
         "Regressed",
         "hipgauge run",
         "could have caught",

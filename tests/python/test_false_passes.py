@@ -232,7 +232,7 @@ def test_what_differs_is_said_once_in_peoples_words(check, tmp_path):
 
     old = write_run(tmp_path / "old", make_run(0, **QUIET | driver("580.178.04", "13000", "a", "/usr/lib")))
     said = check(tonight(**driver("595.45.04", "13020", "b", "/opt/new")), words=("diff", old))[1]
-    assert said.count("driver 580.178 to 595.45") == 1
+    assert said.count("driver from 580.178 to 595.45") == 1
     assert not any(word in said for word in ("13020", "bbbb", "/opt/new"))
     assert (
         "What differs"

@@ -3,7 +3,6 @@
 import argparse
 import math
 import re
-from pathlib import Path
 
 from hipgauge.model import passes_filter
 from hipgauge.policy import values
@@ -46,13 +45,3 @@ def pattern(text: str) -> str:
     except re.error as error:
         raise argparse.ArgumentTypeError(f"{text!r} is not a regular expression: {error}") from error
     return text
-
-
-def add_limit_arguments(parser: argparse.ArgumentParser, default: float) -> None:
-    parser.add_argument("--policy", type=Path, metavar="FILE", help="tolerances, waivers, false-alarm rate")
-    parser.add_argument(
-        "--tolerance",
-        type=fraction,
-        metavar="N%",
-        help=f"the smallest change that matters (default: the policy's, else {default:.0%}%)",
-    )

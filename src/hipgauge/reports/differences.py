@@ -44,7 +44,7 @@ def describe(changes: Differences) -> str:
 def differences_table(sides: Mapping[str, Differences]) -> Table:
     """For each later side, what `in_words` gave."""
     rows = [
-        [Cell(label * (len(sides) > 1)), Cell(what), Cell(f"{old} to {new}")]
+        [Cell(label * (len(sides) > 1)), Cell(what), Cell(f"from {old} to {new}")]
         for label, changes in sides.items()
         for what, (old, new) in changes.items()
     ]

@@ -87,7 +87,8 @@ def vouched(rows: Iterable[Row]) -> dict[str, int]:
 def evidence_block(rows: Sequence[Row]) -> Paragraph:
     counts = vouched(rows)
     if not (bands := [row.work.band for row in rows if row.work and row.work.band is not None]):
-        return Paragraph(f"This rests on time alone, which vouches for {counts['time']} benchmarks.")
+        vouches = f"This rests on time alone, which vouches for {units.count(counts['time'], 'benchmark')}."
+        return Paragraph(vouches * any(row.compared for row in rows))
     return Paragraph(
         f"Work vouches for {counts['work']} benchmarks, time for {counts['time']}, and neither for "
         f"{counts['neither']}. Work shows {units.percent(median_high(bands))} more instructions on the "
