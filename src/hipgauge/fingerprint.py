@@ -17,7 +17,7 @@ _INCIDENTAL = frozenset(
     {"date", "executable", "load_avg", "mhz_per_cpu", "caches", "json_schema_version", "library_build_type"}
     | {"gpu_index", "gpu_count", "gpu_pci_address", "hipgauge_suite", "hipgauge_filter"}
 )
-_INCIDENTAL_PATTERN = re.compile(r"health\..*|env\.(?:\w+_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL)")
+_INCIDENTAL_PATTERN = re.compile(r"health\..*|env\.(?:\w+_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|ROCJITSU_\w+)")
 _KERNEL = frozenset({"kernel_version", "kernel_driver_version"})
 _GPU_SOFTWARE = frozenset(
     {"driver_version", "driver_release", "driver_build_id", "kernel_driver_version", "firmware_version"}
@@ -46,6 +46,7 @@ class Device:
     pci_id: str = field(default="", compare=False)
     memory: str = field(default="", compare=False)
     uuid: str = field(default="", compare=False)
+    emulator: str = ""
 
     @property
     def unnamed(self) -> bool:
@@ -57,13 +58,18 @@ class Device:
         return bool(self.arch or self.product)
 
     @property
+    def stand_in(self) -> str:
+        """`simulated` or `emulated`, or empty for hardware. Figures of one of these never meet another's."""
+        return "emulated" if self.emulator else "simulated" * (self.arch == "sim")
+
+    @property
     def modes(self) -> tuple[str, str, str]:
         return self.compute_partition, self.memory_partition, self.xnack
 
     @property
     def special_modes(self) -> list[str]:
         """The modes that are not the default. An unrecorded one is taken to be the default."""
-        return [mode for mode in dict.fromkeys(self.modes) if mode not in _DEFAULT_MODES]
+        return [mode for mode in dict.fromkeys((*self.modes, self.emulator)) if mode not in _DEFAULT_MODES]
 
     @property
     def slug(self) -> str:
@@ -85,7 +91,7 @@ class Device:
         return self.arch.startswith("gfx") and (self.uuid == other.uuid != "" or same_memory)
 
     def __str__(self) -> str:
-        details = ", ".join(filter(None, (self.arch, *dict.fromkeys(self.modes))))
+        details = ", ".join(filter(None, (self.arch, *dict.fromkeys(self.modes), self.emulator)))
         return (self.product or "an unnamed device") + (f" ({details})" if details else "")
 
 
@@ -98,7 +104,9 @@ def device_of(context: Context) -> Device:
     xnack = value("xnack").lower() or next((f for f in features if f.startswith("xnack")), "")
     partitions = value("compute_partition").upper(), value("memory_partition").upper()
     hardware = value("gpu_pci_id"), value("gpu_memory_bytes"), value("gpu_uuid")
-    return Device(arch, value("gpu_name"), *partitions, _XNACK.get(xnack, ""), *hardware)
+    # The first release recorded only the variable, and the emulator takes a real product's name.
+    emulator = value("emulator") or "rocjitsu" * ("librocjitsu.so" in value("env.LD_PRELOAD"))
+    return Device(arch, value("gpu_name"), *partitions, _XNACK.get(xnack, ""), *hardware, emulator)
 
 
 def kinds(contexts: Iterable[Context]) -> list[str]:
@@ -167,6 +175,11 @@ def gpu_software_differs(old: Context, new: Context) -> bool:
     return not _GPU_SOFTWARE.isdisjoint(differences(old, new))
 
 
+def dispatch_differs(old: Context, new: Context) -> bool:
+    """Whether one runtime dispatches on the calling thread, and the other on a helper that is not counted."""
+    return len({old.get("dispatch", ""), new.get("dispatch", "")}.difference(_NO_VALUE)) > 1
+
+
 def unix_time(date: str) -> float | None:
     """Old files have no time zone. They count as UTC, so that every machine orders them alike."""
     for parse in (datetime.fromisoformat, lambda text: datetime.strptime(text, "%Y/%m/%d-%H:%M:%S")):
@@ -178,9 +191,19 @@ def unix_time(date: str) -> float | None:
 
 def notices(context: Context) -> list[str]:
     """What every report on this context must say."""
-    if device_of(context).arch == "sim":
-        return ["These figures come from the simulated runtime (sim), not from a GPU."]
-    return []
+    device, found = device_of(context), []
+    if device.arch == "sim":
+        found.append("These figures come from the simulated runtime (sim), not from a GPU.")
+    if device.emulator:
+        found.append(
+            f"The GPU is emulated ({device.emulator}), so only the runtime's own work is judged, and no time."
+        )
+    if context.get("stream_priorities") == "ignored":
+        found.append(
+            "This runtime ignores stream priorities, so every priority's row measures a normal stream. "
+            "DEBUG_HIP_IGNORE_STREAM_PRIORITY=0 makes it honour them."
+        )
+    return found
 
 
 def library_warnings(old: Context, new: Context, names: Iterable[str]) -> list[str]:

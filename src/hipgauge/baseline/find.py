@@ -50,8 +50,8 @@ def _candidates(folder: Path, device: Device) -> Iterator[Baseline]:
 def _if_it_fits(baseline: Baseline, device: Device, any_device: bool) -> Baseline:
     other = baseline.device
     mismatch = f"{baseline.path} is for {other}, but the run is from {device}"
-    if (device.arch == "sim") != (other.arch == "sim"):
-        raise NoBaselineError(f"{mismatch}: simulated figures never meet a GPU's")
+    if device.stand_in != other.stand_in:
+        raise NoBaselineError(f"{mismatch}: {device.stand_in or other.stand_in} figures never meet a GPU's")
     if device.known and other.known and not baseline.fits(device) and not any_device:
         raise NoBaselineError(f"{mismatch} (--any-device compares them anyway)")
     return baseline

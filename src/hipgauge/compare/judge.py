@@ -72,8 +72,10 @@ def require_one_kind_of_device(old: Run, new: Run, options: DiffOptions) -> None
     before, after = fingerprint.device_of(old.context), fingerprint.device_of(new.context)
     if before.known and after.known and not before.fits(after):
         sides = f"{old.path} is from {before}, and {new.path} from {after}"
-        if (before.arch == "sim") != (after.arch == "sim"):
-            raise CannotVouchError(f"{sides}: simulated figures say nothing about a GPU")
+        if before.stand_in != after.stand_in:
+            raise CannotVouchError(
+                f"{sides}: {before.stand_in or after.stand_in} figures say nothing about a GPU"
+            )
         if not options.any_device:
             raise CannotVouchError(f"{sides}: pass --any-device to compare different GPUs on purpose")
 

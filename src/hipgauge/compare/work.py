@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from hipgauge.baseline import Baseline
 from hipgauge.baseline.work import learned_unsteadiness
 from hipgauge.compare.rows import Sides
-from hipgauge.figures.work import comparable_count, unsteadiness, work_change
+from hipgauge.figures.work import comparable_count, despite_dispatch, unsteadiness, work_change
 from hipgauge.metric import INSTRUCTIONS
 from hipgauge.verdict import WorkChange, why_not_comparable
 
@@ -24,4 +24,4 @@ def work_changes(names: Iterable[str], sides: Sides, baseline: Baseline | None) 
             )
             tolerance = options.policy.settings(name).work_tolerated(options.work_tolerance)
             found[name] = work_change(name, wanted, sides.old.counts(name), sides.new, tolerance, learned)
-    return found
+    return despite_dispatch(found, [old.context], new.context)

@@ -48,6 +48,8 @@ def with_work(row: R, work: WorkChange | None, *, judges: bool = True) -> R:
         return row
     if work.verdict is Verdict.MISSING:
         return in_doubt(row, "were counted before and are not now", work.note)
+    if row.change is None and work.note:
+        return in_doubt(replace(row, expected=True), "may have moved work to another thread", work.note)
     if row.change is None:
         row = replace(row, verdict=work.verdict, note="", expected=True)
     elif row.verdict is Verdict.IMPROVED:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from hipgauge import fingerprint
 from hipgauge.figures.figure import Figure, Figures
@@ -21,7 +22,22 @@ def other_host_software(old: Iterable[Context], new: Context) -> list[str]:
 
 
 def comparable_count(old: Iterable[Context], new: Context) -> Metric:
-    return RUNTIME_INSTRUCTIONS if other_host_software(old, new) else INSTRUCTIONS
+    """An emulator runs in the calling thread too, so under one the whole count is never judged."""
+    only_the_runtime = fingerprint.device_of(new).emulator or other_host_software(old, new)
+    return RUNTIME_INSTRUCTIONS if only_the_runtime else INSTRUCTIONS
+
+
+def despite_dispatch(
+    changes: Mapping[str, WorkChange], old: Iterable[Context], new: Context
+) -> dict[str, WorkChange]:
+    """Where another thread now dispatches, less work may only have moved, and so is no improvement."""
+    moved = any(fingerprint.dispatch_differs(context, new) for context in old)
+    return {
+        name: replace(change, verdict=Verdict.INCONCLUSIVE, note="less work, but another thread dispatches")
+        if moved and change.verdict is Verdict.IMPROVED
+        else change
+        for name, change in changes.items()
+    }
 
 
 def unsteadiness(eras: Iterable[Sequence[Figure]]) -> float:
@@ -61,6 +77,11 @@ def work_change(
 
 def work_warnings(old: Sequence[Context], run: Run) -> Iterator[str]:
     """`old` holds the contexts in which the reference was counted."""
+    if run.work and any(fingerprint.dispatch_differs(context, run.context) for context in old):
+        yield (
+            f"{run.path} dispatches on the {run.context['dispatch']}, unlike its reference. Only the calling "
+            "thread is counted, so less work is no improvement here"
+        )
     if old and run.work is None:
         yield f"{run.path} has no counts of work, so only its time is judged"
     elif run.work and not old and not run.processes:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from hipgauge.baseline.model import Baseline
 from hipgauge.baseline.work import counted_runs, counting_contexts, learned_unsteadiness, usual_counts
 from hipgauge.figures.figure import Figures
-from hipgauge.figures.work import comparable_count, work_change
+from hipgauge.figures.work import comparable_count, despite_dispatch, work_change
 from hipgauge.gate.options import Options
 from hipgauge.model import is_control
 from hipgauge.verdict import Verdict, WorkChange, why_not_comparable
@@ -36,4 +36,4 @@ def work_changes(
         always_counted = len(counted_runs(baseline, name)) == most_runs or baseline.entries[name].steps
         if change.verdict is not Verdict.MISSING or always_counted:
             found[name] = change
-    return found
+    return despite_dispatch(found, contexts, figures.run.context)

@@ -139,6 +139,9 @@ def _usable_filter(pattern: str) -> str:
 
 
 def _assemble(timed: Run, counted: Run | None = None) -> Run:
+    if any(fingerprint.device_of(process.context).emulator for process in timed.processes):
+        _require_one_device(timed.path, [process for process in timed.processes if process.context])
+        timed = _without_times(timed, has_work=bool(counted and counted.processes))
     parts = [timed, *filter(None, [counted])]
     kept = [[p for p in part.processes if p.measurements] or list(part.processes[:1]) for part in parts]
     every = [
@@ -154,6 +157,16 @@ def _assemble(timed: Run, counted: Run | None = None) -> Run:
     return Run(
         timed.path, tuple(kept[0]), timed.plan, tuple(dict.fromkeys(warnings)), tuple(shortfalls), work
     )
+
+
+def _without_times(timed: Run, *, has_work: bool) -> Run:
+    """An emulator's times say nothing, so no command gets to see them."""
+    dropped = f"{timed.path}: its times are an emulator's, and are left out"
+    if has_work:
+        return replace(timed, processes=(), warnings=(*timed.warnings, dropped))
+    cause = f"{dropped}. Only work can be judged there: measure with hipgauge run --work-only"
+    emptied = replace(timed.processes[0], measurements={}, cut_short=False)
+    return replace(timed, processes=(emptied,), shortfalls=(*timed.shortfalls, cause))
 
 
 def _cut_off(process: Process) -> str:

@@ -11,18 +11,19 @@ from hipgauge.render.report import Cell, Origin, Paragraph, Report, Table
 
 
 def doctor_report(executable: Path, context: fingerprint.Context) -> Report:
+    device = fingerprint.device_of(context)
     problems = health.context_warnings(context)
     state = {
         key.removeprefix("health."): value for key, value in context.items() if key.startswith("health.")
     }
     fields = {"executable": str(executable), **fingerprint.stable_fields(context, placement=True)}
-    device = fingerprint.device_of(context)
+    task = "count work, but not to time," if device.emulator else "measure"
     return Report(
         title="hipgauge doctor",
         headline=(
             f"Not fit to measure on {device}: {units.count(len(problems), 'problem')}."
             if problems
-            else f"Fit to measure on {device}."
+            else f"Fit to {task} on {device}."
         ),
         blocks=[
             *(Paragraph(f"Problem: {problem}.") for problem in problems),
@@ -30,7 +31,7 @@ def doctor_report(executable: Path, context: fingerprint.Context) -> Report:
             _table("Fingerprint", fields),
         ],
         notices=fingerprint.notices(context),
-        warnings=list(_doubts(context)),
+        warnings=[] if device.emulator else list(_doubts(context)),
         data={"fit": not problems, "problems": problems, "context": context},
         records=[{"field": key, "value": value} for key, value in context.items()],
         exit_code=ExitCode.CANNOT_VOUCH if problems else ExitCode.PASS,

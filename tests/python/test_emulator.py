@@ -1,0 +1,105 @@
+"""Runs from an emulated GPU, and what the runtime's switches mean for a verdict."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from support import hipgauge
+from synthetic import counted, make_run, write_run
+
+from hipgauge.fingerprint import device_of
+
+ROW = "event/record"
+EMULATED = {"emulator": "rocjitsu"}
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def store(fields, *, work=True, timed=False, slower=1, **counts):
+        seed = len(list(tmp_path.glob("run*")))
+        run = make_run(seed, run_noise=0.005, process_noise=0.005, scale={ROW: slower})
+        run = replace(
+            run, processes=tuple(replace(p, context={**p.context, **fields}) for p in run.processes)
+        )
+        return write_run(tmp_path / f"run{seed}", counted(run, **counts, timed=timed) if work else run)
+
+    return store
+
+
+@pytest.fixture(params=["check", "diff"])
+def judge(request, stored):
+    def against(fields, run, *flags, **how):
+        old = [stored(fields, **how) for _ in range(3)]
+        if request.param == "diff":
+            return hipgauge("diff", old[0], run, *flags, "--format", "json")
+        assert hipgauge("baseline", *old, "-o", "base.json").code == 0
+        return hipgauge("check", run, "--baseline", "base.json", *flags, "--format", "json")
+
+    return against
+
+
+def verdict(result):
+    rows = {row["name"]: row for row in json.loads(result.out)["benchmarks"]}
+    return result.code, rows[ROW]["verdict"]
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [({"libc": 400_000}, (0, "ok")), ({"libc": 400_000, "scale": {ROW: 1.1}}, (1, "regressed"))],
+)
+def test_only_the_runtimes_own_instructions_reach_a_verdict(judge, stored, change, expected):
+    result = judge(EMULATED, stored(EMULATED, **change))
+    assert verdict(result) == expected
+    assert "The GPU is emulated (rocjitsu)" in result.out
+
+
+def test_emulated_times_are_never_judged(judge, stored):
+    result = judge(EMULATED, stored(EMULATED, timed=True, slower=5), timed=True)
+    assert verdict(result) == (0, "ok")
+    assert "its times are an emulator's" in result.out
+
+
+@pytest.mark.parametrize("fields", [EMULATED, {"env.LD_PRELOAD": "/opt/rocm/lib/librocjitsu.so"}])
+def test_emulated_times_alone_cannot_pass_or_be_learned(stored, fields):
+    old, new = stored(fields, work=False), stored(fields, work=False, slower=5)
+    result = hipgauge("diff", old, new)
+    assert result.code == 3
+    assert "--work-only" in result.out
+    assert hipgauge("baseline", old, new, "-o", "base.json").code != 0
+    assert "emulated" in hipgauge("show", old).out
+
+
+@pytest.mark.parametrize(("old", "new"), [({}, EMULATED), (EMULATED, {})])
+def test_an_emulated_gpu_never_meets_the_real_one(judge, stored, old, new):
+    result = judge(old, stored(new), "--any-device")
+    assert result.code == 3
+    assert "emulated figures" in result.out + result.err
+
+
+def test_an_emulated_gpu_has_a_baseline_of_its_own():
+    card = {"gpu_arch": "gfx942", "gpu_name": "AMD Instinct MI300X"}
+    assert device_of(card | EMULATED).slug == "gfx942/amd-instinct-mi300x-rocjitsu"
+    assert device_of(card | {"emulator": "none"}) == device_of(card)
+
+
+@pytest.mark.parametrize(
+    ("thread", "factor", "expected"),
+    [
+        ("calling thread", 0.8, (0, "improved")),
+        ("unknown", 0.8, (0, "improved")),
+        ("helper thread", 0.8, (3, "inconclusive")),
+        ("helper thread", 1.2, (1, "regressed")),
+    ],
+)
+def test_work_that_moved_to_a_helper_thread_is_no_improvement(judge, stored, thread, factor, expected):
+    result = judge({"dispatch": "calling thread"}, stored({"dispatch": thread}, scale={ROW: factor}))
+    assert verdict(result) == expected
+
+
+@pytest.mark.parametrize("priorities", ["ignored", "honoured"])
+def test_reports_say_that_priorities_are_ignored(judge, stored, priorities):
+    run = stored({"stream_priorities": priorities}, timed=True)
+    for result in (judge({}, run, timed=True), hipgauge("show", run)):
+        assert ("ignores stream priorities" in result.out) == (priorities == "ignored")
