@@ -1,21 +1,33 @@
-# An installed ROCm, as it is: at ROCM_PATH, in /opt/rocm, or from the distribution's packages.
-set(roots ${ROCM_PATH} $ENV{ROCM_PATH} $ENV{HIP_PATH} /opt/rocm)
-find_program(HIPGAUGE_HIPCC hipcc HINTS ${roots} PATH_SUFFIXES bin)
+# An installed ROCm, as it is: at ROCM_PATH, from pip, in /opt/rocm, or from the distribution's packages.
+execute_process(COMMAND rocm-sdk path --root OUTPUT_VARIABLE from_pip OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+set(roots ${ROCM_PATH} $ENV{ROCM_PATH} $ENV{HIP_PATH} ${from_pip} /opt/rocm)
+# hipcc is deprecated, but only it knows the layouts of old releases and of distributions.
+find_program(HIPGAUGE_HIPCC NAMES hipcc amdclang++ NAMES_PER_DIR HINTS ${roots} PATH_SUFFIXES bin)
 if(HIPGAUGE_HIPCC)
   get_filename_component(beside_compiler ${HIPGAUGE_HIPCC}/../.. ABSOLUTE)
   find_path(HIPGAUGE_HIP_INCLUDE hip/hip_runtime_api.h HINTS ${beside_compiler} ${roots} PATH_SUFFIXES include)
   find_library(HIPGAUGE_HIP_LIBRARY amdhip64 HINTS ${beside_compiler} ${roots} PATH_SUFFIXES lib lib64)
 endif()
 if(NOT HIPGAUGE_HIPCC OR NOT HIPGAUGE_HIP_INCLUDE OR NOT HIPGAUGE_HIP_LIBRARY)
-  message(FATAL_ERROR "No ROCm with hipcc, HIP's headers and libamdhip64 was found. Set ROCM_PATH, or install "
-    "it (on Debian: apt-get install hipcc).")
+  message(FATAL_ERROR "No ROCm with hipcc or amdclang++, HIP's headers and libamdhip64 was found. Set ROCM_PATH, "
+    "or install it (on Debian: apt-get install hipcc).")
+endif()
+
+get_filename_component(compiler_name ${HIPGAUGE_HIPCC} NAME)
+if(compiler_name MATCHES "clang")
+  set(compile ${HIPGAUGE_HIPCC} -x hip)
+  set(module_flags --cuda-device-only -c)
+else()
+  # Without HIP_PLATFORM, hipcc turns to nvcc where it finds one.
+  set(compile ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${HIPGAUGE_HIPCC})
+  set(module_flags --genco)
 endif()
 
 function(keep_those_that_compile result)
   set(known "")
   foreach(candidate ${ARGN})
-    execute_process(COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${HIPGAUGE_HIPCC} --offload-arch=${candidate}
-      -x hip -E /dev/null RESULT_VARIABLE refused OUTPUT_QUIET ERROR_QUIET)
+    execute_process(COMMAND ${compile} --offload-arch=${candidate} -x hip -E /dev/null
+      RESULT_VARIABLE refused OUTPUT_QUIET ERROR_QUIET)
     if(NOT refused)
       list(APPEND known ${candidate})
     endif()
@@ -32,7 +44,8 @@ if(NOT architectures AND HIPGAUGE_AGENT_ENUMERATOR AND EXISTS /dev/kfd)
   keep_those_that_compile(architectures ${present})
 endif()
 if(NOT architectures)
-  keep_those_that_compile(architectures gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1201)
+  keep_those_that_compile(architectures gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1102
+    gfx1150 gfx1151 gfx1200 gfx1201)
 endif()
 if(NOT architectures)
   message(FATAL_ERROR "${HIPGAUGE_HIPCC} compiles for none of the usual GPUs. Set CMAKE_HIP_ARCHITECTURES.")
@@ -41,9 +54,7 @@ list(REMOVE_DUPLICATES architectures)
 message(STATUS "HIP: ${HIPGAUGE_HIPCC}, for ${architectures}")
 list(TRANSFORM architectures PREPEND --offload-arch=)
 
-# Without HIP_PLATFORM, hipcc turns to nvcc where it finds one.
-hipgauge_gpu_platform(COMPILE ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${HIPGAUGE_HIPCC} ${architectures}
-  OBJECT_FLAGS -fPIC MODULE_FLAGS --genco)
+hipgauge_gpu_platform(COMPILE ${compile} ${architectures} OBJECT_FLAGS -fPIC MODULE_FLAGS ${module_flags})
 target_include_directories(hipgauge_platform SYSTEM PUBLIC ${HIPGAUGE_HIP_INCLUDE})
 target_compile_definitions(hipgauge_platform PUBLIC __HIP_PLATFORM_AMD__)
 target_link_libraries(hipgauge_platform PUBLIC ${HIPGAUGE_HIP_LIBRARY})

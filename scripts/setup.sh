@@ -100,10 +100,18 @@ ensure_build_tools() {
     ensure_library fmt/format.h libfmt-dev
 }
 
+# Wherever cmake/amd.cmake looks.
+has_rocm() {
+    local compiler
+    for compiler in {,"${ROCM_PATH:-${HIP_PATH:-/opt/rocm}}/bin/"}{hipcc,amdclang++} rocm-sdk; do
+        have "$compiler" && return
+    done
+}
+
 # An installed ROCm is used as it is. For NVIDIA, HIP_PATH names headers that the user has chosen.
 ensure_platform() {
     case $1 in
-    amd) have hipcc || [ -x "${ROCM_PATH:-/opt/rocm}/bin/hipcc" ] || apt_install hipcc ;;
+    amd) has_rocm || apt_install hipcc ;;
     nvidia)
         [ -n "${HIP_PATH:-}" ] || [ -d "${ROCM_PATH:-/opt/rocm}/include/hip/nvidia_detail" ] ||
             "$root/scripts/toolchain.sh" nvidia
