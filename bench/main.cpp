@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "harness/hip/helper.hpp"
 #include "harness/machine/fingerprint.hpp"
 #include "harness/machine/host.hpp"
 #include "harness/runner/child.hpp"
@@ -135,6 +136,9 @@ int complain(const std::exception& error, ExitCode code) {
 int main(int argc, char** argv) {
   using namespace hipgauge;
   try {
+    if (served_as_helper({argv, argv + argc})) {
+      return measured;
+    }
     const ExitCode code = run(parse_options(std::vector<std::string>(argv, argv + argc)));
     throw_deferred_failure();
     return code;

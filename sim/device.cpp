@@ -34,6 +34,8 @@ const char* hipGetErrorName(hipError_t error) {
       return "hipErrorNotReady";
     case hipErrorPeerAccessAlreadyEnabled:
       return "hipErrorPeerAccessAlreadyEnabled";
+    case hipErrorNotSupported:
+      return "hipErrorNotSupported";
     case hipErrorUnknown:
       break;
   }

@@ -22,11 +22,12 @@ constexpr Time tick{10};
 std::uint64_t counter = 0;
 std::array<std::byte, symbol_bytes + 4096> buffer;
 
-sim::Work count_at(std::uint64_t* address) {
-  return {kernel_time, [address](Time) { ++*address; }};
+sim::Work count_at(std::uint64_t* address, std::uint64_t amount = 1) {
+  return {kernel_time, [=](Time) { *address += amount; }};
 }
 
 constexpr sim::Kernel counting{[](void**) { return count_at(&counter); }};
+constexpr sim::Kernel adding{[](void** arguments) { return count_at(&counter, static_cast<unsigned char*>(arguments[0])[add_argument_bytes - 1]); }};
 constexpr sim::Kernel counting_at{
     [](void** arguments) { return count_at(*static_cast<std::uint64_t**>(arguments[0])); }};
 
@@ -37,6 +38,7 @@ hipError_t count(const Launch& launch, std::size_t /*argument_bytes*/) {
 }
 
 const void* count_function() { return &counting; }
+const void* add_function() { return &adding; }
 const void* counter_symbol() { return &counter; }
 const void* module_image() { return &counting_at; }
 const void* buffer_symbol() { return buffer.data(); }

@@ -9,8 +9,14 @@ struct ihipModule_t {
   hipFunction_t only_function;
 };
 
+struct hipGraphNode {
+  size_t position;
+};
+
+/// Its nodes run in the order in which they were added, which is one that their dependencies allow.
 struct ihipGraph {
   std::vector<sim::Work> nodes;
+  std::deque<hipGraphNode> handles{};
 };
 
 struct hipGraphExec {
@@ -19,8 +25,12 @@ struct hipGraphExec {
 
 namespace {
 
+sim::Work work_of(const void* function, void** arguments) {
+  return static_cast<const sim::Kernel*>(function)->bind(arguments);
+}
+
 hipError_t launch(const char* name, const void* function, void** arguments, hipStream_t stream) {
-  return call(name, [&] { sim::launch(stream, static_cast<const sim::Kernel*>(function)->bind(arguments)); });
+  return call(name, [&] { sim::launch(stream, work_of(function, arguments)); });
 }
 
 }  // namespace
@@ -58,6 +68,37 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned /*grid_x*/, un
                                  unsigned /*block_z*/, unsigned /*shared*/, hipStream_t stream,
                                  void** arguments, void** /*extra*/) {
   return launch(__func__, function, arguments, stream);
+}
+
+hipError_t hipExtModuleLaunchKernel(hipFunction_t function, uint32_t /*global_x*/, uint32_t /*global_y*/, uint32_t /*global_z*/, uint32_t /*local_x*/, uint32_t /*local_y*/, uint32_t /*local_z*/, size_t /*shared*/, hipStream_t stream, void** arguments, void** extra, hipEvent_t /*start*/, hipEvent_t /*stop*/, uint32_t /*flags*/) {
+  // The buffer's address follows its marker, and the kernels here have one argument.
+  return launch(__func__, function, extra != nullptr ? extra + 1 : arguments, stream);
+}
+
+hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* /*function*/) {
+  return call(__func__, [&] { *attributes = {1024}; });
+}
+
+hipError_t hipFuncSetAttribute(const void* function, hipFuncAttribute /*attribute*/, int value) {
+  return call(__func__, [&] { require(function != nullptr && value >= 0); });
+}
+
+hipError_t hipGraphCreate(hipGraph_t* graph, unsigned /*flags*/) {
+  return call(__func__, [&] { *graph = sim::create<ihipGraph>("graph"); });
+}
+
+hipError_t hipGraphAddKernelNode(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* /*after*/, size_t /*count*/, const hipKernelNodeParams* parameters) {
+  return call(__func__, [&] {
+    *node = &graph->handles.emplace_back(hipGraphNode{graph->nodes.size()});
+    graph->nodes.push_back(work_of(parameters->func, parameters->kernelParams));
+  });
+}
+
+hipError_t hipGraphExecKernelNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node, const hipKernelNodeParams* parameters) {
+  return call(__func__, [&] {
+    require(node != nullptr && node->position < executable->nodes.size());
+    executable->nodes[node->position] = work_of(parameters->func, parameters->kernelParams);
+  });
 }
 
 hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode /*mode*/) {

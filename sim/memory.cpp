@@ -4,7 +4,9 @@
 
 #include "runtime.hpp"
 
+using sim::allocate;
 using sim::call;
+using sim::release;
 using sim::releasing_call;
 using sim::require;
 
@@ -12,45 +14,64 @@ struct ihipMemPoolHandle_t {};
 
 namespace {
 
-std::map<void*, size_t> device_allocations;
+struct Allocation {
+  size_t bytes;
+  std::string_view kind;
+};
+std::map<void*, Allocation> allocations;
 
 size_t free_bytes() {
-  return std::accumulate(device_allocations.begin(), device_allocations.end(), sim::settings().memory_bytes,
-                         [](size_t left, const auto& allocation) { return left - allocation.second; });
-}
-
-void* allocate(size_t bytes, const char* kind) {
-  void* memory = std::calloc(1, bytes);
-  require(memory != nullptr, hipErrorOutOfMemory);
-  sim::hold(memory, kind);
-  return memory;
-}
-
-/// Waits for the device first, since queued work may use the memory.
-void release(void* memory, const char* kind) {
-  sim::finish_all();
-  sim::let_go(memory, kind);
-  std::free(memory);
+  return std::accumulate(allocations.begin(), allocations.end(), sim::settings().memory_bytes,
+                         [](size_t left, const auto& one) { return left - (one.second.kind == "device memory" ? one.second.bytes : 0); });
 }
 
 hipError_t allocate_on_device(const char* name, void** memory, size_t bytes) {
   return call(name, [&] {
     require(bytes <= free_bytes(), hipErrorOutOfMemory);
     *memory = allocate(bytes, "device memory");
-    device_allocations[*memory] = bytes;
   });
 }
 
 hipError_t free_on_device(const char* name, void* memory) {
   return releasing_call(name, [&] {
     if (memory != nullptr) {
-      device_allocations.erase(memory);
       release(memory, "device memory");
     }
   });
 }
 
 }  // namespace
+
+void* sim::allocate(size_t bytes, const char* kind) {
+  void* memory = std::calloc(1, bytes);
+  require(memory != nullptr, hipErrorOutOfMemory);
+  hold(memory, kind);
+  allocations[memory] = {bytes, kind};
+  return memory;
+}
+
+void sim::release(void* memory, const char* kind) {
+  finish_all();
+  let_go(memory, kind);
+  allocations.erase(memory);
+  std::free(memory);
+}
+
+size_t sim::allocated_bytes(void* memory) {
+  const auto found = allocations.find(memory);
+  return found != allocations.end() ? found->second.bytes : 0;
+}
+
+hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void* pointer) {
+  return call(__func__, [&] {
+    void* address = const_cast<void*>(pointer);
+    const auto after = allocations.upper_bound(address);
+    require(after != allocations.begin());
+    const auto& [start, allocation] = *std::prev(after);
+    require(address < static_cast<std::byte*>(start) + allocation.bytes);
+    *attributes = {address, allocation.kind == "pinned memory" ? address : nullptr};
+  });
+}
 
 hipError_t hipMalloc(void** memory, size_t bytes) { return allocate_on_device(__func__, memory, bytes); }
 
@@ -133,4 +154,8 @@ hipError_t hipMemPoolSetAttribute(hipMemPool_t pool, hipMemPoolAttr /*attribute*
 
 hipError_t hipMemPoolTrimTo(hipMemPool_t pool, size_t /*keep*/) {
   return call(__func__, [&] { require(pool != nullptr); });
+}
+
+hipError_t hipDeviceGraphMemTrim(int device) {
+  return call(__func__, [&] { require(device < sim::settings().devices, hipErrorInvalidDevice); });
 }

@@ -7,6 +7,7 @@
 #include <hip/sim.hpp>
 #include <mutex>
 #include <set>
+#include <thread>
 #include <utility>
 
 #include "harness/work/trap_flag.hpp"
@@ -210,6 +211,12 @@ void submit(hipStream_t stream, Work work) {
 }
 
 void launch(hipStream_t stream, Work work) {
+  if (settings().spins_when_idle) {
+    static const std::jthread spinner([](const std::stop_token& stop) {
+      while (!stop.stop_requested()) {
+      }
+    });
+  }
   submit(stream, std::move(work));
   if (settings().launches_block) {
     finish(stream);
@@ -235,5 +242,6 @@ void finish_all() {
 
 void hold(const void* object, const char* kind) { require(state().held.emplace(object, kind).second); }
 void let_go(const void* object, const char* kind) { require(state().held.erase({object, kind}) == 1); }
+bool is_held(const void* object, const char* kind) { return state().held.contains({object, kind}); }
 
 }  // namespace sim

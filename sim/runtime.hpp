@@ -81,6 +81,14 @@ void spend(Time duration);
 /// Objects that are still held at exit are reported, and change the exit code.
 void hold(const void* object, const char* kind);
 void let_go(const void* object, const char* kind);
+bool is_held(const void* object, const char* kind);
+
+/// Zeroed memory, which is held until it is released.
+void* allocate(std::size_t bytes, const char* kind);
+/// Waits for the device first, since queued work may use the memory.
+void release(void* memory, const char* kind);
+/// Of the allocation that starts here, or zero.
+std::size_t allocated_bytes(void* memory);
 
 template <class Object>
 Object* create(const char* kind, Object object = {}) {

@@ -60,6 +60,7 @@ Settings read_settings() {
           .devices = number("HIPGAUGE_SIM_DEVICES", "2", 0, 2),
           .memory_bytes = number<std::size_t>("HIPGAUGE_SIM_MEMORY_MIB", "2048", 1, 1U << 20U) << 20U,
           .launches_block = number("HIPGAUGE_SIM_LAUNCH_BLOCKING", "0", 0, 1) != 0,
+          .spins_when_idle = number("HIPGAUGE_SIM_IDLE_SPIN", "0", 0, 1) != 0,
           .optional_features = number("HIPGAUGE_SIM_FEATURES", "1", 0, 1) != 0,
           .event_scale = number("HIPGAUGE_SIM_EVENT_SCALE", "1", -1e6, 1e6),
           .delay = by_call("HIPGAUGE_SIM_DELAY", ""),

@@ -17,6 +17,7 @@ struct Settings {
   int devices;
   std::size_t memory_bytes;
   bool launches_block;
+  bool spins_when_idle;
   bool optional_features;
   double event_scale;
   /// Nanoseconds added to each call.

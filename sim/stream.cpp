@@ -66,6 +66,10 @@ hipError_t hipStreamGetPriority(hipStream_t stream, int* priority) {
   return call(__func__, [&] { *priority = sim::queue(stream).priority; });
 }
 
+hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus* status) {
+  return call(__func__, [&] { *status = sim::queue(stream).captured ? hipStreamCaptureStatusActive : hipStreamCaptureStatusNone; });
+}
+
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned /*flags*/) {
   return call(__func__,
               [&] { sim::submit(stream, {.gate = [time = event->time](Time, Time) { return *time; }}); });

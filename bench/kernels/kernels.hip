@@ -116,6 +116,7 @@ hipError_t count(const Launch& launch, std::size_t argument_bytes) {
 }
 
 const void* count_function() { return reinterpret_cast<const void*>(&device::count); }
+const void* add_function() { return reinterpret_cast<const void*>(&device::count_with<add_argument_bytes>); }
 const void* counter_symbol() { return &hipgauge_counter; }
 const void* buffer_symbol() { return &hipgauge_buffer; }
 

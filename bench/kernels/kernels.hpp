@@ -27,6 +27,10 @@ hipError_t count(const Launch& launch, std::size_t argument_bytes = 0);
 const void* count_function();
 const void* counter_symbol();
 
+/// A kernel that adds the last byte of its one argument to the counter.
+const void* add_function();
+inline constexpr std::size_t add_argument_bytes = 16;
+
 /// A code object whose one kernel adds one to the counter at the address that it is given.
 const void* module_image();
 inline constexpr const char* module_kernel = "count_at";

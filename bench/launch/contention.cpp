@@ -42,15 +42,15 @@ std::vector<Nanoseconds> launch_from_thread(int device, hipStream_t stream, Star
   return times;
 }
 
-void host_threads(Bench& bench, std::size_t count) {
-  const std::vector<Stream> streams = make_used_streams(count, hipStreamNonBlocking);
+void host_threads(Bench& bench, std::size_t count, std::size_t stream_count) {
+  const std::vector<Stream> streams = make_used_streams(stream_count, hipStreamNonBlocking);
   CountedKernel kernel;
   bench.sample([&](Timer& timer) {
     StartLine start(count);
     std::vector<std::future<std::vector<Nanoseconds>>> threads;
     threads.reserve(count);
-    for (const Stream& stream : streams) {
-      threads.push_back(std::async(std::launch::async, launch_from_thread, bench.device_index(), stream.get(),
+    for (std::size_t i = 0; i < count; ++i) {
+      threads.push_back(std::async(std::launch::async, launch_from_thread, bench.device_index(), streams[i % stream_count].get(),
                                    std::ref(start)));
     }
     for (auto& thread : threads) {
@@ -87,10 +87,18 @@ const Registrar registrar([](Catalogue& catalogue) {
     catalogue.add(
         fmt::format("launch/contended/host_threads:{}", count),
         {.about = "Each launching call, while this many threads launch at once, each on its own stream.",
-         .suite = standard_if(count != 2 && count != 8),
+         .suite = standard_if(count == 4 || count == 16),
          .child = child::host_threads,
          .tail = Tail::gated},
-        [=](Bench& bench) { host_threads(bench, count); });
+        [=](Bench& bench) { host_threads(bench, count, count); });
+    if (count > 1) {
+      catalogue.add(fmt::format("launch/shared_stream/host_threads:{}", count),
+                    {.about = "Each launching call, while this many threads launch at once on one stream.",
+                     .suite = standard_if(count == 4),
+                     .child = child::host_threads,
+                     .tail = Tail::gated},
+                    [=](Bench& bench) { host_threads(bench, count, 1); });
+    }
   }
   for (const bool round_trip : {false, true}) {
     for (const bool null_stream : {false, true}) {
@@ -100,7 +108,7 @@ const Registrar registrar([](Catalogue& catalogue) {
                         null_stream ? "null" : "nonblocking", count),
             {.about = "Each launch, or its round trip, while this many other streams exist: blocking, used "
                       "once, and idle.",
-             .suite = standard_if(count != 4),
+             .suite = standard_if(count == 64 ? !round_trip || null_stream : count == 21 && null_stream && !round_trip),
              .child = child::many_streams,
              .tail = Tail::gated},
             [=](Bench& bench) { other_streams(bench, count, null_stream, round_trip); });

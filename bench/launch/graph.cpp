@@ -1,28 +1,16 @@
 // The life of a graph that is a chain of kernels.
-#include "harness/hip/counted_kernel.hpp"
 #include "harness/runner/catalogue.hpp"
+#include "launch/graphs.hpp"
 
 namespace hipgauge {
 namespace {
 
-Graph capture(hipStream_t stream, std::size_t nodes, unsigned blocks = 1) {
-  HIP_CHECK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
-  hipError_t launched = hipSuccess;
-  for (std::size_t i = 0; i < nodes && launched == hipSuccess; ++i) {
-    launched = kernels::count({.stream = stream, .blocks = blocks});
-  }
-  // Ended whatever happened, or the stream would stay in capture for the benchmarks that follow.
-  Graph graph;
-  const hipError_t ended = hipStreamEndCapture(stream, graph.out());
-  check(launched, "kernels::count");
-  check(ended, "hipStreamEndCapture");
-  return graph;
-}
-
-GraphExec instantiate(const Graph& graph) {
-  GraphExec executable;
-  HIP_CHECK(hipGraphInstantiate(executable.out(), graph.get(), nullptr, nullptr, 0));
-  return executable;
+Graph capture_chain(hipStream_t stream, std::size_t nodes, unsigned blocks = 1) {
+  return capture(stream, [&] {
+    for (std::size_t i = 0; i < nodes; ++i) {
+      HIP_CHECK(kernels::count({.stream = stream, .blocks = blocks}));
+    }
+  });
 }
 
 /// What each step starts from. After the step, the graph as the step left it must run every node.
@@ -37,14 +25,14 @@ struct Chain {
   hipStream_t stream;
   std::size_t nodes;
   CountedKernel kernel;
-  Graph graph = capture(stream, nodes);
+  Graph graph = capture_chain(stream, nodes);
   GraphExec executable = instantiate(graph);
 };
 
 void time_capture(Bench& bench, Chain& chain) {
   bench.sample([&](Timer& timer) {
     chain.graph = {};
-    timer.time([&] { chain.graph = capture(chain.stream, chain.nodes); });
+    timer.time([&] { chain.graph = capture_chain(chain.stream, chain.nodes); });
   });
   chain.executable = instantiate(chain.graph);
 }
@@ -81,7 +69,7 @@ void time_round_trip(Bench& bench, Chain& chain) {
 }
 
 void time_update(Bench& bench, Chain& chain) {
-  const Graph wider = capture(chain.stream, chain.nodes, 2);
+  const Graph wider = capture_chain(chain.stream, chain.nodes, 2);
   const std::array alternatives{wider.get(), chain.graph.get()};
   bench.sample([&](Timer& timer) {
     timer.time_each(alternatives, [&](hipGraph_t graph) {
@@ -102,7 +90,7 @@ constexpr std::array steps{
     Step{"capture", "Capturing a chain of this many kernels from a stream.", time_capture},
     Step{"instantiate", "hipGraphInstantiate.", time_instantiate},
     Step{"upload",
-         "hipGraphUpload of a new executable graph, and hipStreamSynchronize. ROCm 6.2 and earlier upload "
+         "hipGraphUpload of a new executable graph, and hipStreamSynchronize. ROCm 6.4 and earlier upload "
          "nothing.",
          time_upload},
     Step{"enqueue", "hipGraphLaunch alone.", time_enqueue},
@@ -110,13 +98,21 @@ constexpr std::array steps{
     Step{"update", "hipGraphExecUpdate to a graph in which every node's grid differs.", time_update},
 };
 
+Suite suite_of(const Step& step, std::size_t nodes) {
+  const bool launches = step.time == time_enqueue || step.time == time_round_trip;
+  if (step.time == time_round_trip && nodes == 16) {
+    return Suite::quick;
+  }
+  return standard_if(step.time == time_enqueue || nodes == 16 || nodes == 128 || (launches && nodes == 1));
+}
+
 const Registrar registrar([](Catalogue& catalogue) {
   for (const Step& step : steps) {
-    for (const std::size_t nodes : {1, 16, 128}) {
+    for (const std::size_t nodes : {1, 16, 128, 512}) {
       const bool visits_each_node = step.time != time_enqueue && step.time != time_round_trip;
       catalogue.add(fmt::format("graph/{}/nodes:{}", step.name, nodes),
                     {.about = step.about,
-                     .suite = quick_if(step.time == time_round_trip && nodes == 16),
+                     .suite = suite_of(step, nodes),
                      .slow_to_count = visits_each_node && nodes > 16},
                     [=](Bench& bench) {
                       Chain chain(bench, nodes);

@@ -1,6 +1,11 @@
 // Launching one kernel, by each call and in each shape.
 #include "harness/hip/counted_kernel.hpp"
 #include "harness/runner/catalogue.hpp"
+#include "module/loaded_kernel.hpp"
+
+#if HIPGAUGE_HAS_AMD_EXTENSIONS
+#include <hip/hip_ext.h>
+#endif
 
 namespace hipgauge {
 namespace {
@@ -59,16 +64,24 @@ void extended([[maybe_unused]] Bench& bench, [[maybe_unused]] Until until) {
 }
 
 void from_module(Bench& bench, Until until) {
-  Module module;
-  hipFunction_t function = nullptr;
-  void* counter = nullptr;
-  HIP_CHECK(hipModuleLoadData(module.out(), kernels::module_image()));
-  HIP_CHECK(hipModuleGetFunction(&function, module.get(), kernels::module_kernel));
-  HIP_CHECK(hipGetSymbolAddress(&counter, kernels::counter_symbol()));
-  std::array<void*, 1> arguments{static_cast<void*>(&counter)};
+  LoadedKernel kernel;
+  kernel.load();
+  by_call(bench, until, [&](hipStream_t stream) { kernel.launch(stream); });
+}
+
+void extended_from_module([[maybe_unused]] Bench& bench, [[maybe_unused]] Until until) {
+#if HIPGAUGE_HAS_AMD_EXTENSIONS
+  LoadedKernel kernel;
+  kernel.load();
+  // As the BLAS libraries call it, with the arguments packed in a buffer.
+  std::size_t size = sizeof(kernel.counter);
+  std::array<void*, 5> packed{HIP_LAUNCH_PARAM_BUFFER_POINTER, static_cast<void*>(&kernel.counter), HIP_LAUNCH_PARAM_BUFFER_SIZE, &size, HIP_LAUNCH_PARAM_END};
   by_call(bench, until, [&](hipStream_t stream) {
-    HIP_CHECK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, arguments.data(), nullptr));
+    HIP_CHECK(hipExtModuleLaunchKernel(kernel.function, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, packed.data(), nullptr, nullptr, 0));
   });
+#else
+  throw Skip("hipExtModuleLaunchKernel exists only on AMD");
+#endif
 }
 
 void until_start(Bench& bench) {
@@ -96,6 +109,8 @@ void add_variants(Catalogue& catalogue, Until until, std::string_view stem, std:
                   {.about = about, .suite = suite, .tail = axis.empty() ? Tail::reported : Tail::optional},
                   [=](Bench& bench) { body(bench, until); });
   };
+  // A round trip adds the same wait to every variant, unless the device has more to do for it.
+  const bool enqueue = until == Until::enqueue;
   const auto shaped = [](kernels::Launch launch, std::size_t argument_bytes = 0) {
     return [=](Bench& bench, Until timed) {
       chevron(bench, timed, {bench.stream(), launch.blocks, launch.threads, launch.shared_bytes},
@@ -106,23 +121,24 @@ void add_variants(Catalogue& catalogue, Until until, std::string_view stem, std:
     const bool plain_round_trip = bytes == 0 && until == Until::round_trip;
     const bool extreme = bytes == 0 || bytes == kernels::argument_sizes.back();
     add(plain_round_trip ? "" : fmt::format("args:{}", bytes),
-        extreme ? Suite::quick : standard_if(bytes == 256), shaped({}, bytes));
+        extreme ? Suite::quick : standard_if(enqueue && bytes == 256), shaped({}, bytes));
   }
   for (const unsigned blocks : {64U, 1024U, 16384U}) {
     add(fmt::format("blocks:{}", blocks), standard_if(blocks == 1024),
         shaped({.blocks = blocks, .threads = 256}));
   }
   for (const unsigned bytes : {1024U, 32768U}) {
-    add(fmt::format("shared:{}", bytes), standard_if(bytes == 32768), shaped({.shared_bytes = bytes}));
+    add(fmt::format("shared:{}", bytes), standard_if(enqueue && bytes == 32768), shaped({.shared_bytes = bytes}));
   }
   add("stream:null", Suite::quick,
       [](Bench& bench, Until timed) { chevron(bench, timed, {.stream = nullptr}); });
-  add("stream:per_thread", Suite::standard,
+  add("stream:per_thread", standard_if(enqueue),
       [](Bench& bench, Until timed) { chevron(bench, timed, {.stream = hipStreamPerThread}); });
-  add("call:launch_kernel", Suite::standard, launch_kernel);
-  add("call:module", Suite::standard, from_module);
+  add("call:launch_kernel", standard_if(enqueue), launch_kernel);
+  add("call:module", standard_if(enqueue), from_module);
   add("call:cooperative", Suite::standard, cooperative);
-  add("call:ext", Suite::standard, extended);
+  add("call:ext", standard_if(enqueue), extended);
+  add("call:ext_module", standard_if(enqueue), extended_from_module);
 }
 
 const Registrar registrar([](Catalogue& catalogue) {

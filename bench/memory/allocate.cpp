@@ -21,6 +21,12 @@ void device_memory(Bench& bench, Step timed, std::size_t bytes) {
   cycle(bench, timed, [&] { return allocate_device(bytes); });
 }
 
+void large_device_memory(Bench& bench, Step timed, std::size_t bytes) {
+  device_memory(bench, timed, bytes);
+  const DeviceBuffer memory(bytes);
+  verify_usable(memory.view(bytes - 4 * KiB));
+}
+
 void pinned_memory(Bench& bench, Step timed, std::size_t bytes) {
   cycle(bench, timed, [&] { return allocate_pinned(bytes); });
 }
@@ -52,6 +58,13 @@ const Registrar registrar([](Catalogue& catalogue) {
             traits, [=](Bench& bench) { pair.measure(bench, step, bytes); });
       }
     }
+  }
+  // Apart from the others, since a driver may go on clearing so much memory after the call has returned.
+  for (const Step step : {Step::acquire, Step::release}) {
+    constexpr std::size_t bytes = 1024 * MiB;
+    catalogue.add(fmt::format("memory/{}/bytes:{}", step == Step::acquire ? "malloc" : "free", bytes),
+                  {"hipMalloc or hipFree of a gibibyte.", standard_if(step == Step::acquire), child::mappings},
+                  [=](Bench& bench) { large_device_memory(bench, step, bytes); });
   }
 });
 

@@ -71,12 +71,14 @@ void measure(Bench& bench, const Call& call, std::size_t bytes, bool enqueue_onl
 }
 
 const Registrar registrar([](Catalogue& catalogue) {
+  // The other forms end in the same code as one of these.
+  const std::set<std::string_view> distinct{"sync", "async", "d32_async", "2d_async", "3d_async"};
   for (const Call& call : calls) {
     for (const std::size_t bytes : {4 * KiB, 64 * KiB, MiB, 16 * MiB}) {
       catalogue.add(fmt::format("memory/memset/{}/complete/bytes:{}", call.name, bytes),
                     {"hipMemset or one of its forms, and a wait for its stream: even the synchronous ones "
                      "may return early.",
-                     standard_if(bytes == 64 * KiB || (call.name == "async" && bytes == 16 * MiB))},
+                     standard_if(bytes == 64 * KiB ? distinct.contains(call.name) : call.name == "async" && bytes == 16 * MiB)},
                     [=](Bench& bench) { measure(bench, call, bytes, false); });
     }
     if (call.name.ends_with("async")) {

@@ -111,4 +111,11 @@ void verify(View target, const Shape& shape, const Pattern& pattern) {
   });
 }
 
+void verify_usable(DeviceView memory) {
+  const Shape shape = Shape::linear(4 * KiB - guard_bytes);
+  write(memory, shape, Pattern::poison());
+  put(memory, 0, Pattern::varied().piece(0, shape.width));
+  verify(memory, shape, Pattern::varied());
+}
+
 }  // namespace hipgauge

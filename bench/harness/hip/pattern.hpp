@@ -44,4 +44,7 @@ void write(View target, const Shape& shape, const Pattern& pattern);
 /// Throws unless the rows hold the pattern, and the gaps and the guard bytes still hold poison.
 void verify(View target, const Shape& shape, const Pattern& pattern);
 
+/// Throws unless the 4 KiB from here on keep what is written to them.
+void verify_usable(DeviceView memory);
+
 }  // namespace hipgauge

@@ -24,6 +24,7 @@ inline constexpr std::string_view priority_queues = "priority_queues";
 inline constexpr std::string_view masked_queues = "masked_queues";
 inline constexpr std::string_view host_threads = "host_threads";
 inline constexpr std::string_view allocations = "allocations";
+inline constexpr std::string_view mappings = "mappings";
 inline constexpr std::string_view memory_pools = "memory_pools";
 inline constexpr std::string_view second_device = "second_device";
 inline constexpr std::string_view managed_memory = "managed_memory";
@@ -50,6 +51,8 @@ struct Traits {
   int revision = 1;
   /// One operation is a hundred thousand instructions or so. Counting processes share such rows out evenly.
   bool slow_to_count = false;
+  /// For a figure that is no call's time, but the time spent in each second: the counter that has it as a share.
+  std::string_view load_counter{};
 };
 
 struct Entry {

@@ -67,6 +67,9 @@ void record(benchmark::State& state, const Entry& entry, const Result& result) {
   if (summary.p99) {
     state.counters["p99"] = *summary.p99 * seconds_per_nanosecond;
   }
+  if (!entry.traits.load_counter.empty()) {
+    state.counters[std::string(entry.traits.load_counter)] = summary.p50 * seconds_per_nanosecond;
+  }
   if (entry.traits.tail == Tail::gated) {
     state.counters["gate_p99"] = 1;
   }
@@ -144,7 +147,7 @@ class Reporter : public benchmark::BenchmarkReporter {
     for (Run& run : runs) {
       restate(run);
       if (format_ == Format::csv) {  // whose columns are fixed by the first row
-        for (const char* counter : {"p50", "p99", "revision", "gate_p99"}) {
+        for (const char* counter : {"p50", "p99", "revision", "gate_p99", "idle_cpu"}) {
           run.counters.try_emplace(counter, NAN);
         }
       }

@@ -46,6 +46,9 @@ Result Runner::run(const Entry& entry) {
 }
 
 Result Runner::attempt(const Entry& entry, bool first_repetition) {
+  if (budget_.count && !entry.traits.load_counter.empty()) {
+    throw NotCounted("timed on other threads");
+  }
   Budget budget = budget_;
   if (entry.traits.tail != Tail::optional) {
     budget.min_samples = entry.traits.tail == Tail::gated ? gated_tail_samples : samples_for_p99;

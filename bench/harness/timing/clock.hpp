@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <ctime>
 
 #ifdef HIPGAUGE_SIM
 #include <hip/sim.hpp>
@@ -26,6 +27,12 @@ inline bool clock_is_virtual() {
 #else
   return false;
 #endif
+}
+
+inline Nanoseconds process_cpu_time() {
+  timespec time{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
 template <class Operation>

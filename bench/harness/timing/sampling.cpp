@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ctime>
 #include <numeric>
 
 #include "harness/errors.hpp"
@@ -15,12 +14,6 @@ constexpr int wall_factor = 3;
 
 /// How much longer a repetition may go on to reach its minimum number of samples.
 constexpr std::chrono::seconds grace{1};
-
-Nanoseconds process_cpu_time() {
-  timespec time{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-}
 
 /// Wall time since its creation. Where the clock is virtual, real time takes over once it is far ahead.
 class WallTime {

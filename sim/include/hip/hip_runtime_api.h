@@ -1,119 +1,9 @@
 // The part of HIP's host interface that hipgauge uses, for the simulated runtime.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <hip/hip_types.h>
 
 // NOLINTBEGIN: the names and forms are HIP's
-#define HIP_VERSION_MAJOR 6
-#define HIP_VERSION_MINOR 4
-#define HIP_VERSION_PATCH 0
-
-enum hipError_t {
-  hipSuccess = 0,
-  hipErrorInvalidValue = 1,
-  hipErrorOutOfMemory = 2,
-  hipErrorInsufficientDriver = 35,
-  hipErrorNoDevice = 100,
-  hipErrorInvalidDevice = 101,
-  hipErrorNotReady = 600,
-  hipErrorPeerAccessAlreadyEnabled = 704,
-  hipErrorUnknown = 999,
-};
-enum hipMemcpyKind {
-  hipMemcpyHostToHost,
-  hipMemcpyHostToDevice,
-  hipMemcpyDeviceToHost,
-  hipMemcpyDeviceToDevice
-};
-enum hipMemoryType { hipMemoryTypeHost = 1, hipMemoryTypeDevice };
-enum hipDeviceAttribute_t {
-  hipDeviceAttributeCanUseStreamWaitValue,
-  hipDeviceAttributeConcurrentManagedAccess,
-  hipDeviceAttributeCooperativeLaunch,
-  hipDeviceAttributeImageSupport,
-  hipDeviceAttributeMaxThreadsPerBlock,
-  hipDeviceAttributeMemoryPoolsSupported,
-};
-enum hipChannelFormatKind { hipChannelFormatKindUnsigned = 1 };
-enum hipStreamCaptureMode { hipStreamCaptureModeGlobal };
-enum hipGraphExecUpdateResult { hipGraphExecUpdateSuccess };
-enum hipMemAllocationType { hipMemAllocationTypePinned = 1 };
-enum hipMemLocationType { hipMemLocationTypeDevice = 1 };
-enum hipMemPoolAttr { hipMemPoolAttrReleaseThreshold = 4 };
-
-inline constexpr unsigned hipStreamDefault = 0, hipStreamNonBlocking = 1, hipStreamWaitValueEq = 1;
-inline constexpr unsigned hipEventDefault = 0, hipEventDisableTiming = 2;
-inline constexpr unsigned hipHostMallocDefault = 0, hipHostMallocMapped = 2, hipHostMallocWriteCombined = 4,
-                          hipHostMallocCoherent = 0x40000000;
-inline constexpr unsigned hipHostRegisterDefault = 0, hipArrayDefault = 0, hipMemAttachGlobal = 1,
-                          hipMallocSignalMemory = 2;
-inline constexpr int hipCpuDeviceId = -1;
-
-using hipStream_t = struct ihipStream_t*;
-using hipEvent_t = struct ihipEvent_t*;
-using hipGraph_t = struct ihipGraph*;
-using hipGraphExec_t = struct hipGraphExec*;
-using hipGraphNode_t = struct hipGraphNode*;
-using hipModule_t = struct ihipModule_t*;
-using hipFunction_t = const void*;
-using hipArray_t = struct hipArray*;
-using hipMemPool_t = struct ihipMemPoolHandle_t*;
-using hipDeviceptr_t = void*;
-using hipHostFn_t = void (*)(void*);
-using hipStreamCallback_t = void (*)(hipStream_t, hipError_t, void*);
-#define hipStreamPerThread ((hipStream_t)2)
-
-struct dim3 {
-  explicit dim3(unsigned length) : x(length) {}
-  unsigned x;
-};
-struct hipUUID {
-  char bytes[16];
-};
-struct hipDeviceProp_t {
-  char name[256];
-  char gcnArchName[256];
-  size_t totalGlobalMem;
-  int multiProcessorCount;
-  int maxThreadsPerMultiProcessor;
-};
-struct hipChannelFormatDesc {
-  int x;
-};
-struct hipPitchedPtr {
-  void* ptr;
-  size_t pitch, xsize, ysize;
-};
-struct hipExtent {
-  size_t width, height, depth;
-};
-struct hipMemcpy3DParms {
-  hipPitchedPtr srcPtr, dstPtr;
-  hipExtent extent;
-  hipMemcpyKind kind;
-};
-struct hip_Memcpy2D {
-  hipMemoryType srcMemoryType, dstMemoryType;
-  const void* srcHost;
-  void* dstHost;
-  hipDeviceptr_t srcDevice, dstDevice;
-  size_t srcPitch, dstPitch, WidthInBytes, Height;
-};
-struct hipMemPoolProps {
-  hipMemAllocationType allocType;
-  struct {
-    hipMemLocationType type;
-    int id;
-  } location;
-};
-
-inline hipPitchedPtr make_hipPitchedPtr(void* ptr, size_t pitch, size_t xsize, size_t ysize) {
-  return {ptr, pitch, xsize, ysize};
-}
-inline hipExtent make_hipExtent(size_t width, size_t height, size_t depth) { return {width, height, depth}; }
-inline hipChannelFormatDesc hipCreateChannelDesc(int x, int, int, int, hipChannelFormatKind) { return {x}; }
-
 extern "C" {
 const char* hipGetErrorName(hipError_t error);
 hipError_t hipGetLastError();
@@ -140,6 +30,7 @@ hipError_t hipStreamSynchronize(hipStream_t stream);
 hipError_t hipStreamQuery(hipStream_t stream);
 hipError_t hipStreamGetFlags(hipStream_t stream, unsigned* flags);
 hipError_t hipStreamGetPriority(hipStream_t stream, int* priority);
+hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus* status);
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags);
 hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void* data);
 hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback, void* data, unsigned flags);
@@ -174,6 +65,18 @@ hipError_t hipMemPoolCreate(hipMemPool_t* pool, const hipMemPoolProps* propertie
 hipError_t hipMemPoolDestroy(hipMemPool_t pool);
 hipError_t hipMemPoolSetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void* value);
 hipError_t hipMemPoolTrimTo(hipMemPool_t pool, size_t keep);
+hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void* pointer);
+hipError_t hipMemGetAllocationGranularity(size_t* granularity, const hipMemAllocationProp* properties, hipMemAllocationGranularity_flags option);
+hipError_t hipMemAddressReserve(void** address, size_t bytes, size_t alignment, void* wanted, unsigned long long flags);
+hipError_t hipMemAddressFree(void* address, size_t bytes);
+hipError_t hipMemCreate(hipMemGenericAllocationHandle_t* memory, size_t bytes, const hipMemAllocationProp* properties, unsigned long long flags);
+hipError_t hipMemRelease(hipMemGenericAllocationHandle_t memory);
+hipError_t hipMemMap(void* address, size_t bytes, size_t offset, hipMemGenericAllocationHandle_t memory, unsigned long long flags);
+hipError_t hipMemSetAccess(void* address, size_t bytes, const hipMemAccessDesc* access, size_t count);
+hipError_t hipMemUnmap(void* address, size_t bytes);
+hipError_t hipIpcGetMemHandle(hipIpcMemHandle_t* handle, void* memory);
+hipError_t hipIpcOpenMemHandle(void** memory, hipIpcMemHandle_t handle, unsigned flags);
+hipError_t hipIpcCloseMemHandle(void* memory);
 
 hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind kind);
 hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind kind, hipStream_t stream);
@@ -239,6 +142,13 @@ hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, con
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                                  unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                                  hipStream_t stream, void** arguments, void** extra);
+hipError_t hipExtModuleLaunchKernel(hipFunction_t function, uint32_t global_x, uint32_t global_y, uint32_t global_z, uint32_t local_x, uint32_t local_y, uint32_t local_z, size_t shared, hipStream_t stream, void** arguments, void** extra, hipEvent_t start, hipEvent_t stop, uint32_t flags);
+hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* function);
+hipError_t hipFuncSetAttribute(const void* function, hipFuncAttribute attribute, int value);
+hipError_t hipGraphCreate(hipGraph_t* graph, unsigned flags);
+hipError_t hipGraphAddKernelNode(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* after, size_t count, const hipKernelNodeParams* parameters);
+hipError_t hipGraphExecKernelNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node, const hipKernelNodeParams* parameters);
+hipError_t hipDeviceGraphMemTrim(int device);
 hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode);
 hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph);
 hipError_t hipGraphDestroy(hipGraph_t graph);

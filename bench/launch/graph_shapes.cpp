@@ -1,0 +1,130 @@
+// Graphs that are more than a fixed chain: with branches, with allocations, and with a node that changes.
+#include "harness/runner/catalogue.hpp"
+#include "launch/graphs.hpp"
+
+namespace hipgauge {
+namespace {
+
+constexpr std::size_t kernel_nodes = 16;
+
+/// A node's parameters, for the kernel that adds its argument's last byte to the counter.
+class Addition {
+ public:
+  explicit Addition(unsigned char amount) {
+    payload_.back() = amount;
+    parameters_.func = const_cast<void*>(kernels::add_function());
+    parameters_.gridDim = dim3(1);
+    parameters_.blockDim = dim3(1);
+    parameters_.kernelParams = &argument_;
+  }
+  Addition(const Addition&) = delete;
+  Addition& operator=(const Addition&) = delete;
+  ~Addition() = default;
+
+  [[nodiscard]] const hipKernelNodeParams* parameters() const { return &parameters_; }
+
+ private:
+  std::array<unsigned char, kernels::add_argument_bytes> payload_{};
+  void* argument_ = payload_.data();
+  hipKernelNodeParams parameters_{};
+};
+
+Graph empty_graph() {
+  Graph graph;
+  HIP_CHECK(hipGraphCreate(graph.out(), 0));
+  return graph;
+}
+
+using Nodes = std::vector<hipGraphNode_t>;
+
+hipGraphNode_t add_kernel(const Graph& graph, const Nodes& after) {
+  static const Addition one(1);
+  hipGraphNode_t node = nullptr;
+  HIP_CHECK(hipGraphAddKernelNode(&node, graph.get(), after.data(), after.size(), one.parameters()));
+  return node;
+}
+
+void time_launches(Bench& bench, const Graph& graph, bool round_trip) {
+  CountedKernel kernel;
+  const GraphExec executable = instantiate(graph);
+  hipStream_t stream = bench.stream();
+  const auto launch = [&] {
+    HIP_CHECK(hipGraphLaunch(executable.get(), stream));
+    kernel.expect(kernel_nodes);
+  };
+  round_trip ? bench.time_completion(stream, launch) : bench.time_enqueue(stream, launch, 1);
+  kernel.verify();
+}
+
+/// The runtime runs the branches on streams of its own.
+void fan(Bench& bench, bool round_trip) {
+  bench.device().prepare_for_many_streams();
+  const Graph graph = empty_graph();
+  const Nodes root{add_kernel(graph, {})};
+  Nodes branches(kernel_nodes - 2);
+  std::generate(branches.begin(), branches.end(), [&] { return add_kernel(graph, root); });
+  add_kernel(graph, branches);
+  time_launches(bench, graph, round_trip);
+}
+
+void allocating([[maybe_unused]] Bench& bench, [[maybe_unused]] bool round_trip) {
+#if HIPGAUGE_HIP_AT_LEAST(5, 7)
+  constexpr std::size_t blocks = 4;
+  bench.device().require(hipDeviceAttributeMemoryPoolsSupported, "memory pools");
+  require_device_memory(blocks * MiB);
+  hipStream_t stream = bench.stream();
+  const auto allocate_use_and_free = [&] {
+    for (std::size_t i = 0; i < blocks; ++i) {
+      DeviceMemory block;
+      HIP_CHECK(hipMallocAsync(block.out(), MiB, stream));
+      for (std::size_t node = 0; node < kernel_nodes / blocks; ++node) {
+        HIP_CHECK(kernels::count({.stream = stream}));
+      }
+      HIP_CHECK(hipFreeAsync(block.release(), stream));
+    }
+  };
+  time_launches(bench, capture(stream, allocate_use_and_free), round_trip);
+  HIP_CHECK(hipDeviceGraphMemTrim(bench.device_index()));
+#else
+  throw Skip("allocating in a graph needs HIP 5.7");
+#endif
+}
+
+void set_node_params(Bench& bench) {
+  CountedKernel kernel;
+  const Graph graph = empty_graph();
+  Nodes last;
+  for (std::size_t i = 0; i < kernel_nodes; ++i) {
+    last = {add_kernel(graph, last)};
+  }
+  const GraphExec executable = instantiate(graph);
+  const std::array<Addition, 2> alternatives{Addition(2), Addition(3)};
+  bench.sample([&](Timer& timer) {
+    timer.time_each(alternatives, [&](const Addition& addition) {
+      HIP_CHECK(hipGraphExecKernelNodeSetParams(executable.get(), last.front(), addition.parameters()));
+    });
+  });
+  HIP_CHECK(hipGraphLaunch(executable.get(), bench.stream()));
+  kernel.expect(kernel_nodes - 1 + 3);
+  kernel.verify();
+}
+
+const Registrar registrar([](Catalogue& catalogue) {
+  for (const bool round_trip : {false, true}) {
+    const std::string stem = round_trip ? "graph/round_trip/shape:" : "graph/enqueue/shape:";
+    catalogue.add(stem + "fan",
+                  {"Launching a graph of one kernel, 14 side by side, and one that waits for them all.",
+                   Suite::standard, child::many_streams},
+                  [=](Bench& bench) { fan(bench, round_trip); });
+    catalogue.add(stem + "alloc",
+                  {"Launching a chain of 16 kernels in which four blocks of 1 MiB are allocated and freed.",
+                   standard_if(!round_trip), child::memory_pools},
+                  [=](Bench& bench) { allocating(bench, round_trip); });
+  }
+  catalogue.add("graph/set_node_params",
+                {"hipGraphExecKernelNodeSetParams, with another argument for one node of 16."},
+                set_node_params);
+});
+
+}  // namespace
+}  // namespace hipgauge

@@ -1,0 +1,62 @@
+// Uploading straight from a mapped file, as programs load a model's weights.
+#include <sys/mman.h>
+
+#include <cstdio>
+#include <cstring>
+
+#include "memcpy/copy.hpp"
+
+namespace hipgauge::copies {
+namespace {
+
+struct Close {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, Close>;
+
+/// It has no name, so nothing is left of it however the process ends.
+File file_of_pattern(std::size_t bytes) {
+  File file(std::tmpfile());
+  bool written = file != nullptr;
+  for (std::size_t position = 0; written && position < bytes; position += Pattern::max_piece) {
+    const auto piece = Pattern::varied().piece(position, std::min(Pattern::max_piece, bytes - position));
+    written = std::fwrite(piece.data(), piece.size(), 1, file.get()) == 1;
+  }
+  if (!written || std::fflush(file.get()) != 0) {
+    throw Skip(fmt::format("cannot write a temporary file: {}", std::strerror(errno)));
+  }
+  return file;
+}
+
+void upload_mapped(Bench& bench, std::size_t bytes) {
+  const File file = file_of_pattern(bytes);
+  const DeviceBuffer destination(bytes + Scratch::slack);
+  const auto unmap = [bytes](void* pages) { munmap(pages, bytes); };
+  bench.verify_writes(destination.view(), Shape::linear(bytes), Pattern::varied(), [&] {
+    bench.sample([&](Timer& timer) {
+      // Afresh each time: a loader reads each page once, so neither page tables nor pinning are warm.
+      void* pages = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, fileno(file.get()), 0);
+      if (pages == MAP_FAILED) {
+        throw Skip(fmt::format("cannot map a temporary file: {}", std::strerror(errno)));
+      }
+      const std::unique_ptr<void, decltype(unmap)> mapping(pages, unmap);
+      timer.time([&] {
+        HIP_CHECK(hipMemcpy(destination.view().data, pages, bytes, hipMemcpyHostToDevice));
+        synchronise(nullptr);
+      });
+    });
+  });
+}
+
+const Registrar registrar([](Catalogue& catalogue) {
+  for (const std::size_t bytes : {64 * KiB, 2 * MiB}) {
+    catalogue.add("memcpy/h2d/file_mapped/sync/complete/" + bytes_axis(bytes),
+                  {"hipMemcpy from a fresh, read-only mapping of a file in the page cache, until the copy has "
+                   "ended.",
+                   standard_if(bytes > MiB), child::mappings},
+                  [=](Bench& bench) { upload_mapped(bench, bytes); });
+  }
+});
+
+}  // namespace
+}  // namespace hipgauge::copies
