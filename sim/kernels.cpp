@@ -27,7 +27,9 @@ sim::Work count_at(std::uint64_t* address, std::uint64_t amount = 1) {
 }
 
 constexpr sim::Kernel counting{[](void**) { return count_at(&counter); }};
-constexpr sim::Kernel adding{[](void** arguments) { return count_at(&counter, static_cast<unsigned char*>(arguments[0])[add_argument_bytes - 1]); }};
+constexpr sim::Kernel adding{[](void** arguments) {
+  return count_at(&counter, static_cast<unsigned char*>(arguments[0])[add_argument_bytes - 1]);
+}};
 constexpr sim::Kernel counting_at{
     [](void** arguments) { return count_at(*static_cast<std::uint64_t**>(arguments[0])); }};
 

@@ -70,7 +70,11 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned /*grid_x*/, un
   return launch(__func__, function, arguments, stream);
 }
 
-hipError_t hipExtModuleLaunchKernel(hipFunction_t function, uint32_t /*global_x*/, uint32_t /*global_y*/, uint32_t /*global_z*/, uint32_t /*local_x*/, uint32_t /*local_y*/, uint32_t /*local_z*/, size_t /*shared*/, hipStream_t stream, void** arguments, void** extra, hipEvent_t /*start*/, hipEvent_t /*stop*/, uint32_t /*flags*/) {
+hipError_t hipExtModuleLaunchKernel(hipFunction_t function, uint32_t /*global_x*/, uint32_t /*global_y*/,
+                                    uint32_t /*global_z*/, uint32_t /*local_x*/, uint32_t /*local_y*/,
+                                    uint32_t /*local_z*/, size_t /*shared*/, hipStream_t stream,
+                                    void** arguments, void** extra, hipEvent_t /*start*/, hipEvent_t /*stop*/,
+                                    uint32_t /*flags*/) {
   // The buffer's address follows its marker, and the kernels here have one argument.
   return launch(__func__, function, extra != nullptr ? extra + 1 : arguments, stream);
 }
@@ -87,14 +91,16 @@ hipError_t hipGraphCreate(hipGraph_t* graph, unsigned /*flags*/) {
   return call(__func__, [&] { *graph = sim::create<ihipGraph>("graph"); });
 }
 
-hipError_t hipGraphAddKernelNode(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* /*after*/, size_t /*count*/, const hipKernelNodeParams* parameters) {
+hipError_t hipGraphAddKernelNode(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* /*after*/,
+                                 size_t /*count*/, const hipKernelNodeParams* parameters) {
   return call(__func__, [&] {
     *node = &graph->handles.emplace_back(hipGraphNode{graph->nodes.size()});
     graph->nodes.push_back(work_of(parameters->func, parameters->kernelParams));
   });
 }
 
-hipError_t hipGraphExecKernelNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node, const hipKernelNodeParams* parameters) {
+hipError_t hipGraphExecKernelNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+                                           const hipKernelNodeParams* parameters) {
   return call(__func__, [&] {
     require(node != nullptr && node->position < executable->nodes.size());
     executable->nodes[node->position] = work_of(parameters->func, parameters->kernelParams);

@@ -22,7 +22,9 @@ std::map<void*, Allocation> allocations;
 
 size_t free_bytes() {
   return std::accumulate(allocations.begin(), allocations.end(), sim::settings().memory_bytes,
-                         [](size_t left, const auto& one) { return left - (one.second.kind == "device memory" ? one.second.bytes : 0); });
+                         [](size_t left, const auto& one) {
+                           return left - (one.second.kind == "device memory" ? one.second.bytes : 0);
+                         });
 }
 
 hipError_t allocate_on_device(const char* name, void** memory, size_t bytes) {

@@ -67,7 +67,9 @@ hipError_t hipStreamGetPriority(hipStream_t stream, int* priority) {
 }
 
 hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus* status) {
-  return call(__func__, [&] { *status = sim::queue(stream).captured ? hipStreamCaptureStatusActive : hipStreamCaptureStatusNone; });
+  return call(__func__, [&] {
+    *status = sim::queue(stream).captured ? hipStreamCaptureStatusActive : hipStreamCaptureStatusNone;
+  });
 }
 
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned /*flags*/) {

@@ -33,11 +33,12 @@ void idle_cpu(Timer& timer, int device) {
 }
 
 const Registrar registrar([](Catalogue& catalogue) {
-  catalogue.add_cold({"device/idle_cpu"},
-                     {.about = "The CPU time that a process burns for each second that it sleeps, after one "
-                               "kernel. The counter `idle_cpu` has it in cores. Less than 0.05 reads as 0.05.",
-                      .load_counter = "idle_cpu"},
-                     idle_cpu);
+  catalogue.add_cold(
+      {"device/idle_cpu"},
+      {.about = "The CPU time that a process burns for each second that it sleeps, after one "
+                "kernel. The counter `idle_cpu` has it in cores. Less than 0.05 reads as 0.05.",
+       .load_counter = "idle_cpu"},
+      idle_cpu);
 });
 
 }  // namespace

@@ -50,8 +50,8 @@ void host_threads(Bench& bench, std::size_t count, std::size_t stream_count) {
     std::vector<std::future<std::vector<Nanoseconds>>> threads;
     threads.reserve(count);
     for (std::size_t i = 0; i < count; ++i) {
-      threads.push_back(std::async(std::launch::async, launch_from_thread, bench.device_index(), streams[i % stream_count].get(),
-                                   std::ref(start)));
+      threads.push_back(std::async(std::launch::async, launch_from_thread, bench.device_index(),
+                                   streams[i % stream_count].get(), std::ref(start)));
     }
     for (auto& thread : threads) {
       for (const Nanoseconds time : thread.get()) {
@@ -108,7 +108,8 @@ const Registrar registrar([](Catalogue& catalogue) {
                         null_stream ? "null" : "nonblocking", count),
             {.about = "Each launch, or its round trip, while this many other streams exist: blocking, used "
                       "once, and idle.",
-             .suite = standard_if(count == 64 ? !round_trip || null_stream : count == 21 && null_stream && !round_trip),
+             .suite = standard_if(count == 64 ? !round_trip || null_stream
+                                              : count == 21 && null_stream && !round_trip),
              .child = child::many_streams,
              .tail = Tail::gated},
             [=](Bench& bench) { other_streams(bench, count, null_stream, round_trip); });

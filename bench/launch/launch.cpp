@@ -75,9 +75,11 @@ void extended_from_module([[maybe_unused]] Bench& bench, [[maybe_unused]] Until 
   kernel.load();
   // As the BLAS libraries call it, with the arguments packed in a buffer.
   std::size_t size = sizeof(kernel.counter);
-  std::array<void*, 5> packed{HIP_LAUNCH_PARAM_BUFFER_POINTER, static_cast<void*>(&kernel.counter), HIP_LAUNCH_PARAM_BUFFER_SIZE, &size, HIP_LAUNCH_PARAM_END};
+  std::array<void*, 5> packed{HIP_LAUNCH_PARAM_BUFFER_POINTER, static_cast<void*>(&kernel.counter),
+                              HIP_LAUNCH_PARAM_BUFFER_SIZE, &size, HIP_LAUNCH_PARAM_END};
   by_call(bench, until, [&](hipStream_t stream) {
-    HIP_CHECK(hipExtModuleLaunchKernel(kernel.function, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, packed.data(), nullptr, nullptr, 0));
+    HIP_CHECK(hipExtModuleLaunchKernel(kernel.function, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, packed.data(),
+                                       nullptr, nullptr, 0));
   });
 #else
   throw Skip("hipExtModuleLaunchKernel exists only on AMD");
@@ -128,7 +130,8 @@ void add_variants(Catalogue& catalogue, Until until, std::string_view stem, std:
         shaped({.blocks = blocks, .threads = 256}));
   }
   for (const unsigned bytes : {1024U, 32768U}) {
-    add(fmt::format("shared:{}", bytes), standard_if(enqueue && bytes == 32768), shaped({.shared_bytes = bytes}));
+    add(fmt::format("shared:{}", bytes), standard_if(enqueue && bytes == 32768),
+        shaped({.shared_bytes = bytes}));
   }
   add("stream:null", Suite::quick,
       [](Bench& bench, Until timed) { chevron(bench, timed, {.stream = nullptr}); });

@@ -50,11 +50,12 @@ void upload_mapped(Bench& bench, std::size_t bytes) {
 
 const Registrar registrar([](Catalogue& catalogue) {
   for (const std::size_t bytes : {64 * KiB, 2 * MiB}) {
-    catalogue.add("memcpy/h2d/file_mapped/sync/complete/" + bytes_axis(bytes),
-                  {"hipMemcpy from a fresh, read-only mapping of a file in the page cache, until the copy has "
-                   "ended.",
-                   standard_if(bytes > MiB), child::mappings},
-                  [=](Bench& bench) { upload_mapped(bench, bytes); });
+    catalogue.add(
+        "memcpy/h2d/file_mapped/sync/complete/" + bytes_axis(bytes),
+        {"hipMemcpy from a fresh, read-only mapping of a file in the page cache, until the copy has "
+         "ended.",
+         standard_if(bytes > MiB), child::mappings},
+        [=](Bench& bench) { upload_mapped(bench, bytes); });
   }
 });
 

@@ -86,13 +86,7 @@ std::vector<Sweep> sweeps() {
   const Sizes dense = powers(2, 1, 256 * MiB);
   const Sizes coarse = powers(16, 1, 16 * MiB);
   return {
-      {direct_routes,
-       sync,
-       Until::complete,
-       sync_about,
-       {1},
-       {KiB, MiB},
-       dense | around_engine},
+      {direct_routes, sync, Until::complete, sync_about, {1}, {KiB, MiB}, dense | around_engine},
       {pageable_routes,
        sync,
        Until::complete,

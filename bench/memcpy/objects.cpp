@@ -96,7 +96,8 @@ const Registrar registrar([](Catalogue& catalogue) {
       const Variant variant{route, call, Until::complete, {KiB, 128, KiB}};
       catalogue.add(name(variant, bytes_axis(variant.shape.bytes())),
                     {"hipMemcpy2DToArray and hipMemcpy2DFromArray, or their asynchronous forms, until the "
-                     "copy has ended. Skipped on GPUs without images.", standard_if(call.waits == Waits::never)},
+                     "copy has ended. Skipped on GPUs without images.",
+                     standard_if(call.waits == Waits::never)},
                     [variant](Bench& bench) { measure_array(bench, variant); });
     }
   }

@@ -92,7 +92,8 @@ void add_shape(Catalogue& catalogue, const Route& route, const Call& call, const
 const Registrar registrar([](Catalogue& catalogue) {
   for (const Shape& shape : {aligned, odd_pitch, one_byte_wide}) {
     for (const Route& route : direct_routes) {
-      add_shape(catalogue, route, copy_2d, shape, standard_if(shape.pitch == aligned.pitch && route.from == Memory::pinned));
+      add_shape(catalogue, route, copy_2d, shape,
+                standard_if(shape.pitch == aligned.pitch && route.from == Memory::pinned));
       add_shape(catalogue, route, copy_2d_async, shape, Suite::standard);
     }
     for (const Route& route : pageable_routes) {
@@ -103,7 +104,8 @@ const Registrar registrar([](Catalogue& catalogue) {
     constexpr Shape column{1, 512, 513};
     add(catalogue, {route, copy_2d_async, Until::complete, column},
         fmt::format("width:{}/pitch:{}/rows:{}", column.width, column.pitch, column.rows),
-        {"A long column with an odd pitch through hipMemcpy2DAsync, which AMD's runtime may copy row by row.", standard_if(route.from == Memory::pinned)});
+        {"A long column with an odd pitch through hipMemcpy2DAsync, which AMD's runtime may copy row by row.",
+         standard_if(route.from == Memory::pinned)});
   }
   for (const Call& call : other_calls) {
     for (const Route& route : direct_routes) {

@@ -15,7 +15,8 @@ constexpr Shape marked{KiB, 1, KiB};
 void export_memory(const HelperRole::Answer& answer) {
   const DeviceBuffer memory(shared_bytes);
   write(memory.view(), marked, Pattern::poison());
-  HIP_CHECK(hipMemcpy(memory.view().data, Pattern::varied().piece(0, marked.width).data(), marked.width, hipMemcpyHostToDevice));
+  HIP_CHECK(hipMemcpy(memory.view().data, Pattern::varied().piece(0, marked.width).data(), marked.width,
+                      hipMemcpyHostToDevice));
   HIP_CHECK(hipDeviceSynchronize());
   hipIpcMemHandle_t handle{};
   const hipError_t status = hipIpcGetMemHandle(&handle, memory.view().data);

@@ -78,7 +78,8 @@ const Registrar registrar([](Catalogue& catalogue) {
       catalogue.add(fmt::format("memory/memset/{}/complete/bytes:{}", call.name, bytes),
                     {"hipMemset or one of its forms, and a wait for its stream: even the synchronous ones "
                      "may return early.",
-                     standard_if(bytes == 64 * KiB ? distinct.contains(call.name) : call.name == "async" && bytes == 16 * MiB)},
+                     standard_if(bytes == 64 * KiB ? distinct.contains(call.name)
+                                                   : call.name == "async" && bytes == 16 * MiB)},
                     [=](Bench& bench) { measure(bench, call, bytes, false); });
     }
     if (call.name.ends_with("async")) {

@@ -111,11 +111,12 @@ const Registrar registrar([](Catalogue& catalogue) {
                                    {"unmap", Step::unmap},
                                    {"release", Step::release},
                                    {"free_address", Step::free_address}}) {
-    catalogue.add(fmt::format("memory/virtual/{}", name),
-                  {"hipMemAddressReserve, hipMemCreate, hipMemMap or hipMemSetAccess of 2 MiB, or a call that "
-                   "undoes one.",
-                   Suite::standard, child::mappings},
-                  [timed = step](Bench& bench) { cycle(bench, timed); });
+    catalogue.add(
+        fmt::format("memory/virtual/{}", name),
+        {"hipMemAddressReserve, hipMemCreate, hipMemMap or hipMemSetAccess of 2 MiB, or a call that "
+         "undoes one.",
+         Suite::standard, child::mappings},
+        [timed = step](Bench& bench) { cycle(bench, timed); });
   }
 });
 

@@ -20,7 +20,8 @@ auto on_idle_stream(Call call, bool after_kernel = false) {
 
 void capture_query(Bench& bench) {
   hipStreamCaptureStatus status = hipStreamCaptureStatusActive;
-  bench.time_batch(query_batch, [&, stream = bench.stream()] { HIP_CHECK(hipStreamIsCapturing(stream, &status)); });
+  bench.time_batch(query_batch,
+                   [&, stream = bench.stream()] { HIP_CHECK(hipStreamIsCapturing(stream, &status)); });
   if (status != hipStreamCaptureStatusNone) {
     throw Failure("wrong data: hipStreamIsCapturing says that an idle stream is capturing");
   }
@@ -31,7 +32,8 @@ void wait_completed(Bench& bench) {
   const Event event = make_event(hipEventDisableTiming);
   HIP_CHECK(hipEventRecord(event.get(), nullptr));
   HIP_CHECK(hipEventSynchronize(event.get()));
-  bench.time_enqueue(bench.stream(), [&, stream = bench.stream()] { HIP_CHECK(hipStreamWaitEvent(stream, event.get(), 0)); });
+  bench.time_enqueue(bench.stream(),
+                     [&, stream = bench.stream()] { HIP_CHECK(hipStreamWaitEvent(stream, event.get(), 0)); });
 }
 
 void wait_event(Bench& bench) {
@@ -136,8 +138,11 @@ const Registrar registrar([](Catalogue& catalogue) {
       "stream/wait_event",
       {"A kernel and an event on one stream, a wait for it and a kernel on another, until that one is done."},
       wait_event);
-  catalogue.add("stream/wait_event/enqueue", {"hipStreamWaitEvent alone, in batches, for another stream's event that has completed."}, wait_completed);
-  catalogue.add("stream/capture_query", {"hipStreamIsCapturing on an idle stream, in batches."}, capture_query);
+  catalogue.add("stream/wait_event/enqueue",
+                {"hipStreamWaitEvent alone, in batches, for another stream's event that has completed."},
+                wait_completed);
+  catalogue.add("stream/capture_query", {"hipStreamIsCapturing on an idle stream, in batches."},
+                capture_query);
   const Traits host{.about = "Queueing a function for the host, until the stream is done.",
                     .child = child::host_threads};
   catalogue.add("stream/host_function", host, [](Bench& bench) { host_work(bench, enqueue_host_function); });

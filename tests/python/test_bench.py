@@ -7,6 +7,7 @@ import re
 
 import pytest
 from executable import catalogue, failures, measure, start
+from support import ROOT
 
 ROUND_TRIP = "--benchmark_filter=^launch/round_trip$"
 
@@ -29,6 +30,24 @@ def test_names_are_unique_and_the_suites_nest():
     assert len(default) >= 200
     assert all(re.fullmatch(r"[a-z]+(/[a-z0-9_]+(:[a-z0-9_]+)?)+", name) for name in full)
     assert not any("managed" in name for name in full)
+
+
+def test_every_benchmark_that_stands_for_a_report_is_in_the_default_suite():
+    page = (ROOT / "docs" / "catalogue.md").read_text()
+    reports = page.partition("## Reported slowdowns")[2].partition("## All benchmarks")[0]
+    named = set(re.findall(r"`([a-z]+/[^`]+)`", reports))
+    assert len(named) > 25
+    assert named <= {entry["name"] for entry in catalogue()}
+
+
+def test_an_idle_process_that_spins_is_seen():
+    def cores(**sim):
+        return measure("--benchmark_filter=^device/idle_cpu$", **sim)[1]["device/idle_cpu"]["idle_cpu"]
+
+    quiet = cores()
+    assert quiet == pytest.approx(0.05)
+    # On a busy machine the spinning thread may get no core for a while.
+    assert any(cores(idle_spin=1) > 1.5 * quiet for _ in range(20))
 
 
 def test_a_row_has_the_time_of_one_operation_in_its_unit():
@@ -140,7 +159,10 @@ def test_no_gpu_exits_3():
         ("memcpy/peer/device/async/complete/bytes:8", {"devices": 1}, "needs a second GPU"),
         ("launch/enqueue/call:cooperative", {"features": 0}, "does not support cooperative launches"),
         ("memory/malloc_async/bytes:256", {"features": 0}, "does not support memory pools"),
-        ("memcpy/d2d/device/async/complete/bytes:268435456", {"memory_mib": 128}, "MiB of device memory"),
+        ("graph/enqueue/shape:alloc", {"features": 0}, "does not support memory pools"),
+        ("memory/virtual/map", {"features": 0}, "does not support virtual memory"),
+        ("memory/ipc/open", {"features": 0}, "shares no memory between processes"),
+        ("memory/malloc/bytes:1073741824", {"memory_mib": 128}, "MiB of device memory"),
     ],
 )
 def test_what_the_device_lacks_is_skipped_and_no_failure(name, machine, reason):

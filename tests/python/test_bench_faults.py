@@ -18,7 +18,8 @@ def suite(tmp_path_factory):
     kinds = {}
     for entry in catalogue("--suite=full", "--managed"):
         kinds.setdefault(re.sub(r"/(priority|flags|\w+(?=:\d)):\w+", "", entry["name"]), entry["name"])
-    chosen = [name for name in kinds.values() if not re.search(r"control/(gpu|host)|on_device|:\d{7}", name)]
+    slow = r"control/(gpu|host)|on_device|idle_cpu|:\d{7}"
+    chosen = [name for name in kinds.values() if not re.search(slow, name)]
     (folder / "only.txt").write_text("\n".join(chosen))
     flags = ["--managed", f"--only={folder / 'only.txt'}", "--benchmark_repetitions=1"]
     assert start(*flags, f"--benchmark_out={folder / 'clean.json'}").returncode == 0
@@ -56,6 +57,13 @@ def test_a_failure_in_any_call_gives_valid_json_no_leak_and_no_pass(suite, tmp_p
         ("hipStreamQuery", "^stream/query_idle$"),
         ("hipMemcpy2DAsync", "^memcpy/.*/2d_async/"),
         ("hipGraphInstantiate", "^graph/instantiate/"),
+        ("hipExtModuleLaunchKernel", "call:ext_module$"),
+        ("hipGraphExecKernelNodeSetParams", "^graph/set_node_params$"),
+        ("hipIpcOpenMemHandle", "^memory/ipc/open$"),
+        ("hipMemMap", "^memory/virtual/map$"),
+        ("hipModuleLoadData", "^module/load$"),
+        ("hipPointerGetAttributes", "^memory/pointer_attributes/"),
+        ("hipStreamIsCapturing", "^stream/capture_query$"),
         ("hipHostRegister", "^memory/host_register/"),
         ("hipStreamCreate", "^stream/(create/plain|cold_create/plain|create_many)"),
     ],
@@ -97,8 +105,22 @@ def test_a_failure_in_a_later_repetition_leaves_the_other_benchmarks_whole():
         ("hipStreamWriteValue32", "write_value", "wrong data"),
         ("hipLaunchHostFunc", "host_function", "did not all run"),
         ("hipModuleLaunchKernel", "call:module", "did not all run"),
+        ("hipExtModuleLaunchKernel", "call:ext_module", "did not all run"),
+        ("hipModuleLaunchKernel", "^module/(un)?load", "did not all run"),
+        ("hipGraphExecKernelNodeSetParams", "set_node_params", "did not all run"),
+        ("hipMemcpyAsync", "alternating", "wrong data"),
+        ("hipMemcpy", "file_mapped|^memory/(ipc/|virtual/|malloc/bytes:1073741824)", "wrong data"),
+        ("hipIpcOpenMemHandle", "^memory/ipc/", "wrong data"),
+        ("hipMemMap", "^memory/virtual/", "hipErrorInvalidValue"),
+        ("hipPointerGetAttributes", "pointer_attributes/memory:device", "wrong data"),
+        ("hipStreamIsCapturing", "capture_query", "wrong data"),
+        ("hipFuncGetAttributes", "function/get_attributes", "wrong data"),
         ("hipGraphLaunch", "^graph/", "did not all run"),
-        ("hipLaunchKernelGGL", "args:|first_use|contended|first_launch", "did not all run"),
+        (
+            "hipLaunchKernelGGL",
+            "args:|first_use|contended|shared_stream|first_launch|idle_cpu",
+            "did not all run",
+        ),
         ("hipLaunchKernelGGL", "device_gap", "clock that kernels read does not advance"),
         ("hipLaunchKernelGGL", "until_start", "timed out waiting for the kernel to start"),
     ],
@@ -131,6 +153,14 @@ def test_a_child_that_dies_fails_only_its_own_benchmarks():
     assert process.returncode == 1
     assert set(failures(rows)) == set(rows) - {"event/record"}
     assert all("child process died" in message for message in failures(rows).values())
+
+
+def test_a_helper_that_dies_fails_only_the_benchmarks_that_need_it():
+    _, rows = measure("--benchmark_filter=^(memory/ipc/|module/load)", crash="hipIpcGetMemHandle")
+    assert failures(rows) == dict.fromkeys(
+        ["memory/ipc/open", "memory/ipc/close"], "its helper process ended early"
+    )
+    assert rows["module/load"]["p50"] > 0
 
 
 def test_a_misspelt_fault_is_refused():

@@ -51,7 +51,8 @@ struct Traits {
   int revision = 1;
   /// One operation is a hundred thousand instructions or so. Counting processes share such rows out evenly.
   bool slow_to_count = false;
-  /// For a figure that is no call's time, but the time spent in each second: the counter that has it as a share.
+  /// For a figure that is no call's time, but the time spent in each second: the counter that has it as a
+  /// share.
   std::string_view load_counter{};
 };
 

@@ -66,12 +66,16 @@ hipError_t hipMemPoolDestroy(hipMemPool_t pool);
 hipError_t hipMemPoolSetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void* value);
 hipError_t hipMemPoolTrimTo(hipMemPool_t pool, size_t keep);
 hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void* pointer);
-hipError_t hipMemGetAllocationGranularity(size_t* granularity, const hipMemAllocationProp* properties, hipMemAllocationGranularity_flags option);
-hipError_t hipMemAddressReserve(void** address, size_t bytes, size_t alignment, void* wanted, unsigned long long flags);
+hipError_t hipMemGetAllocationGranularity(size_t* granularity, const hipMemAllocationProp* properties,
+                                          hipMemAllocationGranularity_flags option);
+hipError_t hipMemAddressReserve(void** address, size_t bytes, size_t alignment, void* wanted,
+                                unsigned long long flags);
 hipError_t hipMemAddressFree(void* address, size_t bytes);
-hipError_t hipMemCreate(hipMemGenericAllocationHandle_t* memory, size_t bytes, const hipMemAllocationProp* properties, unsigned long long flags);
+hipError_t hipMemCreate(hipMemGenericAllocationHandle_t* memory, size_t bytes,
+                        const hipMemAllocationProp* properties, unsigned long long flags);
 hipError_t hipMemRelease(hipMemGenericAllocationHandle_t memory);
-hipError_t hipMemMap(void* address, size_t bytes, size_t offset, hipMemGenericAllocationHandle_t memory, unsigned long long flags);
+hipError_t hipMemMap(void* address, size_t bytes, size_t offset, hipMemGenericAllocationHandle_t memory,
+                     unsigned long long flags);
 hipError_t hipMemSetAccess(void* address, size_t bytes, const hipMemAccessDesc* access, size_t count);
 hipError_t hipMemUnmap(void* address, size_t bytes);
 hipError_t hipIpcGetMemHandle(hipIpcMemHandle_t* handle, void* memory);
@@ -142,12 +146,17 @@ hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, con
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                                  unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                                  hipStream_t stream, void** arguments, void** extra);
-hipError_t hipExtModuleLaunchKernel(hipFunction_t function, uint32_t global_x, uint32_t global_y, uint32_t global_z, uint32_t local_x, uint32_t local_y, uint32_t local_z, size_t shared, hipStream_t stream, void** arguments, void** extra, hipEvent_t start, hipEvent_t stop, uint32_t flags);
+hipError_t hipExtModuleLaunchKernel(hipFunction_t function, uint32_t global_x, uint32_t global_y,
+                                    uint32_t global_z, uint32_t local_x, uint32_t local_y, uint32_t local_z,
+                                    size_t shared, hipStream_t stream, void** arguments, void** extra,
+                                    hipEvent_t start, hipEvent_t stop, uint32_t flags);
 hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* function);
 hipError_t hipFuncSetAttribute(const void* function, hipFuncAttribute attribute, int value);
 hipError_t hipGraphCreate(hipGraph_t* graph, unsigned flags);
-hipError_t hipGraphAddKernelNode(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* after, size_t count, const hipKernelNodeParams* parameters);
-hipError_t hipGraphExecKernelNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node, const hipKernelNodeParams* parameters);
+hipError_t hipGraphAddKernelNode(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* after,
+                                 size_t count, const hipKernelNodeParams* parameters);
+hipError_t hipGraphExecKernelNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+                                           const hipKernelNodeParams* parameters);
 hipError_t hipDeviceGraphMemTrim(int device);
 hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode);
 hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph);

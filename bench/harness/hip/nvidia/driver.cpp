@@ -40,13 +40,25 @@ FORWARD(cuStreamWaitValue32, (CUstream s, CUdeviceptr at, cuuint32_t value, unsi
         (s, at, value, flags))
 FORWARD(cuStreamWriteValue32, (CUstream s, CUdeviceptr at, cuuint32_t value, unsigned flags),
         (s, at, value, flags))
-FORWARD(cuMemGetAllocationGranularity, (size_t* granularity, const CUmemAllocationProp* properties, CUmemAllocationGranularity_flags option), (granularity, properties, option))
-FORWARD(cuMemAddressReserve, (CUdeviceptr* at, size_t n, size_t alignment, CUdeviceptr wanted, unsigned long long flags), (at, n, alignment, wanted, flags))
+FORWARD(cuMemGetAllocationGranularity,
+        (size_t * granularity, const CUmemAllocationProp* properties,
+         CUmemAllocationGranularity_flags option),
+        (granularity, properties, option))
+FORWARD(cuMemAddressReserve,
+        (CUdeviceptr * at, size_t n, size_t alignment, CUdeviceptr wanted, unsigned long long flags),
+        (at, n, alignment, wanted, flags))
 FORWARD(cuMemAddressFree, (CUdeviceptr at, size_t n), (at, n))
-FORWARD(cuMemCreate, (CUmemGenericAllocationHandle* memory, size_t n, const CUmemAllocationProp* properties, unsigned long long flags), (memory, n, properties, flags))
+FORWARD(cuMemCreate,
+        (CUmemGenericAllocationHandle * memory, size_t n, const CUmemAllocationProp* properties,
+         unsigned long long flags),
+        (memory, n, properties, flags))
 FORWARD(cuMemRelease, (CUmemGenericAllocationHandle memory), (memory))
-FORWARD(cuMemMap, (CUdeviceptr at, size_t n, size_t offset, CUmemGenericAllocationHandle memory, unsigned long long flags), (at, n, offset, memory, flags))
-FORWARD(cuMemSetAccess, (CUdeviceptr at, size_t n, const CUmemAccessDesc* access, size_t count), (at, n, access, count))
+FORWARD(cuMemMap,
+        (CUdeviceptr at, size_t n, size_t offset, CUmemGenericAllocationHandle memory,
+         unsigned long long flags),
+        (at, n, offset, memory, flags))
+FORWARD(cuMemSetAccess, (CUdeviceptr at, size_t n, const CUmemAccessDesc* access, size_t count),
+        (at, n, access, count))
 FORWARD(cuMemUnmap, (CUdeviceptr at, size_t n), (at, n))
 FORWARD(cuModuleLoadData, (CUmodule * module, const void* image), (module, image))
 FORWARD(cuModuleUnload, (CUmodule module), (module))

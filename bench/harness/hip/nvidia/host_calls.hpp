@@ -10,7 +10,8 @@
 #define hipStreamIsCapturing(...) hipCUDAErrorTohipError(cudaStreamIsCapturing(__VA_ARGS__))
 #define hipGraphCreate(...) hipCUDAErrorTohipError(cudaGraphCreate(__VA_ARGS__))
 #define hipGraphAddKernelNode(...) hipCUDAErrorTohipError(cudaGraphAddKernelNode(__VA_ARGS__))
-#define hipGraphExecKernelNodeSetParams(...) hipCUDAErrorTohipError(cudaGraphExecKernelNodeSetParams(__VA_ARGS__))
+#define hipGraphExecKernelNodeSetParams(...) \
+  hipCUDAErrorTohipError(cudaGraphExecKernelNodeSetParams(__VA_ARGS__))
 #define hipDeviceGraphMemTrim(...) hipCUDAErrorTohipError(cudaDeviceGraphMemTrim(__VA_ARGS__))
 #define hipGraphDestroy(...) hipCUDAErrorTohipError(cudaGraphDestroy(__VA_ARGS__))
 #define hipGraphInstantiate(executable, graph, ...) \
