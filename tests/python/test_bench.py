@@ -7,7 +7,6 @@ import re
 
 import pytest
 from executable import catalogue, failures, measure, start
-from support import ROOT
 
 ROUND_TRIP = "--benchmark_filter=^launch/round_trip$"
 
@@ -30,14 +29,6 @@ def test_names_are_unique_and_the_suites_nest():
     assert len(default) >= 200
     assert all(re.fullmatch(r"[a-z]+(/[a-z0-9_]+(:[a-z0-9_]+)?)+", name) for name in full)
     assert not any("managed" in name for name in full)
-
-
-def test_every_benchmark_that_stands_for_a_report_is_in_the_default_suite():
-    page = (ROOT / "docs" / "catalogue.md").read_text()
-    reports = page.partition("## Reported slowdowns")[2].partition("## All benchmarks")[0]
-    named = set(re.findall(r"`([a-z]+/[^`]+)`", reports))
-    assert len(named) > 25
-    assert named <= {entry["name"] for entry in catalogue()}
 
 
 def test_an_idle_process_that_spins_is_seen():

@@ -101,7 +101,7 @@ def test_a_failure_in_a_later_repetition_leaves_the_other_benchmarks_whole():
         ("hipMemcpy2DToArrayAsync", "h2d/pinned/array_async", "wrong data"),
         ("hipMemcpy2DFromArrayAsync", "d2h/pinned/array_async", "wrong data"),
         ("hipMemcpyPeerAsync", "peer.*:8$", "wrong data"),
-        ("hipMemsetD16", "memset/d16/", "wrong data"),
+        ("hipMemsetD32Async", "memset/d32_async/", "wrong data"),
         ("hipStreamWriteValue32", "write_value", "wrong data"),
         ("hipLaunchHostFunc", "host_function", "did not all run"),
         ("hipModuleLaunchKernel", "call:module", "did not all run"),

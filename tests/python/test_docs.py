@@ -29,7 +29,7 @@ def test_the_benchmarks_that_stand_for_reports_and_old_tests_are_in_the_default_
     cold = [
         f"stream/cold_create/{v}/streams:{total}" for v in variants for total in ("first", "next", "reused")
     ]
-    assert (len(reported), len(variants)) == (15, 7)
+    assert (len(reported), len(variants)) == (33, 7)
     assert {*reported, *cold} <= {entry["name"] for entry in catalogue()}
 
 
