@@ -52,9 +52,11 @@ const Registrar registrar([](Catalogue& catalogue) {
   for (const std::size_t bytes : {64 * KiB, 2 * MiB}) {
     catalogue.add(
         "memcpy/h2d/file_mapped/sync/complete/" + bytes_axis(bytes),
-        {"hipMemcpy from a fresh, read-only mapping of a file in the page cache, until the copy has "
-         "ended.",
-         standard_if(bytes > MiB), child::mappings},
+        {.about = "hipMemcpy from a fresh, read-only mapping of a file in the page cache, until the copy has "
+                  "ended.",
+         .suite = standard_if(bytes > MiB),
+         .child = child::mappings,
+         .slow_to_count = true},
         [=](Bench& bench) { upload_mapped(bench, bytes); });
   }
 });

@@ -62,7 +62,8 @@ void cycle(Bench& bench, bool time_opening) {
 
 const Registrar registrar([](Catalogue& catalogue) {
   const Traits traits{.about = "hipIpcOpenMemHandle or hipIpcCloseMemHandle, on 4 MiB of another process.",
-                      .child = child::mappings};
+                      .child = child::mappings,
+                      .slow_to_count = true};
   catalogue.add("memory/ipc/open", traits, [](Bench& bench) { cycle(bench, true); });
   catalogue.add("memory/ipc/close", traits, [](Bench& bench) { cycle(bench, false); });
 });

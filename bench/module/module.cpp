@@ -38,7 +38,8 @@ void set_attribute(Bench& bench) {
 const Registrar registrar([](Catalogue& catalogue) {
   const Traits loading{
       .about = "hipModuleLoadData and hipModuleGetFunction, or hipModuleUnload, of one small kernel.",
-      .child = child::mappings};
+      .child = child::mappings,
+      .slow_to_count = true};
   catalogue.add("module/load", loading, [](Bench& bench) { cycle(bench, true); });
   catalogue.add("module/unload", loading, [](Bench& bench) { cycle(bench, false); });
   const Traits asking{.about =
