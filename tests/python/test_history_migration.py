@@ -8,6 +8,7 @@ import pytest
 from support import FIXTURES
 
 from hipgauge.history import History, migration, open_history
+from hipgauge.metric import Metric
 
 STALE = 7.0
 """Stands for a figure of the old estimator."""
@@ -27,7 +28,7 @@ def db(tmp_path):
 
 def records(history):
     grid = history.grid(history.entries())
-    (column,) = [place for place, key in enumerate(grid.keys) if key.name == "event/record"]
+    (column,) = [place for place, key in enumerate(grid.keys) if str(key) == "event/record"]
     return np.exp(grid.costs[:, column]).round().tolist()
 
 
@@ -56,6 +57,17 @@ def test_a_file_that_cannot_be_written_opens_whole(db):
     with closing(sqlite3.connect(f"{db.as_uri()}?mode=ro", uri=True, isolation_level=None)) as connection:
         assert records(History(db, connection))[:2] == [1000, 2000]
     assert db.read_bytes() == content
+
+
+def test_version_2_opens_whole(tmp_path):
+    with open_history(shutil.copyfile(FIXTURES / "formats" / "history-v2.db", tmp_path / "v2.db")) as history:
+        entries = history.entries()
+        assert records(history) == [1500] * 3 + [3000] * 3
+        assert [(one.pattern, one.step_only) for one in entries[3].acceptances] == [("event/record", True)]
+        assert (entries[0].tags, entries[0].settings) == ({"build": "1"}, {"event/record": "iterations:100"})
+        assert history.load(6).work.repetitions("event/record", "instructions") == [(2100.0,)]
+        tails = history.grid(entries, lambda name: Metric.named("p99"))
+        assert np.exp(tails.costs[0, tails.keys.index(("event/record", Metric.named("p99")))]).round() == 3000
 
 
 def test_jobs_may_migrate_at_once(db):

@@ -163,7 +163,10 @@ class History:
     def _refigure(self, number: int) -> None:
         """A run whose files are missing or damaged keeps the figures that it has."""
         if (run := self.load_if_intact(number)) and self._number(digest_of(run)) == number:
-            self._write_figures(number, summarise(run), other_figures(run), settings_of(run))
+            found = summarise(run), other_figures(run), settings_of(run)
+            self._db.execute("SAVEPOINT refigure")  # or each figure would be a transaction
+            self._write_figures(number, *found)
+            self._db.execute("RELEASE refigure")
 
 
 @contextmanager

@@ -25,7 +25,7 @@ from hipgauge.verdict import Conclusion, Row, Verdict
 
 TONES = {ChangeStatus.OPEN: Tone.BAD, ChangeStatus.IMPROVED: Tone.GOOD, ChangeStatus.UNCONFIRMED: Tone.UNSURE}
 
-_BRIEF = 15
+_BRIEF, _MOST_TOLD = 15, 5
 _COLUMNS = ("Benchmark", "Change", "95% interval", "From", "Status")
 _GAPS = {
     GapCause.NOT_WHOLE: "is not whole",
@@ -112,8 +112,10 @@ def _blocks(trend: Trend, found: Sequence[Onset], db: Path) -> Iterator[Block]:
         f"{device}: {units.count(len(timed | counted), 'benchmark')} in {units.count(len(entries), 'run')}, "
         f"from {entries[0].date[:10]} to {trend.latest.date[:10]}. The evidence is {evidence}."
     )
-    for onset in found:
+    for onset in found[:_MOST_TOLD]:
         yield from onset_blocks(trend, onset)
+    if earlier := [run_name(onset.first) for onset in found[_MOST_TOLD:]]:
+        yield Paragraph(f"More slowdowns are open since {units.listed(earlier)}: see the tables.")
     for event in trend.events:
         title = f"Steps at {run_name(event.first)}, with {what_came(trend, event.steps)}"
         yield Table(title, _COLUMNS, [_row(step) for step in event.steps], _BRIEF)

@@ -15,6 +15,8 @@ from hipgauge.trend.findings import LevelChange, Trend
 from hipgauge.trend.timeline import context_changes, tag_changes
 from hipgauge.verdict import Row, Verdict, WorkChange
 
+_MOST_DIFFERENCES, _LONGEST_VALUE = 6, 60
+
 
 class Onset(NamedTuple):
     """The open steps of one run, or else all open drift."""
@@ -54,7 +56,15 @@ def what_came(trend: Trend, changes: Sequence[LevelChange]) -> str:
     entries = trend.timeline.entries
     old, new = entries[min(one.previous for one in changes)], entries[max(one.last for one in changes)]
     found = in_words(context_changes(old, new, [one.key.name for one in changes]), old.context, new.context)
-    return describe(found | tag_changes(old, new)) or "no change of set-up or tags"
+    said = [
+        describe({key: (_short(a), _short(b))}) for key, (a, b) in (found | tag_changes(old, new)).items()
+    ]
+    return units.listed(said, _MOST_DIFFERENCES) or "no change of set-up or tags"
+
+
+def _short(value: str) -> str:
+    """A commit's message can be a field. JSON has it whole."""
+    return value if len(value) <= _LONGEST_VALUE else f"{value[: _LONGEST_VALUE - 3]}..."
 
 
 def run_name(entry: Entry) -> str:

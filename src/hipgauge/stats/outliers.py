@@ -53,7 +53,12 @@ def deviations(
     # than its own processes.
     least = np.maximum(_ranked(errors, (count - 1) // 2), floor or FLEET_SPREAD / count)
 
-    fast, gap, within = np.array([_two_groups(column[np.isfinite(column)]) for column in table.T]).T
+    fast, gap, within = np.zeros_like(own), np.zeros_like(own), own.copy()
+    for column in np.flatnonzero(
+        np.nanmax(np.diff(np.sort(table, axis=0), axis=0), axis=0) > bars[-1] * least
+    ):
+        values = table[np.isfinite(table[:, column]), column]
+        fast[column], gap[column], within[column] = _two_groups(values)
     alike = np.maximum(np.maximum(within, least), np.median(np.minimum(own, within)))
     is_split = gap > bars[-1] * alike * count / np.maximum(count - 2, 1)
     usual, own = np.where(is_split, fast, usual), np.where(is_split, within, own)
