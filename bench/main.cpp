@@ -5,7 +5,8 @@
 #include "harness/machine/host.hpp"
 #include "harness/runner/child.hpp"
 #include "harness/runner/library.hpp"
-#include "harness/runner/runner.hpp"
+#include "harness/runner/lockstep.hpp"
+#include "harness/runner/watch.hpp"
 
 namespace hipgauge {
 namespace {
@@ -28,7 +29,7 @@ void open(const Options& options, Fields& device) {
   device.merge(describe_priorities());
 }
 
-std::string trailer(const Selection& selection, const Fields& device) {
+std::string trailer(const Selection& selection, const Fields& health_after) {
   const std::set<const Entry*> chosen(selection.begin(), selection.end());
   std::vector<std::string> left_out;
   for (const Entry& entry : Catalogue::global().entries()) {
@@ -36,34 +37,50 @@ std::string trailer(const Selection& selection, const Fields& device) {
       left_out.push_back(json_string(entry.name));
     }
   }
-  return fmt::format(R"({{"format": 1, "health_after": {}, "left_out": [{}]}})", json_object(health(device)),
+  return fmt::format(R"({{"format": 1, "health_after": {}, "left_out": [{}]}})", json_object(health_after),
                      json_join(left_out));
 }
 
 ExitCode measure(const Selection& selection, const Options& options) {
+  std::optional<Channel> director;
+  if (options.lockstep) {
+    director.emplace(*options.lockstep);
+  }
+  watch::open(options);
   Fields device;
-  std::optional<Result> cannot_start;
+  std::optional<std::string> cannot_start;
   try {
     open(options, device);
   } catch (const Failure& failure) {
-    cannot_start = {.status = Result::Status::failed, .message = failure.what()};
+    cannot_start = failure.what();
   }
-  Fields context = fingerprint(device);
+  Fields context = without_neighbours(fingerprint(device), options);
   context.insert({{"hipgauge_suite", options.only ? "only" : std::string(name(options.suite))},
                   {"hipgauge_filter", options.filter}});
 
-  Repetitions from_children = cannot_start ? Repetitions{} : measure_in_children(selection, options);
-  std::map<const Entry*, std::size_t> replayed;
+  // What is measured or settled before the library asks for it.
+  Repetitions known;
+  for (const Entry* entry : selection) {
+    if (cannot_start || options.failed.contains(entry->name)) {
+      settle(*entry, failed_with(cannot_start ? *cannot_start : options.failed.at(entry->name)), options,
+             known);
+    }
+  }
   Target target{.index = options.device};
   Runner runner(target, options.budget);
-  const auto run_repetition = [&](const Entry& entry) {
-    if (cannot_start) {
-      return *cannot_start;
+  if (director) {
+    measure_in_lockstep(selection, options, *director, runner, known);
+  } else {
+    for (const auto& [child, group] : child_groups(selection, options, known)) {
+      measure_in_child(group, options, known);
     }
-    return entry.traits.child.empty() ? runner.run(entry) : from_children.at(&entry).at(replayed[&entry]++);
+  }
+  std::map<const Entry*, std::size_t> replayed;
+  const auto run_repetition = [&](const Entry& entry) {
+    return known.contains(&entry) ? known.at(&entry).at(replayed[&entry]++) : runner.run(entry);
   };
-  const std::size_t failures =
-      run_library(selection, options, {context, run_repetition, [&] { return trailer(selection, device); }});
+  const auto closing = [&] { return trailer(selection, without_neighbours(health(device), options)); };
+  const std::size_t failures = run_library(selection, options, {context, run_repetition, closing});
   if (failures != 0) {
     fmt::print(stderr, "hipgauge-bench: {} of {} benchmarks failed\n", failures, selection.size());
   }

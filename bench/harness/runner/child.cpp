@@ -1,53 +1,48 @@
 #include "harness/runner/child.hpp"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <spawn.h>
+#include <sched.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <climits>
+#include <algorithm>
 #include <csignal>
-#include <cstring>
-#include <filesystem>
 #include <iomanip>
 #include <sstream>
 
 #include "harness/json.hpp"
-#include "harness/runner/runner.hpp"
+#include "harness/runner/watch.hpp"
 
 namespace hipgauge {
 namespace {
 
-/// The child writes its results here, since runtimes log to standard output.
-constexpr int result_descriptor = 3;
+/// After this many, what the group shares is at fault, and each further try would cost the whole patience.
+constexpr int most_hangs = 2;
 
-/// A result as one line. Both ends are the same executable.
-std::string encode(std::size_t position, const Result& result) {
+/// A result as one line, after the core on which it ended. Both ends are the same executable.
+std::string encode(const Result& result) {
   const Summary& summary = result.summary;
   const Work work = summary.work.value_or(Work{});
   std::ostringstream line;
-  line << fmt::format("{} {} {} {} {} {} {} {} {:d} ", position, static_cast<int>(result.status),
+  line << fmt::format("{} {} {} {} {} {} {} {} {:d} ", sched_getcpu(), static_cast<int>(result.status),
                       result.bytes, summary.mean, summary.p50, summary.p99.value_or(-1), summary.cpu,
                       summary.samples, summary.work.has_value())
        << std::quoted(printable(result.message)) << std::quoted(work.why_not);
   for (const auto& [name, count] : work.counters) {
     line << std::quoted(printable(name)) << count;
   }
-  return line.str() + '\n';
+  return line.str();
 }
 
-std::pair<std::size_t, Result> decode(const std::string& text) {
+std::pair<int, Result> decode(const std::string& text) {
   std::istringstream line(text);
-  std::size_t position = 0;
+  int core = 0;
   Result result;
   Summary& summary = result.summary;
   int status = 0;
   double p99 = 0;
   bool has_work = false;
   Work work;
-  if (!(line >> position >> status >> result.bytes >> summary.mean >> summary.p50 >> p99 >> summary.cpu >>
+  if (!(line >> core >> status >> result.bytes >> summary.mean >> summary.p50 >> p99 >> summary.cpu >>
         summary.samples >> has_work >> std::quoted(result.message) >> std::quoted(work.why_not))) {
     throw Failure("its child process sent something that is no result");
   }
@@ -57,162 +52,151 @@ std::pair<std::size_t, Result> decode(const std::string& text) {
   result.status = static_cast<Result::Status>(status);
   summary.p99 = p99 >= 0 ? std::optional(p99) : std::nullopt;
   summary.work = has_work ? std::optional(work) : std::nullopt;
-  return {position, result};
+  return {core, result};
 }
 
-std::vector<std::string> child_arguments(const Selection& group, const Options& options) {
-  using Seconds = std::chrono::duration<double>;
-  std::vector<std::string> arguments{
-      std::filesystem::read_symlink("/proc/self/exe"),
-      "--managed",
-      "--benchmark_filter=",
-      fmt::format("--count={}", options.budget.count),
-      fmt::format("--max-steps={}", options.budget.max_steps),
-      fmt::format("--device={}", options.device),
-      fmt::format("--benchmark_repetitions={}", options.repetitions),
-      fmt::format("--benchmark_min_warmup_time={}", Seconds(options.budget.min_warmup_time).count()),
-      options.budget.fixed_samples != 0
-          ? fmt::format("--benchmark_min_time={}x", options.budget.fixed_samples)
-          : fmt::format("--benchmark_min_time={}", Seconds(options.budget.min_time).count())};
+/// Those that have failed or been skipped already keep their own reason.
+void fail(const Selection& entries, const std::string& cause, const Options& options, Repetitions& results) {
+  for (const Entry* entry : entries) {
+    const std::vector<Result>& found = results[entry];
+    const bool has_reason = !found.empty() && found.back().status != Result::Status::ok;
+    settle(*entry, has_reason ? Result(found.back()) : failed_with(cause), options, results);
+  }
+}
+
+/// `running` is left at the benchmark in which a failure arose, or at none.
+void collect(const Selection& group, const Options& options, Repetitions& results, const Entry*& running) {
   for (const Entry* entry : group) {
-    arguments.push_back("--as-child=" + entry->name);
+    results[entry].clear();
   }
-  return arguments;
-}
-
-class ChildProcess {
- public:
-  explicit ChildProcess(std::vector<std::string> arguments) {
-    const std::vector<char*> argv = as_argv(arguments);
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-      throw Failure(fmt::format("cannot open a pipe to a child process: {}", std::strerror(errno)));
-    }
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], result_descriptor);
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    const int error = posix_spawn(&pid_, argv[0], &actions, nullptr, argv.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    results_ = ends[0];
-    if (error != 0) {
-      close(results_);
-      throw Failure(fmt::format("cannot start a child process: {}", std::strerror(error)));
+  ChildProcess child(group, options, ChildProcess::Pace::own);
+  for (int turn = 0; turn < repetitions(*group.front(), options); ++turn) {
+    for (const Entry* entry : group) {
+      watch::enter(*(running = entry));
+      results[entry].push_back(decode(child.receive()).second);
     }
   }
-  ChildProcess(const ChildProcess&) = delete;
-  ChildProcess& operator=(const ChildProcess&) = delete;
-  ~ChildProcess() {
-    close(results_);
-    if (pid_ != 0) {
-      kill(pid_, SIGKILL);
-      waitpid(pid_, nullptr, 0);
-    }
-  }
-
-  /// The next line, or none once the child has ended.
-  [[nodiscard]] std::optional<std::string> receive(std::chrono::milliseconds limit) {
-    while (unread_.find('\n') == std::string::npos) {
-      pollfd waiting{.fd = results_, .events = POLLIN, .revents = 0};
-      const auto milliseconds = static_cast<int>(std::min<std::int64_t>(limit.count(), INT_MAX));
-      if (TEMP_FAILURE_RETRY(poll(&waiting, 1, milliseconds)) <= 0) {
-        throw Failure(fmt::format("its child process timed out after {} s", limit.count() / 1000));
-      }
-      std::array<char, PIPE_BUF> piece{};
-      const ssize_t bytes = TEMP_FAILURE_RETRY(read(results_, piece.data(), piece.size()));
-      if (bytes <= 0) {
-        return std::nullopt;
-      }
-      unread_.append(piece.data(), static_cast<std::size_t>(bytes));
-    }
-    const std::string line = unread_.substr(0, unread_.find('\n'));
-    unread_.erase(0, line.size() + 1);
-    return line;
-  }
-
-  void join() {
-    int status = 0;
-    const pid_t pid = std::exchange(pid_, 0);
-    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-    if (WIFSIGNALED(status)) {
-      throw Failure(fmt::format("its child process died: {}", strsignal(WTERMSIG(status))));
-    }
-    if (WEXITSTATUS(status) != 0) {
-      throw Failure(fmt::format("its child process exited with code {}", WEXITSTATUS(status)));
-    }
-  }
-
- private:
-  pid_t pid_ = 0;
-  int results_ = -1;
-  std::string unread_;
-};
-
-void collect(const Selection& group, const Options& options, Repetitions& results) {
-  const Budget& budget = options.budget;
-  const Nanoseconds limit =
-      std::chrono::minutes(1) + budget.min_warmup_time + 4 * budget.min_time +
-      std::chrono::milliseconds(10) * static_cast<double>(budget.fixed_samples) +
-      std::chrono::microseconds(budget.count ? 200 : 0) * static_cast<double>(budget.max_steps);
-  ChildProcess child(child_arguments(group, options));
-  while (const auto line = child.receive(std::chrono::duration_cast<std::chrono::milliseconds>(limit))) {
-    const auto [position, result] = decode(*line);
-    results[group.at(position)].push_back(result);
-  }
+  running = nullptr;
+  watch::leave();
   child.join();
 }
 
-void measure_group(const Selection& group, const Options& options, Repetitions& results) {
-  std::optional<std::string> failure;
-  try {
-    collect(group, options, results);
-  } catch (const std::exception& error) {
-    failure = error.what();
-  }
-  for (const Entry* entry : group) {
-    std::vector<Result>& found = results[entry];
-    const auto wanted = static_cast<std::size_t>(repetitions(*entry, options));
-    if (!found.empty() && found.back().status != Result::Status::ok) {
-      found.assign(wanted, Result(found.back()));
-    } else if (failure || found.size() != wanted) {
-      found.assign(wanted, {.status = Result::Status::failed,
-                            .message = failure.value_or("its child process ended early")});
-    }
+void follow_parent(const Selection& selection, Channel& parent, Runner& runner) {
+  runner.prepare();
+  parent.send("ready");
+  while (const auto request = parent.receive()) {
+    std::istringstream words(*request);
+    std::size_t position = 0;
+    int core = -1;
+    words >> position >> core;
+    parent.send(encode(runner.take_turn(*selection.at(position), core)));
   }
 }
 
 }  // namespace
 
-Repetitions measure_in_children(const Selection& selection, const Options& options) {
-  Repetitions results;
-  std::map<std::string_view, Selection> groups;
+void settle(const Entry& entry, const Result& result, const Options& options, Repetitions& results) {
+  results[&entry].assign(static_cast<std::size_t>(repetitions(entry, options)), result);
+}
+
+ChildGroups child_groups(const Selection& selection, const Options& options, Repetitions& results) {
+  ChildGroups groups;
   for (const Entry* entry : selection) {
-    if (entry->traits.child.empty()) {
+    if (entry->traits.child.empty() || results.contains(entry)) {
       continue;
     }
     if (const Result result = try_precondition(*entry); result.status == Result::Status::ok) {
       groups[entry->traits.child].push_back(entry);
     } else {
-      results[entry].assign(static_cast<std::size_t>(repetitions(*entry, options)), result);
+      settle(*entry, result, options, results);
     }
   }
-  for (const auto& [name, group] : groups) {
-    measure_group(group, options, results);
+  return groups;
+}
+
+void measure_in_child(Selection group, const Options& options, Repetitions& results) {
+  for (int hangs = 0; !group.empty();) {
+    const Entry* running = nullptr;
+    try {
+      collect(group, options, results, running);
+      return;
+    } catch (const std::exception& error) {
+      watch::leave();
+      if (running == nullptr || running->cold) {  // cold figures come from one measurement
+        fail(group, error.what(), options, results);
+        return;
+      }
+      fail({running}, error.what(), options, results);
+      std::erase(group, running);
+      if (dynamic_cast<const Silence*>(&error) != nullptr && ++hangs == most_hangs) {
+        fail(group, fmt::format("not measured: its child process hung again, in {}", running->name), options,
+             results);
+        return;
+      }
+    }
   }
-  return results;
+}
+
+bool needs_process_alone(const Entry& entry) {
+  return entry.cold || entry.traits.child == child::priority_queues ||
+         entry.traits.child == child::masked_queues;
+}
+
+ChildInTurns::~ChildInTurns() {
+  try {
+    if (process_) {
+      process_->join();
+    }
+  } catch (const std::exception& error) {
+    fail(group_, error.what(), options_, results_);
+  }
+}
+
+void ChildInTurns::launch() { process_.emplace(group_, options_, ChildProcess::Pace::in_turns).receive(); }
+
+void ChildInTurns::start() {
+  try {
+    launch();
+  } catch (const std::exception& error) {
+    process_.reset();
+    fail(group_, error.what(), options_, results_);
+  }
+}
+
+int ChildInTurns::take_turn(const Entry& entry, int core) {
+  watch::enter(entry);
+  try {
+    if (!process_) {
+      launch();
+    }
+    process_->send(
+        fmt::format("{} {}", std::find(group_.begin(), group_.end(), &entry) - group_.begin(), core));
+    const auto [ended_on, result] = decode(process_->receive());
+    results_[&entry].push_back(result);
+    core = ended_on;
+    if (result.status != Result::Status::ok) {  // which a later child would not know
+      settle(entry, result, options_, results_);
+    }
+  } catch (const std::exception& error) {
+    process_.reset();
+    fail({&entry}, error.what(), options_, results_);
+  }
+  watch::leave();
+  return core;
 }
 
 void measure_as_child(const Selection& selection, const Options& options) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  Channel parent(dup(parent_descriptor));  // the first stays open, so the parent sees a hang at exit
   Target target{.index = options.device};
   Runner runner(target, options.budget);
+  if (options.lockstep) {
+    follow_parent(selection, parent, runner);
+    return;
+  }
   for (int turn = 0; turn < repetitions(*selection.front(), options); ++turn) {
-    for (std::size_t position = 0; position < selection.size(); ++position) {
-      const std::string line = encode(position, runner.run(*selection[position]));
-      if (::write(result_descriptor, line.data(), line.size()) != std::ssize(line)) {
-        throw UsageError("--as-child is only for the processes that hipgauge-bench starts itself");
-      }
+    for (const Entry* entry : selection) {
+      parent.send(encode(runner.run(*entry)));
     }
   }
 }

@@ -1,24 +1,59 @@
 // Measuring in a fresh copy of this executable: for cold figures, and for benchmarks that leave lasting
-// state.
+// state. A child that dies or hangs fails the benchmark that it was in, and another takes the rest.
 #pragma once
 
 #include <map>
 
-#include "harness/runner/options.hpp"
+#include "harness/runner/child_process.hpp"
+#include "harness/runner/runner.hpp"
 
 namespace hipgauge {
 
 using Repetitions = std::map<const Entry*, std::vector<Result>>;
+using ChildGroups = std::map<std::string_view, Selection>;
 
 inline int repetitions(const Entry& entry, const Options& options) {
   return entry.cold ? 1 : options.repetitions;
 }
 
-/// Starts the children that the selection needs, one at a time. Each benchmark that belongs in one gets a
-/// result for every repetition, also when its child dies.
-Repetitions measure_in_children(const Selection& selection, const Options& options);
+/// Gives every repetition of the benchmark this result.
+void settle(const Entry& entry, const Result& result, const Options& options, Repetitions& results);
 
-/// The child's side: runs the selection in turns, and sends each result to the parent.
+/// The benchmarks that need a child and have no results yet, by child. Settles those that cannot run here.
+ChildGroups child_groups(const Selection& selection, const Options& options, Repetitions& results);
+
+/// Gives each benchmark of the group a result for every repetition.
+void measure_in_child(Selection group, const Options& options, Repetitions& results);
+
+/// Whether its child must not wait beside another set-up's: a cold figure cannot be taken in turns, and
+/// AMD has too few hardware queues for two such children.
+bool needs_process_alone(const Entry& entry);
+
+/// A child that waits to be told each repetition.
+class ChildInTurns {
+ public:
+  ChildInTurns(const Selection& group, const Options& options, Repetitions& results)
+      : group_(group), options_(options), results_(results) {}
+  ChildInTurns(const ChildInTurns&) = delete;
+  ChildInTurns& operator=(const ChildInTurns&) = delete;
+  ~ChildInTurns();
+
+  /// Spares the first turn the wait.
+  void start();
+
+  /// Adds a result, and returns the core on which it ended.
+  int take_turn(const Entry& entry, int core);
+
+ private:
+  void launch();
+
+  const Selection& group_;
+  const Options& options_;
+  Repetitions& results_;
+  std::optional<ChildProcess> process_;
+};
+
+/// The child's side: runs the selection, and sends each result to the parent.
 void measure_as_child(const Selection& selection, const Options& options);
 
 }  // namespace hipgauge

@@ -24,7 +24,13 @@ Measures what the HIP runtime costs, in one process. `hipgauge run` starts sever
   --max-steps=N               with --count, give up on a longer operation (default: 300000)
   --info                      print the machine's fingerprint as JSON, and measure nothing
   --catalogue                 describe the chosen benchmarks as JSON, and measure nothing
+  --patience=SECONDS          a repetition that overruns by this much has hung (default: 60)
   --version, --help
+
+hipgauge sets these itself:
+  --watch=FILE                keep the running benchmark's name in FILE, and end by SIGALRM if it hangs
+  --failed=NAME=MESSAGE       report a benchmark as failed, and do not run it
+  --lockstep=FD               take the turns that this socket gives, beside --neighbours=N other processes
 
 Google Benchmark's flags work too. Among them:
   --benchmark_filter=REGEX    narrow the choice; a leading - negates
@@ -124,6 +130,12 @@ const std::map<std::string_view, OptionRule>& rules() {
       {"--no-bind", {[](Options& o, Text v) { o.bind = !truthy(v); }}},
       {"--count", {[](Options& o, Text v) { o.budget.count = truthy(v); }}},
       {"--max-steps", {[](Options& o, Text v) { o.budget.max_steps = steps(v); }}},
+      {"--patience", {[](Options& o, Text v) { o.patience = seconds(v); }}},
+      {"--watch", {[](Options& o, Text v) { o.watch = v; }}},
+      {"--failed",
+       {[](Options& o, Text v) { o.failed[v.substr(0, v.find('='))] = v.substr(v.find('=') + 1); }}},
+      {"--lockstep", {[](Options& o, Text v) { o.lockstep = number(v, 0); }}},
+      {"--neighbours", {[](Options& o, Text v) { o.neighbours = number(v, 0); }}},
       {"--info", {[](Options& o, Text) { o.action = Action::info; }}},
       {"--catalogue", {[](Options& o, Text) { o.action = Action::catalogue; }}},
       {"--version", {[](Options& o, Text) { o.action = Action::version; }}},

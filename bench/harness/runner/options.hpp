@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -24,6 +25,14 @@ struct Options {
   Budget budget;
   /// Many short ones: a host changes speed from one moment to the next, and each repetition sees one moment.
   int repetitions = 9;
+  /// What one repetition may take beyond its budget, before it counts as hung.
+  Nanoseconds patience = std::chrono::minutes(1);
+  std::string watch;
+  /// Benchmarks to report as failed without running them, each with its message.
+  std::map<std::string, std::string> failed;
+  /// The socket over which this process is given its turns, and how many other processes take turns with it.
+  std::optional<int> lockstep;
+  int neighbours = 0;
   Format display_format = Format::console;
   Format file_format = Format::json;
   std::string file;

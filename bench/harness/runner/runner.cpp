@@ -1,5 +1,9 @@
 #include "harness/runner/runner.hpp"
 
+#include <sched.h>
+
+#include "harness/runner/watch.hpp"
+
 namespace hipgauge {
 namespace {
 
@@ -12,6 +16,20 @@ void discard_leftovers() {
     throw_deferred_failure();
   } catch (const Failure&) {  // the benchmark has already failed
   }
+}
+
+/// Moves this thread, and at once lets it go again: threads that it starts later must not inherit one core.
+void move_to(int core) {
+  cpu_set_t allowed;
+  if (core < 0 || core >= CPU_SETSIZE || core == sched_getcpu() ||
+      sched_getaffinity(0, sizeof(allowed), &allowed) != 0 || !CPU_ISSET(core, &allowed)) {
+    return;
+  }
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(core, &one);
+  sched_setaffinity(0, sizeof(one), &one);
+  sched_setaffinity(0, sizeof(allowed), &allowed);
 }
 
 template <class Attempt>
@@ -27,25 +45,45 @@ Result guarded(const Entry& entry, Attempt attempt) {
     return {.status = Result::Status::skipped, .message = reason.what()};
   } catch (const std::exception& failure) {
     discard_leftovers();
-    return {.status = Result::Status::failed, .message = failure.what()};
+    return failed_with(failure.what());
   }
 }
 
 }  // namespace
 
+Result failed_with(std::string message) {
+  return {.status = Result::Status::failed, .message = std::move(message)};
+}
+
 Result try_precondition(const Entry& entry) {
   return guarded(entry, [] { return Result{}; });
 }
 
-Result Runner::run(const Entry& entry) {
+Result Runner::run(const Entry& entry) { return repeat(entry, false); }
+
+Result Runner::take_turn(const Entry& entry, int core) {
+  move_to(core);
+  return repeat(entry, true);
+}
+
+void Runner::prepare() {
+  guarded({}, [&] {
+    Bench(target_, budget_, false).device();
+    return Result{};
+  });
+}
+
+Result Runner::repeat(const Entry& entry, bool after_neighbour) {
   const auto [latest, first_repetition] = latest_.try_emplace(&entry);
   if (latest->second.status == Result::Status::ok) {
-    latest->second = guarded(entry, [&, first = first_repetition] { return attempt(entry, first); });
+    latest->second =
+        guarded(entry, [&, first = first_repetition] { return attempt(entry, first, after_neighbour); });
+    watch::leave();
   }
   return latest->second;
 }
 
-Result Runner::attempt(const Entry& entry, bool first_repetition) {
+Result Runner::attempt(const Entry& entry, bool first_repetition, bool after_neighbour) {
   if (budget_.count && !entry.traits.load_counter.empty()) {
     throw NotCounted("timed on other threads");
   }
@@ -56,6 +94,10 @@ Result Runner::attempt(const Entry& entry, bool first_repetition) {
   Bench bench(target_, budget, first_repetition);
   if (!entry.cold) {
     Device& device = bench.device();
+    watch::enter(entry);    // only now, since no benchmark is to blame for what they all need
+    if (after_neighbour) {  // a GPU changes over to this process only when it is given work
+      run_one_kernel(device.stream());
+    }
     // Looking an address up takes longer the more allocations there are, so a count starts with none.
     if (budget.count) {
       device.scratch().clear();

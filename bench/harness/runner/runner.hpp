@@ -14,13 +14,22 @@ class Runner {
   /// Once a benchmark has failed or been skipped, its later repetitions say the same without running.
   Result run(const Entry& entry);
 
+  /// The same after another process has had the GPU, and this core.
+  Result take_turn(const Entry& entry, int core);
+
+  /// Brings the device to its starting state now. A failure is left for the benchmarks to meet.
+  void prepare();
+
  private:
-  Result attempt(const Entry& entry, bool first_repetition);
+  Result repeat(const Entry& entry, bool after_neighbour);
+  Result attempt(const Entry& entry, bool first_repetition, bool after_neighbour);
 
   Target& target_;
   Budget budget_;
   std::map<const Entry*, Result> latest_;
 };
+
+Result failed_with(std::string message);
 
 /// Whether the benchmark can run here, as a result without figures.
 Result try_precondition(const Entry& entry);

@@ -1,0 +1,102 @@
+#include "harness/runner/lockstep.hpp"
+
+#include <sched.h>
+
+#include <sstream>
+
+#include "harness/machine/sysfs.hpp"
+
+namespace hipgauge {
+namespace {
+
+class Follower {
+ public:
+  Follower(const Selection& selection, const Options& options, Runner& runner, Repetitions& results)
+      : options_(options),
+        runner_(runner),
+        results_(results),
+        groups_(child_groups(selection, options, results)) {}
+
+  void prepare(const Entry& entry) {
+    child_.reset();
+    if (entry.traits.child.empty()) {
+      runner_.prepare();
+    } else if (left(entry) != 0 && !needs_process_alone(entry)) {
+      child_.emplace(groups_.at(entry.traits.child), options_, results_).start();
+    }
+  }
+
+  /// Returns the core on which it ended.
+  int take_turn(const Entry& entry, int core) {
+    if (left(entry) == 0) {
+      return core;
+    }
+    if (entry.traits.child.empty()) {
+      results_[&entry].push_back(runner_.take_turn(entry, core));
+      return sched_getcpu();
+    }
+    if (child_) {
+      return child_->take_turn(entry, core);
+    }
+    measure_in_child(groups_.at(entry.traits.child), options_, results_);
+    return core;
+  }
+
+  [[nodiscard]] int left(const Entry& entry) const {
+    return repetitions(entry, options_) - static_cast<int>(results_[&entry].size());
+  }
+
+ private:
+  const Options& options_;
+  Runner& runner_;
+  Repetitions& results_;
+  ChildGroups groups_;
+  std::optional<ChildInTurns> child_;
+};
+
+}  // namespace
+
+void measure_in_lockstep(const Selection& selection, const Options& options, Channel& director,
+                         Runner& runner, Repetitions& results) {
+  Follower follower(selection, options, runner, results);
+  std::map<std::string, const Entry*> entries;
+  Fields stages;
+  for (const Entry* entry : selection) {
+    if (follower.left(*entry) != 0) {
+      entries[entry->name] = entry;
+      stages[entry->name] =
+          fmt::format("{}{}", needs_process_alone(*entry) ? "alone:" : "", entry->traits.child);
+    }
+  }
+  director.send(json_object(stages));
+  while (const auto request = director.receive()) {
+    std::istringstream words(*request);
+    std::string verb;
+    std::string name;
+    words >> verb >> name;
+    if (int core = -1; entries.contains(name) && verb == "turn" && words >> core) {
+      core = follower.take_turn(*entries[name], core);
+      director.send(fmt::format("{} {}", core, follower.left(*entries[name])));
+    } else if (entries.contains(name) && verb == "prepare") {
+      follower.prepare(*entries[name]);
+      director.send("ready");
+    } else {
+      throw UsageError(fmt::format("--lockstep: {} is no request", json_string(*request)));
+    }
+  }
+  for (const auto& [name, entry] : entries) {
+    if (follower.left(*entry) != 0) {
+      throw UsageError(fmt::format("--lockstep: the turns ended before {} had all of its own", name));
+    }
+  }
+}
+
+Fields without_neighbours(Fields readings, const Options& options) {
+  const auto others = readings.find("health.other_processes");
+  if (const auto count = others == readings.end() ? std::nullopt : leading_number(others->second)) {
+    others->second = std::to_string(std::max(*count - options.neighbours, 0LL));
+  }
+  return readings;
+}
+
+}  // namespace hipgauge
