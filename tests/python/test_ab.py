@@ -85,7 +85,7 @@ class Clock:
             return measure(bench, output, only)
 
         monkeypatch.setattr(Bench, "measure", timed)
-        for module in ("hipgauge.compare.turns", "hipgauge.commands.ab"):
+        for module in ("hipgauge.compare.turns", "hipgauge.measure.fresh", "hipgauge.commands.ab"):
             monkeypatch.setattr(f"{module}.time", self)
 
     def monotonic(self):

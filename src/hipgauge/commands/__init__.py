@@ -16,6 +16,7 @@ COMMANDS = {
     "calibrate": "report the gate's false alarms and sensitivity on some runs",
     "diff": "compare two runs",
     "ab": "measure set-ups in alternation, then compare them",
+    "bisect": "find the build that brought a slowdown",
     "history": "store runs in a history",
     "trend": "find steps and drift in a history",
     "fleet": "find the odd machine among many, or judge an upgrade",

@@ -7,8 +7,9 @@ import argparse
 
 from hipgauge.commands import Streams, request_flags
 from hipgauge.commands.output import add_format_arguments, emit
-from hipgauge.measure.bench import Bench, Request
+from hipgauge.measure.bench import Bench
 from hipgauge.measure.locate import find_executable
+from hipgauge.measure.request import Request
 from hipgauge.reports.doctor import doctor_report
 
 EXAMPLE = "hipgauge doctor --device 1"

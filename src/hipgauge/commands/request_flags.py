@@ -4,7 +4,7 @@ import argparse
 
 from hipgauge.commands.flags import pattern, seconds
 from hipgauge.errors import InputError
-from hipgauge.measure.bench import Request
+from hipgauge.measure.request import Request
 
 _RESERVED = (
     "--benchmark_out",
@@ -14,6 +14,8 @@ _RESERVED = (
     "--count",
     "--suite",
     "--device",
+    "--watch",
+    "--lockstep",
 )
 
 

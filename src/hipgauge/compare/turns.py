@@ -3,7 +3,7 @@
 import math
 import random
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
@@ -12,28 +12,34 @@ from hipgauge import units
 from hipgauge.compare.comparison import DiffOptions
 from hipgauge.compare.judge import require_one_kind_of_device
 from hipgauge.compare.rows import Sides
-from hipgauge.errors import CannotVouchError, HipgaugeError
+from hipgauge.errors import CannotVouchError
 from hipgauge.figures.figure import Figures
 from hipgauge.measure.bench import ProcessError
-from hipgauge.measure.folder import RunFolder, guarded
+from hipgauge.measure.child import DeadlineError
+from hipgauge.measure.folder import FAILURES_IN_A_ROW, RunFolder, guarded
+from hipgauge.measure.fresh import FreshProcesses
+from hipgauge.measure.lockstep import Lockstep, NoLockstepError, crowded_out, why_no_lockstep
 from hipgauge.measure.progress import progress
-from hipgauge.measure.record import FAILURES_IN_A_ROW
-from hipgauge.measure.setups import Setups, Side, sameness
+from hipgauge.measure.setups import Setups, Side, SideError, sameness
+from hipgauge.measure.work import count_work
 from hipgauge.model import Process, Run, is_control
 from hipgauge.stats.stopping import precise_enough
 
-_HUNG = 3
-"""A process that the deadline stops has hung if it had by then taken this many times the longest."""
-_PATIENCE, _LEAST_PATIENCE = 10, 30.0
-"""Nor may a hang spend the whole budget: a process gets this many times the longest, or these seconds."""
+_WORK_SHARE = 0.4
+
+NOT_ASKED = "not asked for"
 
 
 @dataclass(frozen=True, slots=True)
 class Goal:
     precision: float
-    deadline: float
-    """On the monotonic clock."""
+    seconds: float
     allow_same: bool = False
+    lockstep: bool = True
+    work: bool = True
+    seed: int | None = None
+    only: Collection[str] | None = None
+    """The benchmarks, if not all that the request chooses."""
 
 
 class _StopError(Exception):
@@ -63,58 +69,97 @@ def undecided(names: Sequence[str], runs: Sequence[Run], options: DiffOptions, p
 class Turns:
     """One `ab` measurement. Each side's folder is a whole run only once it has ended as planned."""
 
-    def __init__(self, setups: Setups, path: Path, goal: Goal, options: DiffOptions) -> None:
+    def __init__(
+        self, setups: Setups, path: Path, goal: Goal, options: DiffOptions, began: float | None = None
+    ) -> None:
+        """`began` is when the goal's seconds began to run, on the monotonic clock, if not now."""
+        self._deadline = (time.monotonic() if began is None else began) + goal.seconds
         self._setups, self._goal, self._options = setups, goal, options
         self._folders = {name: RunFolder(path / name, bench, 1) for name, bench in setups.items()}
         self._processes: dict[str, list[Process]] = {name: [] for name in setups}
-        self._only: list[str] | None = None
-        self._longest_process = 0.0
+        self._only = goal.only
+        self._rng = random.Random(goal.seed)
+        self._lockstep = Lockstep(setups, self._deadline, self._rng)
+        self._fresh = FreshProcesses(setups, self._deadline)
+        self._failing_alone: set[tuple[str, str]] = set()
         self._failed_in_a_row = 0
         self.count = 0
         self.open_rows: list[str] = []
+        self.interrupted = False
+        self.failures: dict[str, str] = {}
+        """The first process of each side that left no result."""
+        self.why_no_lockstep = why_no_lockstep(setups) if goal.lockstep else NOT_ASKED
+        self.why_no_work = "" if goal.work else NOT_ASKED
+        for folder in self._folders.values():
+            folder.amend(alternated=True)
 
-    def take(self, rng: random.Random, log: TextIO) -> None:
+    def take(self, log: TextIO) -> None:
         try:
             with guarded(*self._folders.values()):
-                self._take_rounds(rng, log)
-        except (_StopError, KeyboardInterrupt):
-            pass  # the folders say what happened, and the finished turns still deserve a report
+                self._take_rounds(log)
+        except KeyboardInterrupt:  # the folders say so, and the finished turns still deserve a report
+            self.interrupted = True
+        except _StopError:
+            pass
         if not self.count:
             causes = dict.fromkeys(cause for folder in self._folders.values() for cause in folder.failures)
             raise CannotVouchError(f"no turn finished: {'; '.join(causes) or 'interrupted'}")
         for folder in self._folders.values():
-            folder.amend(processes=self.count)
+            folder.amend(processes=self.count, lockstep=self.in_lockstep)
 
     def sides(self) -> list[Side]:
         return [Side(name, bench, self._processes[name][0].context) for name, bench in self._setups.items()]
 
-    def _take_rounds(self, rng: random.Random, log: TextIO) -> None:
-        start = time.monotonic()
+    @property
+    def alone(self) -> list[str]:
+        """The benchmarks that had fresh processes, though the set-ups could take turns while alive."""
+        return [] if self.why_no_lockstep else sorted(self._lockstep.alone)
+
+    @property
+    def in_lockstep(self) -> bool:
+        rows = {name for run in self._runs() for name in run.benchmarks if not is_control(name)}
+        return not self.why_no_lockstep and not (rows and rows <= self._lockstep.alone)
+
+    def _take_rounds(self, log: TextIO) -> None:
+        start, owes_work = time.monotonic(), self._goal.work
         with progress(log) as advance:
-            for turns in balanced_rounds(list(self._setups), rng):
+            for orders in self._rounds():
                 began = time.monotonic()
                 rows = f", {units.count(len(self.open_rows), 'benchmark')} undecided" if self.count else ""
-                step = f"turn {self.count + 1}{rows}, {max(self._goal.deadline - began, 0):.0f} s left"
-                advance((began - start) / max(self._goal.deadline - start, 1), step)
-                for order in turns:
+                step = f"turn {self.count + 1}{rows}, {max(self._deadline - began, 0):.0f} s left"
+                advance((began - start) / max(self._deadline - start, 1), step)
+                for order in orders:
                     self._turn(order)
+                if not self.count:
+                    continue
                 self._narrow()
-                now = time.monotonic()
-                if not self.open_rows or now + (now - began) > self._goal.deadline:
+                length = time.monotonic() - began
+                if owes_work:
+                    self._count_work(log, self._goal.seconds * _WORK_SHARE)
+                    owes_work = False
+                if not self.open_rows or time.monotonic() + length > self._deadline:
                     return
+
+    def _rounds(self) -> Iterator[list[list[str]]]:
+        """The turns after which the measurement may end. In lockstep, each is balanced in itself."""
+        for orders in balanced_rounds(list(self._setups), self._rng):
+            yield from [[order] for order in orders] if self.in_lockstep else [orders]
 
     def _turn(self, order: Sequence[str]) -> None:
         """A turn counts on every side or on none, so the stored runs stay paired."""
-        number, measured = self.count + 1, {}
+        number = self.count + 1
+        drafts = {name: self._folders[name].draft(number) for name in order}
         try:
-            for name in order:
-                measured[name] = self._measure(name, number)
-        except ProcessError as error:
-            self._folders[name].fail_process(number, error, label=f"{name}, turn {number}")
-            self._failed_in_a_row += 1
-            if self._failed_in_a_row == FAILURES_IN_A_ROW or time.monotonic() >= self._goal.deadline:
-                raise _StopError from error
+            measured = self._measure(drafts)
+        except SideError as failure:
+            self._fail(failure.side, failure.error, number)
             return
+        except DeadlineError as error:
+            for draft in drafts.values():
+                draft.unlink(missing_ok=True)
+            if not self.count:
+                self._fail_all("--time ended within the first turn")
+            raise _StopError from error
         for name, process in measured.items():
             self._processes[name].append(process)
             # The plan stays one ahead, so that a side whose `ab` was killed never passes as whole.
@@ -124,27 +169,33 @@ class Turns:
         if number == 1:
             self._inspect_first_turn()
 
-    def _measure(self, name: str, number: int) -> Process:
-        began, draft = time.monotonic(), self._folders[name].draft(number)
-        patience = max(_PATIENCE * self._longest_process, _LEAST_PATIENCE) if self.count else math.inf
-        try:
-            time_left = min(self._goal.deadline - began, patience)
-            process = self._setups[name].measure(draft, self._only, time_left=time_left)
-        except ProcessError as error:
-            now = time.monotonic()
-            if now < self._goal.deadline:
-                raise
-            if not self.count:
-                raise ProcessError("--time ended within the first turn", error.log) from error
-            if now - began > _HUNG * self._longest_process:
-                raise
-            for folder in self._folders.values():
-                folder.draft(number).unlink(missing_ok=True)
+    def _fail(self, side: str, error: ProcessError, number: int) -> None:
+        self._folders[side].fail_process(number, error, label=f"{side}, turn {number}")
+        self.failures.setdefault(side, str(error))
+        if not self._setups[side].losses.add(error.loss):
+            self._failed_in_a_row += 1
+        if self._failed_in_a_row == FAILURES_IN_A_ROW or time.monotonic() >= self._deadline:
             raise _StopError from error
-        except HipgaugeError as error:  # such as no GPU, under one side's libraries only
-            raise type(error)(f"set-up {name}: {error}") from error
-        self._longest_process = max(self._longest_process, time.monotonic() - began)
-        return process
+
+    def _fail_all(self, cause: str) -> None:
+        for folder in self._folders.values():
+            folder.fail(cause)
+
+    def _measure(self, drafts: Mapping[str, Path]) -> dict[str, Process]:
+        """Lockstep ends for good once a benchmark works alone that had no room beside the others."""
+        if self.why_no_lockstep:
+            return self._fresh.turn(drafts, self._only)
+        try:
+            measured = self._lockstep.turn(drafts, self._only)
+        except NoLockstepError as error:
+            self.why_no_lockstep = str(error)
+            return self._fresh.turn(drafts, self._only)
+        causes = crowded_out(measured)
+        if causes.keys() - self._failing_alone:
+            measured = self._fresh.turn(drafts, self._only)
+            self._failing_alone.update(crowded_out(measured))
+            self.why_no_lockstep = next((causes[row] for row in causes if row not in self._failing_alone), "")
+        return measured
 
     def _inspect_first_turn(self) -> None:
         first, *others = self._runs()
@@ -152,9 +203,24 @@ class Turns:
         for other in others:
             require_one_kind_of_device(first, other, self._options)
         if not self._goal.allow_same and (cause := sameness(self.sides())):
-            for folder in self._folders.values():
-                folder.fail(cause)
+            self._fail_all(cause)
             raise _StopError
+
+    def _count_work(self, log: TextIO, seconds: float) -> None:
+        """On every side or on none. Each gets its part of the time, and what those before it left over."""
+        if cause := next(filter(None, (bench.why_not_counting for bench in self._setups.values())), ""):
+            self.why_no_work = cause
+            return
+        deadline = time.monotonic()
+        try:
+            for side in self.sides():
+                deadline = min(deadline + seconds / len(self._setups), self._deadline)
+                folder, only = self._folders[side.name], self._goal.only
+                count_work(folder, side.bench, log, only=only, context=side.context, deadline=deadline)
+        except DeadlineError:
+            self.why_no_work = f"that takes over {_WORK_SHARE:.0%} of --time: allow more, or pass --no-work"
+            for folder in self._folders.values():
+                folder.drop_work()
 
     def _narrow(self) -> None:
         remaining = undecided(self.open_rows, self._runs(), self._options, self._goal.precision)

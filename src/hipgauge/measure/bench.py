@@ -5,23 +5,25 @@ import math
 import re
 import tempfile
 import time
-from collections.abc import Collection, Generator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
 
 from hipgauge.errors import CannotVouchError, HipgaugeError, InputError
-from hipgauge.files import write_atomically
 from hipgauge.measure.child import Exit, run_child, run_children
 from hipgauge.measure.locate import NAME
+from hipgauge.measure.losses import Loss, Losses, blame
+from hipgauge.measure.request import Request
 from hipgauge.model import Process, Status, filter_for, is_control
 from hipgauge.read import load_process
 from hipgauge.read.names import identity
 
 _QUERY_TIME_LIMIT = 60.0
 _HELP_TIME_LIMIT = 10.0
+_PATIENCE = 60.0
 
 
 class _Code(IntEnum):
@@ -38,32 +40,19 @@ class _Code(IntEnum):
 class ProcessError(CannotVouchError):
     """One process left no whole result. The next one might."""
 
-    def __init__(self, cause: str, log: str) -> None:
-        super().__init__(cause)
+    def __init__(self, cause: str, log: str, loss: Loss | None = None) -> None:
+        super().__init__(f"{loss.benchmark} {loss.message}" if loss else cause)
         self.log = log
+        self.loss = loss
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
-    """What to measure. None leaves the choice to the executable."""
+class Job:
+    """What one measuring process is started with, and the files that it writes."""
 
-    suite: str | None = None
-    filter: str = ""
-    device: int | None = None
-    managed: bool = False
-    extra_flags: tuple[str, ...] = ()
-    time_limit: float = 600.0
-
-    @property
-    def own_flags(self) -> list[str]:
-        """Those that only hipgauge-bench knows."""
-        valued = {"--suite": self.suite, "--device": self.device}
-        flags = [f"{flag}={value}" for flag, value in valued.items() if value is not None]
-        return [*flags, "--managed"] if self.managed else flags
-
-    @property
-    def filter_flags(self) -> list[str]:
-        return [f"--benchmark_filter={self.filter}"] if self.filter else []
+    argv: Sequence[str]
+    output: Path
+    watch: Path
 
 
 @dataclass(frozen=True)
@@ -73,6 +62,7 @@ class Bench:
     path: Path
     request: Request = field(default_factory=Request)
     environment: Mapping[str, str] = field(default_factory=dict)
+    losses: Losses = field(default_factory=Losses, init=False, compare=False)
 
     @cached_property
     def _help(self) -> Exit:
@@ -91,6 +81,10 @@ class Bench:
             raise InputError(f"{self.path} is not {NAME}, so it takes no {flag}")
         return ours
 
+    def offers(self, flag: str) -> bool:
+        """Whether it is hipgauge-bench, of a release that has this flag."""
+        return self.is_ours and flag in self._help.out
+
     @cached_property
     def _counting_catalogue(self) -> Exit:
         return self._start(["--count", "--catalogue", "--suite=full", "--managed"], _QUERY_TIME_LIMIT)
@@ -100,7 +94,7 @@ class Bench:
         """Empty if it can count work on this machine."""
         if not self.is_ours:
             return f"{self.path} is not {NAME}"
-        if "--count" not in self._help.out:
+        if not self.offers("--count"):
             return f"{self.path} is from a release that only times"
         answer = self._counting_catalogue
         return answer.last_words.removeprefix(f"{NAME}: ") if answer.status == _Code.CANNOT_COUNT else ""
@@ -127,48 +121,57 @@ class Bench:
     def measure(
         self, output: Path, only: Collection[str] | None = None, *, time_left: float = math.inf
     ) -> Process:
-        """Measure the request, or only these identities, into `output`.
-
-        hipgauge-bench always measures its controls too: without them a run cannot be adjusted.
-        """
+        """Measure the request, or only these identities, into `output`."""
         deadline = time.monotonic() + time_left
+        with self.job(output, self.with_controls(only)) as job:
+            time_limit = min(self.request.time_limit, deadline - time.monotonic())
+            return self.collect(job, run_child(job.argv, self.environment, time_limit))
+
+    def count(
+        self, shards: Mapping[Path, Collection[str]], at_once: int, deadline: float = math.inf
+    ) -> Generator[tuple[Path, Process | ProcessError], None, None]:
+        """Count each list of benchmarks into its file, in a process of its own. Yields each as it ends."""
+        with ExitStack() as stack:
+            flags = ["--count", "--benchmark_format=console"]
+            jobs = [stack.enter_context(self.job(output, names, flags)) for output, names in shards.items()]
+            commands = [job.argv for job in jobs]
+            endings = run_children(commands, self.environment, self.request.time_limit, at_once, deadline)
+            for index, ending in stack.enter_context(closing(endings)):
+                try:
+                    yield jobs[index].output, self.collect(jobs[index], ending, work=True)
+                except ProcessError as error:
+                    yield jobs[index].output, error
+
+    def with_controls(self, only: Collection[str] | None) -> Collection[str] | None:
+        """hipgauge-bench always times its controls too: without them a run cannot be adjusted."""
         if self.is_ours and (only is not None or self.request.filter):
-            only = dict.fromkeys([*(self.selection if only is None else only), *self._controls])
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="hipgauge-only-") as listing:
+            return dict.fromkeys([*(self.selection if only is None else only), *self._controls])
+        return only
+
+    @contextmanager
+    def job(
+        self,
+        output: Path,
+        only: Collection[str] | None,
+        flags: Sequence[str] = (),
+        patience: float = _PATIENCE,
+    ) -> Iterator[Job]:
+        """`patience` is how long one repetition may take, at the default time limit."""
+        output.unlink(missing_ok=True)
+        with tempfile.TemporaryDirectory(prefix="hipgauge-") as folder:
+            listing, watch = Path(folder, "only"), Path(folder, "watch")
+            watch.touch()
             if only is None:
                 selection = self.request.filter_flags
             elif self.is_ours:
-                print(*only, sep="\n", file=listing, flush=True)
-                selection = [f"--only={listing.name}"]
+                listing.write_text("".join(f"{name}\n" for name in only), encoding="utf-8")
+                selection = [f"--only={listing}"]
             else:
                 selection = [f"--benchmark_filter={self._exact_filter(only)}"]
-            flags = self._flags(selection, output)
-            ending = self._start(flags, min(self.request.time_limit, deadline - time.monotonic()))
-        return self._collect(ending, output)
-
-    def count(
-        self, shards: Mapping[Path, Collection[str]], at_once: int
-    ) -> Generator[tuple[Path, Process | ProcessError], None, None]:
-        """Count each list of benchmarks into its file, in a process of its own. Yields each as it ends."""
-        outputs, commands = list(shards), []
-        with tempfile.TemporaryDirectory(prefix="hipgauge-only-") as folder:
-            for index, output in enumerate(outputs):
-                write_atomically(listing := Path(folder, str(index)), "\n".join(shards[output]))
-                own = ["--count", f"--only={listing}", "--benchmark_format=console"]
-                commands.append([str(self.path), *self._flags(own, output)])
-            with closing(
-                run_children(commands, self.environment, self.request.time_limit, at_once)
-            ) as endings:
-                for index, ending in endings:
-                    try:
-                        yield outputs[index], self._collect(ending, outputs[index], work=True)
-                    except ProcessError as error:
-                        yield outputs[index], error
-
-    def _flags(self, selection: Sequence[str], output: Path) -> list[str]:
-        output.unlink(missing_ok=True)
-        destination = [f"--benchmark_out={output.absolute()}", "--benchmark_out_format=json"]
-        return [*self.request.own_flags, *self.request.extra_flags, *selection, *destination]
+            watching = [f"--watch={watch}", f"--patience={self.request.scaled(patience)}", *self.losses.flags]
+            argv = [str(self.path), *self.request.own_flags, *(watching if self.offers("--watch") else ())]
+            destination = [f"--benchmark_out={output.absolute()}", "--benchmark_out_format=json"]
+            yield Job([*argv, *self.request.extra_flags, *flags, *selection, *destination], output, watch)
 
     @cached_property
     def _controls(self) -> list[str]:
@@ -215,8 +218,11 @@ class Bench:
         cause = f"no benchmark matches {self.request.filter!r}" if self.request.filter else "no benchmark ran"
         return InputError(f"{self.path}: {cause}")
 
-    def _collect(self, ending: Exit, output: Path, *, work: bool = False) -> Process:
-        log = ending.out + ending.err
+    def collect(self, job: Job, ending: Exit, *, work: bool = False) -> Process:
+        """What the job's process measured. Raises ProcessError unless that is whole."""
+        log, output = ending.out + ending.err, job.output
+        if loss := blame(ending, job.watch):
+            raise ProcessError(str(ending), log, loss)
         if ending.killed_after is not None:
             raise ProcessError(str(ending), log)
         if ending.status not in (_Code.FINE, _Code.BENCHMARK_FAILED):
@@ -235,4 +241,5 @@ class Bench:
         explained = any(m.status is Status.ERROR for m in process.measurements.values())
         if ending.status != _Code.FINE and not explained:
             raise ProcessError(str(ending), log)
+        self.losses.add_hung_children(process)
         return process

@@ -1,5 +1,7 @@
 """Running programs so that neither they nor their children outlive a time limit or an interrupt."""
 
+import fcntl
+import math
 import os
 import signal
 import subprocess
@@ -15,6 +17,12 @@ from queue import Empty, SimpleQueue
 from typing import IO
 
 from hipgauge.errors import InputError
+
+_STOP_PATIENCE, _STOP_POLL = 1.0, 20e-6
+
+
+class DeadlineError(Exception):
+    """The time for a whole task is over, and no process is to blame."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,23 +53,32 @@ def run_child(argv: Sequence[str], environment: Mapping[str, str], time_limit: f
 
 
 def run_children(
-    commands: Sequence[Sequence[str]], environment: Mapping[str, str], time_limit: float, at_once: int
+    commands: Sequence[Sequence[str]],
+    environment: Mapping[str, str],
+    time_limit: float,
+    at_once: int,
+    deadline: float = math.inf,
 ) -> Generator[tuple[int, Exit], None, None]:
-    """Yield each command's index and ending as it ends. Closing the generator kills those that still run."""
+    """Yield each command's index and ending as it ends. Closing the generator kills those that still run.
+
+    So does the deadline, which raises DeadlineError.
+    """
     waiting = deque(enumerate(commands))
-    running: dict[int, _Child] = {}
+    running: dict[int, Child] = {}
     ended: SimpleQueue[int] = SimpleQueue()
     try:
         while waiting or running:
             while waiting and len(running) < at_once:
                 index, argv = waiting.popleft()
-                running[index] = _Child(argv, environment)
+                running[index] = Child(argv, environment)
                 running[index].when_ended(partial(ended.put, index))
             oldest = next(iter(running))
-            left = running[oldest].began + time_limit - time.monotonic()
+            left = min(running[oldest].began + time_limit, deadline) - time.monotonic()
             try:
                 index, killed_after = ended.get(timeout=min(max(left, 0), threading.TIMEOUT_MAX)), None
             except Empty:
+                if time.monotonic() >= deadline:
+                    raise DeadlineError from None
                 index, killed_after = oldest, time_limit
             if index in running:  # else it was killed, and has been reported
                 yield index, running.pop(index).stop(killed_after)
@@ -70,9 +87,16 @@ def run_children(
             child.stop()
 
 
-class _Child:
-    def __init__(self, argv: Sequence[str], environment: Mapping[str, str]) -> None:
+class Child:
+    """A process in a group of its own. `shared` are descriptors that it inherits."""
+
+    def __init__(
+        self, argv: Sequence[str], environment: Mapping[str, str], shared: Sequence[int] = ()
+    ) -> None:
         with ExitStack() as files:
+            lifeline, ours = os.pipe()
+            files.callback(os.close, ours)
+            files.callback(os.close, lifeline)
             # Files, not pipes: a grandchild that kept a pipe open would hold us past the limit.
             self._out = files.enter_context(tempfile.TemporaryFile())
             self._err = files.enter_context(tempfile.TemporaryFile())
@@ -84,11 +108,28 @@ class _Child:
                     stdout=self._out,
                     stderr=self._err,
                     start_new_session=True,
+                    pass_fds=[lifeline, *shared],
                 )
             except OSError as error:
                 raise InputError(f"{argv[0]}: cannot start: {error.strerror}") from error
+            _kill_when_closed(lifeline, self._process.pid)
             self._files = files.pop_all()
         self.began = time.monotonic()
+
+    def pause(self) -> None:
+        """Stop every thread of the group, so that not even one that spins takes a core."""
+        self._signal(signal.SIGSTOP)
+        limit, states = time.monotonic() + _STOP_PATIENCE, os.WSTOPPED | os.WEXITED | os.WNOHANG | os.WNOWAIT
+        while not os.waitid(os.P_PID, self._process.pid, states) and time.monotonic() < limit:
+            time.sleep(_STOP_POLL)
+
+    def resume(self) -> None:
+        self._signal(signal.SIGCONT)
+
+    def ends_within(self, seconds: float) -> bool:
+        ended = threading.Event()
+        self.when_ended(ended.set)
+        return ended.wait(min(max(seconds, 0), threading.TIMEOUT_MAX))
 
     def when_ended(self, report: Callable[[], None]) -> None:
         # Popen.wait(timeout) polls, which would wake a core beside the measurement and notice its end late.
@@ -100,12 +141,22 @@ class _Child:
 
     def stop(self, killed_after: float | None = None) -> Exit:
         with self._files:
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+            self._signal(signal.SIGKILL)
             # A process stuck inside a GPU driver survives even SIGKILL, so do not wait for ever.
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(10)
             return Exit(self._process.returncode, _text(self._out), _text(self._err), killed_after)
+
+    def _signal(self, number: signal.Signals) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self._process.pid, number)
+
+
+def _kill_when_closed(pipe: int, group: int) -> None:
+    """Have the kernel kill the group, even a stopped one, once our end closes, as when we are killed."""
+    fcntl.fcntl(pipe, fcntl.F_SETOWN, -group)
+    fcntl.fcntl(pipe, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def _text(stream: IO[bytes]) -> str:

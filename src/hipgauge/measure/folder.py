@@ -1,6 +1,7 @@
 """Writing a run folder. At every moment it says what was planned, and holds only finished processes."""
 
 import json
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -91,8 +92,20 @@ class RunFolder:
             draft.unlink(missing_ok=True)
             raise
         self.fail(f"{label}: {error}")
+        self.keep_log(number, error, work=work)
+
+    def keep_log(self, number: int, error: ProcessError, *, work: bool = False) -> None:
+        """After that of any earlier try at this process."""
         if error.log:
-            write_atomically(draft.with_suffix(".log"), error.log)
+            path = self.draft(number, work=work).with_suffix(".log")
+            with writing(path), path.open("a", encoding="utf-8") as log:
+                log.write(error.log)
+
+    def drop_work(self) -> None:
+        """Make it a run that never meant to count."""
+        with writing(self.path):
+            shutil.rmtree(self.path / WORK, ignore_errors=True)
+        self.amend(work_processes=0)
 
     def withdraw(self) -> None:
         """Free the folder again, for a run that could not begin."""

@@ -1,7 +1,7 @@
 """Which GPU libraries a process really loaded."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from hipgauge.errors import CannotVouchError
@@ -26,10 +26,11 @@ def _field(context: Mapping[str, str], key: str) -> str:
     return "" if (value := context.get(key, "")) in ("unknown", "none") else value
 
 
-def require_loaded(expected: Path, context: Mapping[str, str]) -> None:
-    """Raise unless the runtime or the driver library is this file, or comes from this folder."""
+def require_loaded(places: Sequence[Path], context: Mapping[str, str]) -> None:
+    """Raise unless the runtime or the driver library is one of these files, or from one of these folders."""
     loaded = loaded_libraries(context)
-    if not any(_comes_from(library, expected) for library in loaded):
+    if not any(_comes_from(library, place) for library in loaded for place in places):
+        expected = " or ".join(map(str, places))
         found = " and ".join(map(str, loaded)) or "no library that it could name"
         raise CannotVouchError(f"expected the runtime at {expected}, but the process loaded {found}")
 

@@ -10,7 +10,7 @@ from hipgauge.measure.folder import FAILURES_IN_A_ROW, RunFolder, guarded
 from hipgauge.measure.libraries import require_loaded
 from hipgauge.measure.progress import progress
 from hipgauge.measure.work import count_work, plan_shards
-from hipgauge.model import Run
+from hipgauge.model import Process, Run
 from hipgauge.read import load_run
 
 __all__ = ["FAILURES_IN_A_ROW", "record_run"]
@@ -56,7 +56,7 @@ def _time(
         for number in range(1, processes + 1):
             advance((number - 1) / processes, f"{folder.path}: process {number} of {processes}")
             try:
-                process = bench.measure(folder.draft(number), only)
+                process = _measure(folder, bench, number, only)
             except ProcessError as error:
                 folder.fail_process(number, error, label=f"process {number}")
                 failed_in_a_row += 1
@@ -64,7 +64,18 @@ def _time(
                     return None
                 continue
             if expected_runtime is not None:
-                require_loaded(expected_runtime, process.context)
+                require_loaded([expected_runtime], process.context)
             folder.keep(number)
             context, failed_in_a_row = process.context, 0
     return context
+
+
+def _measure(folder: RunFolder, bench: Bench, number: int, only: Collection[str] | None) -> Process:
+    """A process that crashes or hangs in a benchmark gives way to one that reports it as failed."""
+    while True:
+        try:
+            return bench.measure(folder.draft(number), only)
+        except ProcessError as error:
+            if not bench.losses.add(error.loss):
+                raise
+            folder.keep_log(number, error)

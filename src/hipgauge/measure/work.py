@@ -63,6 +63,7 @@ def count_work(
     only: Collection[str] | None = None,
     context: Mapping[str, str] | None = None,
     expected_runtime: Path | None = None,
+    deadline: float = math.inf,
 ) -> None:
     """Count into the folder's `work`, if the executable can. Nothing may be timed meanwhile.
 
@@ -76,7 +77,7 @@ def count_work(
     print(f"{folder.path}: counting work in {units.count(len(shards), 'process')}", file=log, flush=True)
     # A GPU in exclusive mode lets one process in. Those that it turned away go again, one at a time.
     while shards:
-        shards, at_once = _count(folder, bench, shards, at_once, expected_runtime), 1
+        shards, at_once = _count(folder, bench, shards, at_once, expected_runtime, deadline), 1
 
 
 def _at_once(context: Mapping[str, str]) -> int:
@@ -86,23 +87,33 @@ def _at_once(context: Mapping[str, str]) -> int:
 
 
 def _count(
-    folder: RunFolder, bench: Bench, shards: Mapping[int, Shard], at_once: int, expected_runtime: Path | None
+    folder: RunFolder,
+    bench: Bench,
+    shards: Mapping[int, Shard],
+    at_once: int,
+    expected_runtime: Path | None,
+    deadline: float,
 ) -> dict[int, Shard]:
-    """Returns the shards that could not start the runtime beside the others."""
+    """Returns the shards that could not start the runtime beside the others, or lost a benchmark."""
     numbers = {folder.draft(number, work=True): number for number in shards}
-    turned_away, failed_in_a_row = {}, 0
-    with closing(bench.count({draft: shards[n] for draft, n in numbers.items()}, at_once)) as outcomes:
+    again, failed_in_a_row = {}, 0
+    with closing(
+        bench.count({draft: shards[n] for draft, n in numbers.items()}, at_once, deadline)
+    ) as outcomes:
         for draft, outcome in outcomes:
             number = numbers[draft]
-            if isinstance(outcome, ProcessError):
+            if isinstance(outcome, ProcessError) and bench.losses.add(outcome.loss):
+                folder.keep_log(number, outcome, work=True)
+                again[number] = shards[number]
+            elif isinstance(outcome, ProcessError):
                 folder.fail_process(number, outcome, label=f"counting process {number}", work=True)
                 if (failed_in_a_row := failed_in_a_row + 1) == FAILURES_IN_A_ROW:
                     return {}
             elif at_once > 1 and "priority_range" not in outcome.context:  # which a started runtime gives
-                turned_away[number] = shards[number]
+                again[number] = shards[number]
             else:
                 if expected_runtime is not None:
-                    require_loaded(expected_runtime, outcome.context)
+                    require_loaded([expected_runtime], outcome.context)
                 folder.keep(number, work=True)
                 failed_in_a_row = 0
-    return turned_away
+    return again

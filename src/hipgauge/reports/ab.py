@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hipgauge import units
-from hipgauge.compare.turns import Turns
+from hipgauge.compare.turns import NOT_ASKED, Turns
 from hipgauge.measure.libraries import library_identities, loaded_libraries
 from hipgauge.measure.setups import SEARCH_PATH, Side
 from hipgauge.render.report import Cell, Command, Paragraph, Report, Table
@@ -27,17 +27,36 @@ def with_setups(report: Report, turns: Turns, precision: float, again: Sequence[
             *report.blocks[:place],
             _setups_table(sides),
             *report.blocks[place:],
-            Paragraph(f"After {units.count(turns.count, 'turn')}, {ending}."),
+            Paragraph(f"{_method(turns)} After {units.count(turns.count, 'turn')}, {ending}."),
             Command("To report on these runs again", again),
         ],
-        warnings=[*_search_path_warnings(sides), *report.warnings],
+        warnings=[*_search_path_warnings(sides), *_fallbacks(turns), *report.warnings],
         data={
             **report.data,
             "setups": _setups_data(sides),
             "turns": turns.count,
+            "lockstep": turns.in_lockstep,
+            "fresh_benchmarks": turns.alone,
             "undecided": turns.open_rows,
         },
     )
+
+
+def _method(turns: Turns) -> str:
+    fresh = "In each turn, each set-up had a fresh process to itself"
+    if not turns.in_lockstep:
+        return f"{fresh}{': these benchmarks need that' * bool(turns.alone)}."
+    alive = "In each turn, a new process of each set-up measured in lockstep with the others"
+    if not turns.alone:
+        return f"{alive}."
+    return f"{alive}, apart from {units.count(len(turns.alone), 'benchmark')} that must have a fresh process."
+
+
+def _fallbacks(turns: Turns) -> Iterator[str]:
+    if turns.why_no_lockstep not in ("", NOT_ASKED):
+        yield f"no lockstep, so intervals are wider: {turns.why_no_lockstep}"
+    if turns.why_no_work not in ("", NOT_ASKED) and any(side.bench.is_ours for side in turns.sides()):
+        yield f"work was not counted: {turns.why_no_work}"
 
 
 def _search_path_warnings(sides: Sequence[Side]) -> Iterator[str]:

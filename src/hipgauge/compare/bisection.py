@@ -1,0 +1,191 @@
+"""The search for the first build in which some benchmark is slower than in the oldest."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from hipgauge.compare.comparison import Comparison, DiffRow
+from hipgauge.errors import ExitCode
+from hipgauge.verdict import Verdict
+
+_WRONG_TURN = 0.01
+"""The chance that noise alone makes a good build look bad. No later step would undo that."""
+_CONFIRMATION = 0.05
+
+
+class Aim(StrEnum):
+    ENDS = "ends"
+    HALVE = "halve"
+    CONFIRM = "confirm"
+
+
+class Answer(StrEnum):
+    GOOD = "good"
+    BAD = "bad"
+    BROKEN = "broken"
+    UNCLEAR = "unclear"
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    aim: Aim
+    old: str
+    new: str
+    slowdowns: Mapping[str, float]
+    """From end to end, for each benchmark to measure. Empty until the ends are compared."""
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    comparison: Comparison | None
+    faults: Mapping[str, str] = field(default_factory=dict)
+    """Why a build did not load, crashed, or failed a benchmark that the other could run."""
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    question: Question
+    trial: Trial
+    answer: Answer
+    slower: Sequence[DiffRow]
+    builds_left: int
+    """Those that could be the first bad one, before this step."""
+
+
+@dataclass(slots=True)
+class Bisection:
+    steps: list[Step] = field(default_factory=list)
+    slowdowns: dict[str, DiffRow] = field(default_factory=dict)
+    """The rows that regressed from end to end."""
+    last_good: str | None = None
+    first_bad: str | None = None
+    untried: list[str] = field(default_factory=list)
+    """Builds between those two that were stepped over, and may be to blame instead."""
+    unexplained: list[str] = field(default_factory=list)
+    """Benchmarks that also slowed down elsewhere."""
+    doubt: str = ""
+    """Why it cannot tell."""
+
+    @property
+    def exit_code(self) -> ExitCode:
+        if self.doubt:
+            return ExitCode.CANNOT_VOUCH
+        return ExitCode.REGRESSION if self.first_bad else ExitCode.PASS
+
+
+def bisect(
+    builds: Sequence[str], compare: Callable[[Question], Trial], tell: Callable[[Step], None]
+) -> Bisection:
+    """`builds` go from old to new. `tell` hears of each step as it ends."""
+    search = _Search(builds, compare, tell)
+    if search.compare_ends() and search.halve():
+        search.confirm()
+    return search.found
+
+
+class _Search:
+    def __init__(
+        self, builds: Sequence[str], compare: Callable[[Question], Trial], tell: Callable[[Step], None]
+    ) -> None:
+        self._builds, self._compare, self._tell = list(builds), compare, tell
+        self._open = list(builds)
+        """From the last build known to be good to the first known to be bad, less those stepped over."""
+        self.found = Bisection()
+
+    def compare_ends(self) -> bool:
+        while len(self._open) > 1:
+            step = self._ask(Aim.ENDS, self._open[0], self._open[-1])
+            if step.answer is Answer.BAD:
+                self.found.slowdowns = {row.name: row for row in step.slower}
+                return True
+            if step.answer is not Answer.BROKEN:
+                doubts = step.trial.comparison.conclusion.doubts if step.trial.comparison else ()
+                if not doubts and len(self._open) < len(self._builds):
+                    doubts = (
+                        f"{self._open[0]} and {self._open[-1]} agree, but a build beyond them is broken",
+                    )
+                self.found.doubt = next(iter(doubts), "")
+                return False
+            self._open = [build for build in self._open if build not in step.trial.faults]
+        self.found.doubt = "fewer than two of the builds work"
+        return False
+
+    def halve(self) -> bool:
+        oldest = self._open[0]
+        while len(self._open) > 2:
+            middle = len(self._open) // 2
+            step = self._ask(Aim.HALVE, oldest, self._open[middle])
+            if oldest in step.trial.faults:
+                self.found.doubt = f"{oldest}, with which every build is compared, has stopped working"
+                return False
+            if step.answer is Answer.GOOD:
+                del self._open[:middle]
+            elif step.answer is Answer.BAD:
+                del self._open[middle + 1 :]
+            else:
+                del self._open[middle]
+        return True
+
+    def confirm(self) -> None:
+        good, bad = self._open
+        step = self._ask(Aim.CONFIRM, good, bad)
+        if step.answer is not Answer.BAD or not step.trial.comparison:
+            self.found.doubt = (
+                f"the search led to {bad}, but one more comparison did not show it slower than {good}. "
+                "The slowdown may have come in several small steps, or --time is too short for this noise"
+            )
+            return
+        self.found.last_good, self.found.first_bad = good, bad
+        self.found.untried = self._builds[self._builds.index(good) + 1 : self._builds.index(bad)]
+        self.found.unexplained = [
+            row.name for row in self._rows(step.trial) if _falls_short(row, self.found.slowdowns[row.name])
+        ]
+
+    def _ask(self, aim: Aim, old: str, new: str) -> Step:
+        question = Question(
+            aim, old, new, {name: row.change or 0 for name, row in self.found.slowdowns.items()}
+        )
+        trial = self._compare(question)
+        slower = self._slower(aim, trial)
+        # At the ends, a benchmark that fails is no reason to give up those that are slower.
+        if trial.faults and not (aim is Aim.ENDS and slower):
+            answer = Answer.BROKEN
+        elif slower:
+            answer = Answer.BAD
+        else:
+            answer = Answer.GOOD if self._is_good(aim, trial) else Answer.UNCLEAR
+        self.found.steps.append(step := Step(question, trial, answer, slower, len(self._open) - 1))
+        self._tell(step)
+        return step
+
+    def _rows(self, trial: Trial) -> list[DiffRow]:
+        rows = trial.comparison.rows if trial.comparison else ()
+        return [row for row in rows if row.name in self.found.slowdowns and row.change is not None]
+
+    def _slower(self, aim: Aim, trial: Trial) -> list[DiffRow]:
+        if aim is Aim.ENDS:
+            rows = trial.comparison.rows if trial.comparison else ()
+            return [row for row in rows if row.verdict is Verdict.REGRESSED and (row.low or 0) > 0]
+        rows = self._rows(trial)
+        chance = _CONFIRMATION if aim is Aim.CONFIRM else _WRONG_TURN
+        proven = [row for row in rows if row.p_value is not None and row.p_value * len(rows) < chance]
+        return [row for row in proven if (row.change or 0) > (0 if aim is Aim.CONFIRM else self._bar(row))]
+
+    def _bar(self, row: DiffRow) -> float:
+        """A slowdown just past the threshold would fall short of it in every other measurement."""
+        return min(row.threshold or 0, (self.found.slowdowns[row.name].change or 0) / 2)
+
+    def _is_good(self, aim: Aim, trial: Trial) -> bool:
+        """That nothing is proven slower is not enough: most of the slowdowns must be ruled out."""
+        if aim is Aim.ENDS:
+            return trial.comparison is not None and not trial.comparison.conclusion.doubts
+        totals = {name: row.change or 0 for name, row in self.found.slowdowns.items()}
+        ruled_out = sum(row.high is not None and row.high < totals[row.name] for row in self._rows(trial))
+        return 2 * ruled_out > len(totals)
+
+
+def _falls_short(step: DiffRow, total: DiffRow) -> bool:
+    """Whether the rest of a row's slowdown is both beyond the noise and large enough to matter."""
+    rest = (1 + (total.change or 0)) / (1 + (step.change or 0)) - 1
+    matters = rest > min(total.threshold or 0, (total.change or 0) / 3)
+    return matters and (step.high or 0) < (total.low or 0)

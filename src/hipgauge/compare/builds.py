@@ -1,0 +1,120 @@
+"""The comparisons of a bisection. Each has a folder, so one that has ended well is never measured twice."""
+
+import hashlib
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import TextIO
+
+from hipgauge.compare.bisection import Aim, Question, Trial
+from hipgauge.compare.comparison import Comparison, DiffOptions
+from hipgauge.compare.judge import compare
+from hipgauge.compare.turns import Goal, Turns
+from hipgauge.errors import CannotVouchError, HipgaugeError
+from hipgauge.files import write_atomically, writing
+from hipgauge.measure.libraries import library_identities
+from hipgauge.measure.setups import Setups, Side, sameness
+from hipgauge.read import load_run
+
+_FINISHED = "finished"
+_SHARP_ENOUGH = 0.2
+"""Halving need only tell a slowdown from none, so this share of the smallest is precision enough."""
+
+
+class Builds:
+    def __init__(self, setups: Setups, path: Path, goal: Goal, options: DiffOptions, log: TextIO) -> None:
+        self._setups, self._path, self._goal, self._options, self._log = setups, path, goal, options, log
+        self._sides: dict[str, Side] = {}
+        self.warnings: list[str] = []
+
+    def compare(self, question: Question) -> Trial:
+        names = (question.old, question.new)
+        if faults := {name: fault for name in names if (fault := self._load(name))}:
+            return Trial(None, faults)
+        sides = [self._sides[name] for name in names]
+        if question.aim is Aim.ENDS and sameness(sides):
+            self.warnings.append(f"{names[0]} and {names[1]} have one executable, libraries and variables")
+        goal = self._goal_for(question)
+        folder = self._path / f"{question.aim}-{question.new}-{_digest(sides, goal)}"
+        if (folder / _FINISHED).exists():
+            return Trial(self._judge(question, folder))
+        return self._measure(question, goal, folder)
+
+    def _load(self, name: str) -> str:
+        """Learn what the build is. Returns why it does not load, if so."""
+        if name in self._sides:
+            return ""
+        bench = self._setups[name]
+        try:
+            side = Side(name, bench, bench.context() if bench.is_ours else {})
+            if bench.is_ours and not self._goal.allow_same:
+                side.require_own_libraries()
+        except HipgaugeError as error:
+            return f"it does not load: {error}"
+        if side.own_folders and not bench.is_ours:
+            self.warnings.append(
+                f"{bench.path} does not name its libraries, so it may not have loaded the builds"
+            )
+        self._sides[name] = side
+        return ""
+
+    def _goal_for(self, question: Question) -> Goal:
+        goal = self._goal
+        enough = _SHARP_ENOUGH * min(question.slowdowns.values()) if question.aim is Aim.HALVE else 0
+        return replace(
+            goal,
+            precision=max(goal.precision, enough),
+            allow_same=True,  # most builds of a list change nothing
+            work=goal.work and question.aim is Aim.CONFIRM,
+            only=sorted(question.slowdowns) or None,
+        )
+
+    def _measure(self, question: Question, goal: Goal, folder: Path) -> Trial:
+        if folder.exists():  # from a try that did not end well
+            with writing(folder):
+                shutil.rmtree(folder)
+        # Copies, since a benchmark that crashed in one comparison deserves another try in the next.
+        setups = {name: replace(self._setups[name]) for name in (question.old, question.new)}
+        print(f"{question.aim}: {question.new} against {question.old}", file=self._log, flush=True)
+        turns = Turns(setups, folder, goal, self._options)
+        try:
+            turns.take(self._log)
+        except CannotVouchError:
+            if turns.count or not (turns.failures or turns.interrupted):
+                raise
+        if turns.interrupted:
+            raise KeyboardInterrupt
+        if not turns.count:
+            return Trial(None, turns.failures)
+        comparison = self._judge(question, folder)
+        faults = _lone_failures(question, comparison) | turns.failures
+        if not faults:
+            write_atomically(folder / _FINISHED, "")
+        if turns.why_no_lockstep and goal.lockstep:
+            self.warnings.append(f"each turn had a fresh process, since {turns.why_no_lockstep}")
+        return Trial(comparison, faults)
+
+    def _judge(self, question: Question, folder: Path) -> Comparison:
+        return compare(load_run(folder / question.old), load_run(folder / question.new), self._options)
+
+
+def _lone_failures(question: Question, comparison: Comparison) -> dict[str, str]:
+    old, new = comparison.old, comparison.new
+    return {
+        build: f"{name} failed: {run.worst(name).message}"
+        for build, run, other in ((question.old, old, new), (question.new, new, old))
+        for name in run.failed
+        if name not in other.failed
+    }
+
+
+def _digest(sides: list[Side], goal: Goal) -> str:
+    """Of all that decides what is measured, so that a rebuilt library or another filter is measured anew."""
+    parts: list[object] = [goal]
+    for side in sides:
+        bench, context = side.bench, side.context
+        files = [bench.path, *(file for folder in side.own_folders for file in sorted(folder.glob("*.so*")))]
+        parts += (side.name, bench.request, bench.environment, library_identities(context))
+        parts += ((str(file), file.stat().st_mtime_ns) for file in files if file.exists())
+        parts += sorted((key, context[key]) for key in context if key.startswith(("env.", "gpu_uuid")))
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:8]

@@ -1,0 +1,198 @@
+"""One live process of each set-up, given the same benchmark in turns of about a millisecond.
+
+All but the one whose turn it is are stopped. bench/harness/runner/lockstep.hpp has the protocol.
+"""
+
+import json
+import random
+import socket
+import threading
+import time
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from itertools import count
+from pathlib import Path
+
+from hipgauge.errors import CannotVouchError, InputError
+from hipgauge.measure.bench import Bench
+from hipgauge.measure.child import Child, DeadlineError, Exit
+from hipgauge.measure.locate import NAME
+from hipgauge.measure.losses import is_hang
+from hipgauge.measure.setups import Setups, blaming
+from hipgauge.model import Process, Status
+
+MOST_ALIVE = 8
+"""Each process holds memory and hardware queues, of which AMD has few."""
+
+_PATIENCE = 15.0
+_ALONE = "alone:"
+_NO_ROOM = ("OutOfMemory", "MiB are free")
+
+
+class NoLockstepError(Exception):
+    """The set-ups cannot take turns while alive. The message says why."""
+
+
+def why_no_lockstep(setups: Setups) -> str:
+    """Empty if nothing is known against it."""
+    for name, bench in setups.items():
+        if not bench.is_ours:
+            return f"the executable of {name} is not {NAME}"
+        if not bench.offers("--lockstep"):
+            return f"the executable of {name} is from a release without lockstep"
+    return f"more than {MOST_ALIVE} set-ups would crowd the GPU" if len(setups) > MOST_ALIVE else ""
+
+
+def crowded_out(processes: Mapping[str, Process]) -> dict[tuple[str, str], str]:
+    """Each side's benchmarks that may have failed only for its neighbours, and what that would mean."""
+    found = {}
+    for side, process in processes.items():
+        for name, measurement in process.measurements.items():
+            if measurement.status is Status.OK:
+                continue
+            if any(sign in measurement.message for sign in _NO_ROOM):
+                found[side, name] = f"the set-ups do not fit in the GPU's memory together ({side}, {name})"
+            elif "priority_range" not in process.context:  # which a started runtime gives
+                found[side, name] = (
+                    f"{side} cannot use the GPU beside another process, as in exclusive mode "
+                    f"({measurement.message})"
+                )
+    return found
+
+
+class _Follower:
+    """One side's process."""
+
+    def __init__(
+        self, side: str, bench: Bench, output: Path, only: Collection[str] | None, neighbours: int
+    ) -> None:
+        self.side, self.bench = side, bench
+        self.stages: dict[str, str] = {}
+        self._ending: Exit | None = None
+        with ExitStack() as held, blaming(side):
+            self._socket, theirs = map(held.enter_context, socket.socketpair())
+            self._lines = held.enter_context(self._socket.makefile("rb"))
+            flags = [f"--lockstep={theirs.fileno()}", f"--neighbours={neighbours}"]
+            self._job = held.enter_context(bench.job(output, bench.with_controls(only), flags, _PATIENCE))
+            self.child = Child(self._job.argv, bench.environment, [theirs.fileno()])
+            theirs.close()
+            self._held = held.pop_all()
+
+    def ask(self, request: str) -> None:
+        with suppress(OSError):  # its answer will tell that it has died
+            self._socket.sendall(f"{request}\n".encode())
+        self.child.resume()
+
+    def answer(self, seconds: float) -> str | None:
+        """Stops the process again. None after that long, and empty if it has ended."""
+        self._socket.settimeout(min(max(seconds, 1e-6), threading.TIMEOUT_MAX / 2))
+        try:
+            line = self._lines.readline().decode(errors="replace")
+        except TimeoutError:
+            return None
+        except ConnectionError:
+            return ""
+        if line:
+            self.child.pause()
+        return line
+
+    def release(self) -> None:
+        """Let it write its results and end."""
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_WR)
+        self.child.resume()
+
+    def result(self, killed_after: float | None = None) -> Process:
+        self._ending = self.child.stop(killed_after)
+        with blaming(self.side):
+            try:
+                return self.bench.collect(self._job, self._ending)
+            except InputError as error:
+                if "--lockstep are only for" in str(error):
+                    raise NoLockstepError(f"what starts {self.side} does not pass open files on") from error
+                raise
+
+    def close(self) -> None:
+        with self._held:
+            if self._ending is None:
+                self.child.stop()
+
+
+class Lockstep:
+    """Generations of processes, up to a deadline on the monotonic clock."""
+
+    def __init__(self, setups: Setups, deadline: float, rng: random.Random) -> None:
+        self._setups, self._deadline, self._rng = setups, deadline, rng
+        self._longest_wait = 0.0
+        self._time_limit = 0.0
+        self._core = "-1"
+        self.alone: set[str] = set()
+        """The benchmarks that each side measured in a fresh process, though this was lockstep."""
+
+    def turn(self, outputs: Mapping[str, Path], only: Collection[str] | None) -> dict[str, Process]:
+        """One process of each side, which first take their turns in the order of `outputs`."""
+        self._time_limit = time.monotonic() + sum(bench.request.time_limit for bench in self._setups.values())
+        with ExitStack() as alive:
+            sides: list[_Follower] = []
+            for name, output in outputs.items():
+                sides.append(_Follower(name, self._setups[name], output, only, len(outputs) - 1))
+                alive.callback(sides[-1].close)
+            for side in sides:
+                side.stages = json.loads(self._answer(side))
+            # Children first, as in any run: the main process then has not yet filled its queue pools.
+            for stage in sorted({stage for side in sides for stage in side.stages.values()}, reverse=True):
+                self._perform(stage, sides)
+            for side in sides:
+                side.release()
+            return {side.side: self._result(side) for side in sides}
+
+    def _perform(self, stage: str, sides: Sequence[_Follower]) -> None:
+        wanted = {side: [name for name, its in side.stages.items() if its == stage] for side in sides}
+        present = [side for side in sides if wanted[side]]
+        for side in present:
+            side.ask(f"prepare {wanted[side][0]}")
+        for side in present:
+            self._answer(side)
+        waiting = {(name, side) for side in present for name in wanted[side]}
+        if stage.startswith(_ALONE):
+            self.alone.update(name for name, _ in waiting)
+        for shift in count():
+            if not (names := sorted({name for name, _ in waiting})):
+                return
+            self._rng.shuffle(names)
+            first = shift % len(present)
+            for name in names:
+                for side in (*present[first:], *present[:first]):
+                    if (name, side) in waiting and not self._turn(name, side):
+                        waiting.remove((name, side))
+
+    def _turn(self, name: str, side: _Follower) -> int:
+        """Returns how many more it wants. Each begins on the core where the last one ended."""
+        side.ask(f"turn {name} {self._core}")
+        self._core, left = self._answer(side).split()
+        return int(left)
+
+    def _answer(self, side: _Follower) -> str:
+        began = time.monotonic()
+        line = side.answer(self._time_left())
+        if not line:
+            self._result(side, began)
+            raise CannotVouchError(f"set-up {side.side} ended before its turns were over")
+        self._longest_wait = max(self._longest_wait, time.monotonic() - began)
+        return line
+
+    def _result(self, side: _Follower, began: float | None = None) -> Process:
+        began = began or time.monotonic()
+        ended = side.child.ends_within(self._time_left())
+        waited = time.monotonic() - began
+        if ended:
+            self._longest_wait = max(self._longest_wait, waited)
+            return side.result()
+        if self._deadline > self._time_limit:
+            return side.result(side.bench.request.time_limit)
+        if not is_hang(waited, self._longest_wait):
+            raise DeadlineError
+        return side.result(waited)
+
+    def _time_left(self) -> float:
+        return min(self._deadline, self._time_limit) - time.monotonic()
