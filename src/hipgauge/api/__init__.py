@@ -13,6 +13,7 @@ from hipgauge.policy import Policy, load_policy
 from hipgauge.read import load_run
 from hipgauge.render import render
 from hipgauge.render.report import Report
+from hipgauge.workload import Profile, load_profile
 
 AnyPath = str | PathLike[str]
 
@@ -55,6 +56,10 @@ def filtered(run: Run, pattern: str, reference: Collection[str] = ()) -> Run:
 
 def as_policy(policy: Policy | AnyPath | None) -> Policy:
     return policy if isinstance(policy, Policy) else load_policy(as_path(policy))
+
+
+def as_profile(profile: Profile | AnyPath | None) -> Profile | None:
+    return profile if profile is None or isinstance(profile, Profile) else load_profile(profile)
 
 
 def as_path(path: AnyPath | None) -> Path | None:

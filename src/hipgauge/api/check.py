@@ -1,10 +1,12 @@
-from hipgauge.api import AnyPath, Result, as_path, as_policy, as_run, filtered
+from hipgauge.api import AnyPath, Result, as_path, as_policy, as_profile, as_run, filtered
 from hipgauge.baseline import NoBaselineError, find_baseline
 from hipgauge.gate import Options, Remeasure, judge
 from hipgauge.model import Run
 from hipgauge.policy import Policy
 from hipgauge.reports.check import check_report, no_baseline_report
 from hipgauge.reports.reproduce import Invocation
+from hipgauge.reports.workload import with_workload
+from hipgauge.workload import Profile, cost_of, shifts
 
 
 def check(
@@ -18,6 +20,7 @@ def check(
     controls: bool = True,
     strict: bool = False,
     any_device: bool = False,
+    workload: Profile | AnyPath | None = None,
     remeasure: Remeasure | None = None,
     invocation: Invocation | None = None,
 ) -> Result:
@@ -26,7 +29,7 @@ def check(
     `remeasure` gives suspects a second look. `invocation` completes the command that reproduces them.
     """
     options = Options(as_policy(policy), tolerance, controls, strict, work_tolerance=work_tolerance)
-    run = as_run(run)
+    run, profile = as_run(run), as_profile(workload)
     try:
         found = find_baseline(run.context, as_path(baseline), any_device=any_device)
     except NoBaselineError as error:
@@ -41,4 +44,7 @@ def check(
         "--any-device": any_device,
     }
     judgement = judge(filtered(run, filter, found.entries), found, options, remeasure)
-    return Result(check_report(judgement, invocation or Invocation(), flags, strict=strict))
+    report = check_report(judgement, invocation or Invocation(), flags, strict=strict)
+    if profile:
+        report = with_workload(report, {"": cost_of(profile, shifts.of_gate(judgement.rows))})
+    return Result(report)

@@ -1,11 +1,13 @@
 from typing import Any
 
-from hipgauge.api import AnyPath, Result, as_path, as_policy, as_run, filtered
+from hipgauge.api import AnyPath, Result, as_path, as_policy, as_profile, as_run, filtered
 from hipgauge.compare.comparison import DiffOptions
 from hipgauge.compare.judge import compare_all
 from hipgauge.model import Run
 from hipgauge.policy import Policy
 from hipgauge.reports.diff import diff_report, labels_for
+from hipgauge.reports.workload import with_compared_workload
+from hipgauge.workload import Profile
 
 
 def diff(
@@ -15,6 +17,7 @@ def diff(
     policy: Policy | AnyPath | None = None,
     baseline: AnyPath | None = None,
     filter: str = "",
+    workload: Profile | AnyPath | None = None,
     **flags: Any,
 ) -> Result:
     """Compare each later run with the first. `flags` are the other fields of `DiffOptions`."""
@@ -22,4 +25,6 @@ def diff(
     runs = [as_run(run) for run in (old, new, *more)]
     names = {name for run in runs for name in run.names}
     runs = [filtered(run, filter, names) for run in runs]
-    return Result(diff_report(labels_for(runs), compare_all(runs, options)))
+    labels, comparisons = labels_for(runs), compare_all(runs, options)
+    report = diff_report(labels, comparisons)
+    return Result(with_compared_workload(report, as_profile(workload), labels, comparisons))

@@ -11,6 +11,7 @@ from hipgauge.baseline import load_baseline
 from hipgauge.commands import Streams
 from hipgauge.commands.flags import add_filter_argument, add_work_tolerance_argument, fraction
 from hipgauge.commands.output import add_format_arguments, emit
+from hipgauge.commands.workload_flags import add_workload_argument
 from hipgauge.gate import Remeasure
 from hipgauge.model import Run
 from hipgauge.policy import load_policy
@@ -22,6 +23,7 @@ EXAMPLE = "hipgauge check runs/tonight --policy policy.toml"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="RUN", help="a folder or a file of results")
     add_filter_argument(parser)
+    add_workload_argument(parser)
     add_gate_arguments(parser)
     parser.set_defaults(bench=None, flags=())  # only `run --check` can know these
 
@@ -76,6 +78,7 @@ def gate_run(
         controls=not args.no_controls,
         strict=args.strict,
         any_device=args.any_device,
+        workload=args.workload,
         remeasure=remeasure,
         invocation=Invocation(args.bench, args.flags),
     )

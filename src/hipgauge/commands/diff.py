@@ -10,6 +10,7 @@ from hipgauge.api.diff import diff
 from hipgauge.commands import Streams, verdict_flags
 from hipgauge.commands.flags import add_filter_argument, fraction
 from hipgauge.commands.output import emit
+from hipgauge.commands.workload_flags import add_workload_argument
 from hipgauge.stats.constants import RUN_NOISE
 
 EXAMPLE = "hipgauge diff runs/rocm-6.4 runs/rocm-7.2 --format html --output diff.html"
@@ -37,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--no-controls", action="store_true", help="do not adjust by the host controls")
     add_filter_argument(parser)
+    add_workload_argument(parser)
     verdict_flags.add_verdict_arguments(parser)
 
 
@@ -45,6 +47,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
         args.old,
         *args.new,
         filter=args.filter,
+        workload=args.workload,
         paired=args.paired,
         controls=not args.no_controls,
         run_noise=args.run_noise,

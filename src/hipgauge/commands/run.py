@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hipgauge import fingerprint, units
-from hipgauge.commands import Streams, check, complain, request_flags
+from hipgauge.commands import Streams, check, complain, request_flags, workload_flags
 from hipgauge.commands.flags import count
 from hipgauge.commands.output import warn
 from hipgauge.errors import CannotVouchError, ExitCode, InputError
@@ -46,13 +46,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--check", action="store_true", help="then gate the run, and measure suspects again in DIR/recheck"
     )
+    workload_flags.add_workload_argument(parser, measures=True)
     check.add_gate_arguments(parser)
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
     _refuse_bad_usage(args)
     require_free(args.folder)
+    workload_flags.read_workload(args)
     bench = Bench(find_executable(args.bench), request_flags.request_from(args))
+    bench = workload_flags.narrowed(bench, args.workload)
     _say_if_not_counting(bench, args, streams)
     try:
         if args.check:
