@@ -18,12 +18,11 @@ from hipgauge.workload import cost_of, load_profile
 
 def coverage(bench: str, *profiles: str) -> None:
     rows = [(name, 1.0, 0.0, 0.0, 0.0) for name in Bench(Path(bench)).selection]
+    print("   all  without waits")
     for path in profiles:
         cost = cost_of(load_profile(path), rows)
         gaps = ", ".join(gap.call for gap in cost.gaps[:2])
-        print(
-            f"{cost.coverage:6.1%} {cost.coverage_without_waits:6.1%} without waits  {Path(path).name}: {gaps}"
-        )
+        print(f"{cost.coverage:6.1%} {cost.coverage_without_waits:6.1%} {Path(path).name}: {gaps}")
 
 
 def size(gigabytes: str) -> None:
@@ -44,9 +43,7 @@ def size(gigabytes: str) -> None:
         calls = sum(tally.count for tally in load_profile(file.name).calls.values())
         seconds, written = time.process_time() - began, Path(file.name).stat().st_size
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    print(
-        f"{written / 1e9:.2f} GB, {calls:,} calls: {seconds:.0f} s of CPU, at most {units.size(peak)} resident"
-    )
+    print(f"{written / 1e9:.2f} GB, {calls:,} calls: {seconds:.0f} s of CPU, peak {units.size(peak)}")
 
 
 if __name__ == "__main__":
