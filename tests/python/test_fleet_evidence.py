@@ -218,3 +218,10 @@ def test_an_upgrade_is_judged_by_work(time, timed, verdict):
 def test_an_upgrade_with_work_on_one_side_is_judged_by_time():
     code, found = fleet(*upgrade(lambda n, new: new(), lambda n: counted(node(n))))
     assert (code, found["warnings"]) == (0, [])
+
+
+def test_counts_are_not_compared_where_another_thread_dispatches():
+    folder("old", lambda n: counted(node(n, {"dispatch": "helper"}), {"*": 0.5}), 2)
+    folder("new", lambda n: counted(node(n, {"dispatch": "direct"}, 100)), 2)
+    code, found = fleet("--before", "old", "--after", "new")
+    assert code == 0 and "time alone is judged" in found["warnings"][0]

@@ -88,3 +88,15 @@ def test_work_is_stored_exported_and_plotted_beside_time(db, tmp_path):
         (ROW, "ns"),
         (f"{ROW} (instructions)", "instructions"),
     ]
+
+
+def test_work_that_moved_to_another_thread_is_no_improvement(db):
+    threads = [("direct", 1.0)] * 4 + [("helper", 0.5)] * 4
+    add(
+        db,
+        [
+            counted(night(d, context={"dispatch": how}), {"*": share})
+            for d, (how, share) in enumerate(threads)
+        ],
+    )
+    assert trend(db)["changes"] == [] and check(db).code == 0

@@ -53,14 +53,17 @@ def _throttles(readings: Sequence[Context]) -> list[str]:
 def _build_and_variables(context: Context) -> Iterator[str]:
     if context.get("hipgauge_build_type", "").lower() == "debug":
         yield "hipgauge-bench is a debug build, which adds to every figure: build it as Release"
+    emulated = device_of(context).emulator  # which is preloaded, and no fault
     for name, effect in _DISTORTING.items():
-        if (value := context.get(f"env.{name}", "")) not in ("", "0"):
+        if (value := context.get(f"env.{name}", "")) not in ("", "0") and not (
+            name == "LD_PRELOAD" and emulated
+        ):
             yield f"{name}={value} {effect}: unset it, unless that is what you measure"
 
 
 def _governor(context: Context) -> Iterator[str]:
     governor = context.get("cpu_governor", "unknown")
-    if governor not in ("performance", "unknown", "none", "") and device_of(context).arch != "sim":
+    if governor not in ("performance", "unknown", "none", "") and not device_of(context).stand_in:
         yield f"the CPU governor is {governor}, so the host's speed varies: set it to performance"
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from hipgauge.figures.figure import Figures, usual_metric
 from hipgauge.figures.work import comparable_count
-from hipgauge.fingerprint import Context
+from hipgauge.fingerprint import Context, dispatch_differs
 from hipgauge.metric import INSTRUCTIONS, LARGEST, RUNTIME_INSTRUCTIONS, ZERO, Metric
 from hipgauge.model import Run, is_control
 from hipgauge.stats.arrays import Floats
@@ -60,12 +60,19 @@ class Grid(NamedTuple):
         return [bool(np.isfinite(row).any()) for row in counts]
 
     def with_one_count(self, contexts: Sequence[Context]) -> "Grid":
-        """Of the two counts of instructions, only the one that can be compared across all these runs."""
-        counted = list(compress(contexts, self.counted))
-        count = comparable_count(counted, counted[-1]) if counted else INSTRUCTIONS
-        return self.only(
-            c for c, key in enumerate(self.keys) if key.metric not in COUNTS or key.metric == count
-        )
+        """With only the counts of instructions that can be compared with those of the last counted run.
+
+        Work that moved to another thread is not counted, so runs that dispatch otherwise keep none.
+        """
+        if not (counted := list(compress(contexts, self.counted))):
+            return self
+        count = comparable_count(counted, counted[-1])
+        unlike = [dispatch_differs(context, counted[-1]) for context in contexts]
+        blank = np.outer(unlike, [key.metric.is_work for key in self.keys])
+        grid = Grid(self.keys, *(np.where(blank, np.nan, table) for table in self[1:]))
+        usable = (np.isfinite(costs).any() for costs in grid.costs.T)
+        columns = compress(enumerate(grid.keys), usable)
+        return grid.only(c for c, key in columns if key.metric not in COUNTS or key.metric == count)
 
 
 def tracked_keys(run: Run, choose: ChooseMetric = lambda _: None) -> Iterator[Key]:

@@ -10,7 +10,7 @@ import numpy as np
 from hipgauge.errors import InputError
 from hipgauge.figures.figure import Figures
 from hipgauge.figures.summary import TAIL, Key
-from hipgauge.figures.work import comparable_count, work_change
+from hipgauge.figures.work import comparable_count, despite_dispatch, work_change
 from hipgauge.fingerprint import Context
 from hipgauge.metric import ZERO, Metric
 from hipgauge.model import Run, is_control, passes_filter
@@ -59,7 +59,7 @@ class Limits:
             if before.of(name, count) and after.of(name, count):
                 tolerance = self.policy.settings(name).work_tolerated(self.work_flag)
                 found[name] = work_change(name, count, before.counts(name), after, tolerance, 0.0)
-        return found
+        return despite_dispatch(found, [old.context], new.context)
 
     def waiver(self, name: str, context: Context) -> Waiver | None:
         return self.policy.waiver(name, context, self.today)

@@ -23,7 +23,7 @@ def listing(path: Path, entries: Sequence[Entry]) -> Report:
         "hipgauge history",
         f"{path} holds {units.count(len(entries), 'run')} of {units.count(len(devices), 'device')}.",
         [Table("Runs, newest first", _COLUMNS, [_row(entry) for entry in reversed(entries)], brief=30)],
-        notices=[notice for entry in entries for notice in fingerprint.notices(entry.context)][:1],
+        notices=[notice for entry in entries for notice in fingerprint.notices(entry.context)],
         origins=[
             origin_of(path, [one for one in entries if one.device == device]) for device in sorted(devices)
         ],

@@ -68,7 +68,7 @@ def report_on(trends: Sequence[Trend], db: Path, warnings: Sequence[str], *, che
         records=[_record(document) for document in (*steps, *drifts, *suspects)],
         cases=[case for trend in trends for case in _cases(trend)] + doubt_cases(conclusion.doubts),
         exit_code=conclusion.exit_code if check else ExitCode.PASS,
-        notices=[notice for trend in trends for notice in fingerprint.notices(trend.latest.context)][:1],
+        notices=[notice for trend in trends for notice in fingerprint.notices(trend.latest.context)],
         headline_tone={"regression": Tone.BAD, "incomplete": Tone.UNSURE}.get(conclusion.word),
         origins=[origin_of(db, trend.timeline.entries) for trend in trends],
     )
