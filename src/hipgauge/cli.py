@@ -6,6 +6,7 @@ It imports no dependency at the top: a missing one would end Python with 1, whic
 import argparse
 import contextlib
 import difflib
+import gc
 import io
 import os
 import sys
@@ -69,6 +70,7 @@ def main(argv: Sequence[str], streams: Streams) -> int:
 
 
 def entry_point() -> NoReturn:
+    gc.set_threshold(100_000)  # imports and results make many objects, and hardly any garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -10,6 +10,9 @@ from pathlib import Path
 TIME_METRICS = frozenset({"p50", "p99", "real_time", "cpu_time"})
 """Metrics held in nanoseconds. Any other metric is a counter, held as the file gave it."""
 
+JUDGED_METRICS = ("idle_cpu", "p50", "real_time")
+"""Without a policy, a benchmark is judged by the first of these that it has."""
+
 BASELINE_KIND = "hipgauge-baseline"
 """What marks a JSON file as a baseline, and so as no run."""
 
@@ -109,8 +112,9 @@ class Run:
         return [name for name in self.names if self.worst(name).status is Status.ERROR]
 
     def judged_metric(self, name: str) -> str:
-        measured = (m for m in self.benchmarks[name] if m.status is Status.OK)
-        return "p50" if all("p50" in m.metrics for m in measured) else "real_time"
+        measured = [m for m in self.benchmarks[name] if m.status is Status.OK]
+        common = (key for key in JUDGED_METRICS if all(key in m.metrics for m in measured))
+        return next(common, "real_time") if measured else "p50"
 
     def repetitions(self, name: str, metric: str) -> list[tuple[float, ...]]:
         """The repetitions of each process that has this metric."""

@@ -222,3 +222,19 @@ def test_show_gives_the_counts_or_why_there_are_none(stored, timed):
     assert (result.code, rows[ROW]["work"]["instructions"]) == (0, 4000)
     assert rows["stream/destroy"]["not_counted"] == "timed on the device"
     assert "4,000" in hipgauge("show", run).out
+
+
+def test_the_counts_are_never_read_as_times(stored):
+    for inner in ("work", "work/process-1.json"):
+        result = hipgauge("diff", stored() / inner, stored({"scale": {ROW: 2}}) / inner)
+        assert (result.code, "name the run" in result.err) == (2, True)
+
+
+def test_the_processor_time_of_an_idle_process_is_a_metric_of_its_own(judge, stored):
+    def burning(cores):
+        return lambda run: edited(run, ROW, metrics={**run.worst(ROW).metrics, "idle_cpu": (cores,) * 3})
+
+    old = [stored(change=burning(0.05)) for _ in range(3)]
+    assert judge(stored(change=burning(0.05), host=1.2), old=old)[1]["rows"][ROW]["change"] == 0
+    code, report = judge(stored(change=burning(1)), old=old)
+    assert (code, red(report), report["rows"][ROW]["metric"]) == (1, [ROW], "idle_cpu")

@@ -8,7 +8,7 @@ from pathlib import Path
 from hipgauge.figures.figure import Figure
 from hipgauge.fingerprint import Context, Device, device_of
 from hipgauge.metric import INSTRUCTIONS
-from hipgauge.model import is_control, is_host_control
+from hipgauge.model import JUDGED_METRICS, is_control, is_host_control
 
 FORMAT = 1
 MAX_RUNS = 1000
@@ -45,11 +45,11 @@ class Learned:
 
     @property
     def is_timed(self) -> bool:
-        return "real_time" in self.metrics or "p50" in self.metrics
+        return self.judged_metric != INSTRUCTIONS.name
 
     @property
     def judged_metric(self) -> str:
-        return "p50" if "p50" in self.metrics else "real_time" if self.is_timed else INSTRUCTIONS.name
+        return next((key for key in JUDGED_METRICS if key in self.metrics), INSTRUCTIONS.name)
 
     def era(self, run: int) -> int:
         return sum(step > run for step in self.steps)

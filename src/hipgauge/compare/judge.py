@@ -18,11 +18,13 @@ from hipgauge.figures.figure import Figures, usual_metric
 from hipgauge.figures.weighing import despite_controls, with_work
 from hipgauge.figures.whole import changed_settings, settings_of, shortfalls
 from hipgauge.figures.work import work_warnings
-from hipgauge.metric import as_change
+from hipgauge.metric import Metric, as_change
 from hipgauge.model import Run, is_control, is_gpu_control
 from hipgauge.policy import enforce
 from hipgauge.stats.constants import PROCESS_NOISE, RUN_NOISE
 from hipgauge.verdict import Verdict, conclude
+
+_RATE = Metric.named("bytes_per_second")
 
 
 def compare_all(runs: Sequence[Run], options: DiffOptions) -> list[Comparison]:
@@ -116,7 +118,11 @@ def _without_distrusted_controls(rows: list[DiffRow], sides: Sides, evidence: Un
         return rows
     trusted = {name: shift for name, shift in evidence.controls.items() if name not in doubt.controls}
     retried = judge_rows([row.name for row in rows], sides, replace(evidence, controls=trusted))
-    return despite_controls(rows, {row.name for row in retried if row.verdict is Verdict.REGRESSED}, doubt)
+    slower = {row.name for row in retried if row.verdict is Verdict.REGRESSED}
+    if trusted and all(sides.new.of(name, _RATE) for name in doubt.controls):
+        # Host memory's speed does move alone, and transfers follow it.
+        slower = {name for name in slower if not sides.new.of(name, _RATE)}
+    return despite_controls(rows, slower, doubt)
 
 
 def _caveats(old: Run, new: Run, names: Sequence[str], options: DiffOptions) -> Iterator[str]:

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from statistics import fmean, median, stdev
 
 from hipgauge.metric import INSTRUCTIONS, Metric, logarithm
-from hipgauge.model import Run, Status, is_host_control
+from hipgauge.model import JUDGED_METRICS, Run, Status, is_host_control
 from hipgauge.stats.levels import clip_lone_outliers, error_beside_host, fastest, scatter
 
 
@@ -27,10 +27,15 @@ class Figures:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.of = cache(self._of)
+        self._known: dict[tuple[str, Metric], Figure | None] = {}
 
-    def _of(self, name: str, metric: Metric) -> Figure | None:
+    def of(self, name: str, metric: Metric) -> Figure | None:
         """None unless the benchmark has this metric, and failed in no process."""
+        if (name, metric) not in self._known:
+            self._known[name, metric] = self._figure(name, metric)
+        return self._known[name, metric]
+
+    def _figure(self, name: str, metric: Metric) -> Figure | None:
         if not (repetitions := self._logs(name, metric)):
             return None
         if metric.is_work and self.run.work:
@@ -52,9 +57,11 @@ class Figures:
         erratic = median(map(scatter, repetitions.values()))
         return Figure(metric.value(metric.sign * fmean(levels)), error, erratic, costs)
 
-    def usual(self, name: str) -> Figure | None:
-        """The time by which the benchmark is judged without a policy."""
-        return self.of(name, usual_metric(name, self.run))
+    def time(self, name: str) -> Figure | None:
+        return self.of(name, self.time_metric(name))
+
+    def time_metric(self, name: str) -> Metric:
+        return usual_metric(name, self.run, reference="p50")
 
     def counts(self, name: str) -> dict[str, float]:
         """Every count of the benchmark's work, by metric. Empty if it was not counted."""
@@ -97,7 +104,7 @@ def is_measured(run: Run, name: str) -> bool:
     return name in run.names and run.worst(name).status is Status.OK
 
 
-def usual_metric(name: str, *runs: Run) -> Metric:
-    """The best time that all these runs have: a median is never set against a mean."""
-    found = {run.judged_metric(name) for run in runs if name in run.benchmarks}
-    return Metric.named("p50" if found == {"p50"} else "real_time")
+def usual_metric(name: str, *runs: Run, reference: str | None = None) -> Metric:
+    """The best that all these runs have, and the reference too: a median is never set against a mean."""
+    found = {run.judged_metric(name) for run in runs if name in run.benchmarks} | {*filter(None, [reference])}
+    return Metric.named(max(found, key=JUDGED_METRICS.index, default="real_time"))

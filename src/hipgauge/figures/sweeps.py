@@ -30,7 +30,7 @@ def size_sweeps(figures: Figures) -> dict[str, list[Point]]:
     """Points by rising size, under their name without the size."""
     sweeps: dict[str, list[Point]] = {}
     for name in figures.run.benchmarks:
-        if (size := size_of(name)) and (figure := figures.usual(name)):
+        if (size := size_of(name)) and (figure := figures.time(name)):
             point = Point(size, name, figure.value, tuple(map(math.exp, figure.costs.values())))
             sweeps.setdefault(_SIZE.sub("", name, count=1), []).append(point)
     return {stem: sorted(points) for stem, points in sorted(sweeps.items())}

@@ -8,7 +8,7 @@ from statistics import fmean, median
 from hipgauge.baseline.learn import Warn
 from hipgauge.baseline.model import Baseline
 from hipgauge.baseline.work import counted_runs
-from hipgauge.figures.figure import Figures
+from hipgauge.figures.figure import Figures, usual_metric
 from hipgauge.figures.weighing import despite_controls, despite_scatter, with_work
 from hipgauge.gate.bands import BandTest, band_test, slower_without
 from hipgauge.gate.machine import Machine, Reading
@@ -83,7 +83,7 @@ def band_tests(
         if chosen and not any(_has(chosen, name, figures, baseline)):
             lacking.append(f"{name} has no {chosen.name}")
             chosen = None
-        metric = chosen or _usual_metric(name, run, baseline)
+        metric = chosen or usual_metric(name, run, reference=baseline.entries[name].judged_metric)
         if cause := _why_no_figure(metric, name, figures, baseline):
             rows.append(GateRow(name=name, verdict=Verdict.ERROR, note=cause))
             continue
@@ -128,11 +128,6 @@ def _control_row(reading: Reading, metric: str) -> GateRow:
         raw_change=reading.change,
         control=True,
     )
-
-
-def _usual_metric(name: str, run: Run, baseline: Baseline) -> Metric:
-    both = run.judged_metric(name) == baseline.entries[name].judged_metric == "p50"
-    return Metric.named("p50" if both else "real_time")
 
 
 def _has(metric: Metric, name: str, figures: Figures, baseline: Baseline) -> tuple[bool, bool]:

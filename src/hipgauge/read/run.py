@@ -38,6 +38,13 @@ class _Manifest(Struct):
 def load_run(path: str | os.PathLike[str]) -> Run:
     """A run's folder, or one file of Google Benchmark's results."""
     path = Path(path)
+    for folder in (path.absolute(), path.absolute().parent):
+        if (
+            folder.name == WORK
+            and os.path.lexists(folder.with_name(MANIFEST))
+            and not os.path.lexists(folder / MANIFEST)
+        ):
+            raise InputError(f"{path}: holds counts, whose times mean nothing: name the run, {folder.parent}")
     return _load_folder(path) if os.path.isdir(path) else _assemble(Run(path, (load_process(path),)))  # noqa: PTH112
 
 

@@ -26,7 +26,7 @@ def run_samples(figures: Figures, **labels: str) -> Iterator[Sample]:
     rate = Metric.named("bytes_per_second")
     for name in run.names:
         own = labels | {"benchmark": name}
-        if figure := figures.usual(name):
+        if figure := figures.time(name):
             yield Sample("time_seconds", "The time of one operation.", own, figure.value / 1e9)
         if figure := figures.of(name, rate):
             yield Sample("bandwidth_bytes_per_second", "The rate of a transfer.", own, figure.value)

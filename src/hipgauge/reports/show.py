@@ -10,7 +10,7 @@ from hipgauge import fingerprint, units
 from hipgauge.errors import ExitCode
 from hipgauge.figures import health
 from hipgauge.figures.cliffs import Cliff, find_cliffs
-from hipgauge.figures.figure import Figures, usual_metric
+from hipgauge.figures.figure import Figures
 from hipgauge.figures.whole import faults, shortfalls
 from hipgauge.metric import Metric
 from hipgauge.model import Run, Status
@@ -78,13 +78,13 @@ def overview(run: Run) -> Report:
 
 def _shown(figures: Figures, name: str) -> Shown:
     run, worst = figures.run, figures.run.worst(name)
-    if (time := figures.usual(name)) is None:
+    if (time := figures.time(name)) is None:
         return Shown(name, worst.status, worst.message * (worst.status is not Status.OK))
 
     def value(metric: str) -> float | None:
         return figure.value if (figure := figures.of(name, Metric.named(metric))) else None
 
-    metric = usual_metric(name, run).name
+    metric = figures.time_metric(name).name
     logs = list(
         time.costs.values() if len(run.processes) > 1 else map(math.log, *run.repetitions(name, metric))
     )
