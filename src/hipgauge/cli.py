@@ -84,6 +84,7 @@ def entry_point() -> NoReturn:
             stream.flush()
         except OSError:  # or Python would try again at exit, complain, and replace the exit code
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    gc.freeze()  # collecting on the way out would only cost time
     sys.exit(code)
 
 
