@@ -35,12 +35,18 @@ target_precompile_headers(hipgauge_harness PUBLIC <fmt/format.h> <chrono> <files
 set_source_files_properties(bench/harness/machine/fingerprint.cpp bench/main.cpp PROPERTIES
   COMPILE_DEFINITIONS "HIPGAUGE_VERSION=\"${PROJECT_VERSION}\";HIPGAUGE_BUILD_TYPE=\"$<LOWER_CASE:$<CONFIG>>\"")
 
+# Every executable of benchmarks has this main, and the controls by which its runs are adjusted.
+file(GLOB controls CONFIGURE_DEPENDS bench/control/*.cpp)
+add_library(hipgauge_main STATIC bench/main.cpp ${controls})
+target_link_libraries(hipgauge_main PRIVATE hipgauge_harness)
+
 # A new file in a family's folder needs no change here.
 file(GLOB benchmarks CONFIGURE_DEPENDS bench/*/*.cpp)
-list(FILTER benchmarks EXCLUDE REGEX "/bench/(harness|kernels)/[^/]*$")
-add_executable(hipgauge-bench bench/main.cpp ${benchmarks})
+list(FILTER benchmarks EXCLUDE REGEX "/bench/(harness|kernels|control)/[^/]*$")
+add_executable(hipgauge-bench $<TARGET_OBJECTS:hipgauge_main> ${benchmarks})
 target_link_libraries(hipgauge-bench PRIVATE hipgauge_harness)
 
+include(cmake/package.cmake)
 include(cmake/install.cmake)
 
 if(HIPGAUGE_TESTS)

@@ -1,18 +1,26 @@
 # Libraries come from the system or CMAKE_PREFIX_PATH. A pinned download is the last resort.
-include(FetchContent)
+set(HIPGAUGE_FIND_AGAIN "")
 
+# HIPGAUGE_FIND_AGAIN gains the lines by which the installed package gets the same version.
 macro(hipgauge_dependency package least_version repository tag)
   find_package(${package} ${least_version} CONFIG QUIET)
-  if(NOT ${package}_FOUND)
+  if(${package}_FOUND)
+    set(again "find_dependency(${package} ${${package}_VERSION} EXACT CONFIG HINTS \"${${package}_DIR}\")\n")
+  else()
     message(WARNING "${package} ${least_version} or later is not installed. Downloading ${tag} from ${repository}.")
-    FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON)
-    FetchContent_MakeAvailable(${package})
+    set(again "include(FetchContent)
+set(BENCHMARK_ENABLE_TESTING OFF CACHE BOOL \"\")
+set(BENCHMARK_ENABLE_WERROR OFF CACHE BOOL \"\")
+FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON)
+FetchContent_MakeAvailable(${package})\n")
+    cmake_language(EVAL CODE "${again}")
+  endif()
+  if(NOT "${package}" STREQUAL "GTest")
+    string(APPEND HIPGAUGE_FIND_AGAIN "${again}")
   endif()
 endmacro()
 
-set(BENCHMARK_ENABLE_TESTING OFF CACHE BOOL "")
 set(BENCHMARK_ENABLE_INSTALL OFF CACHE BOOL "")
-set(BENCHMARK_ENABLE_WERROR OFF CACHE BOOL "")
 set(FMT_INSTALL OFF CACHE BOOL "")
 set(INSTALL_GTEST OFF CACHE BOOL "")
 

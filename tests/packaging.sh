@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs the wheel, the git URL and the archive outside the checkout, and does the main job there on sim.
+# Then builds the example of a user's own benchmark against the archive, and gates it.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/../scripts/setup.sh"
@@ -43,4 +44,27 @@ for source in wheel/hipgauge-*.whl "git+file://$root"; do
         grep -q "$elsewhere/venv/.*/sm_90/nvidia-h200.json" output
     )
 done
-say "The wheel, the git URL and the archive work outside the checkout"
+
+kibibytes=$(du -sk 'moved here' | cut -f1)
+[ "$kibibytes" -lt 8192 ] || die "the installed folder has grown to $kibibytes KiB"
+
+say "Building examples/own-benchmark against the installed package"
+cp -r "$root/examples/own-benchmark" project
+expect 0 cmake -S project -B own -DCMAKE_PREFIX_PATH="$elsewhere/moved here"
+expect 0 cmake --build own
+own=(--bench own/own-benchmark)
+expect 0 venv/bin/hipgauge run -o runs/own "${own[@]}"
+grep -q control/cpu_chain runs/own/process-1.json
+grep -q "$elsewhere/moved here/lib/hipgauge" runs/own/process-1.json
+expect 0 venv/bin/hipgauge baseline runs/own -o own.json
+gate=("${own[@]}" --check --baseline own.json)
+expect 0 venv/bin/hipgauge run -o runs/own-again "${gate[@]}"
+HIPGAUGE_SIM_DELAY=hipMemcpyAsync:5000 expect 1 venv/bin/hipgauge run -o runs/own-slow "${gate[@]}"
+grep -q app/step output
+if [ "$(uname -m)" = x86_64 ]; then # where work can be counted
+    HIPGAUGE_SIM_WORK=hipMemcpyAsync:500 expect 1 venv/bin/hipgauge run -o runs/own-more-work "${gate[@]}"
+fi
+expect 1 venv/bin/hipgauge ab -o runs/own-ab "${own[@]}" --time 20s --format json \
+    --setup old --setup new HIPGAUGE_SIM_DELAY=hipMemcpyAsync:5000
+grep -q '"lockstep": true' output
+say "The wheel, the git URL, the archive and the CMake package work outside the checkout"

@@ -193,3 +193,12 @@ def test_run_measures_what_the_profile_needs_unless_told_otherwise(
     words = ["run", "-o", tmp_path / "run", "--bench", sim_bench(), "--processes", 1, "--workload", runs[2]]
     assert hipgauge(*words, *flags).code == 0
     assert {name for name in load_run(tmp_path / "run").names if not name.startswith("control/")} == measured
+
+
+def test_ab_measures_what_the_profile_needs_and_finds_a_planted_cost(runs, tmp_path, monkeypatch):
+    monkeypatch.setenv("HIPGAUGE_SIM_CLOCK", "virtual")
+    setups = ["--setup", "old", "--setup", "new", "HIPGAUGE_SIM_DELAY=hipLaunchKernelGGL:2000"]
+    words = ["ab", "-o", tmp_path / "ab", "--bench", sim_bench(), *setups, "--workload", runs[2]]
+    found = json.loads(hipgauge(*words, "--format", "json").out)
+    assert {row["name"] for row in found["benchmarks"] if not row["control"]} == {LAUNCH, RECORD, WAIT}
+    assert found["workload"]["change_ns"] == pytest.approx(2000 * 2000, rel=0.01)

@@ -1,14 +1,14 @@
 """Measure two or more set-ups on this machine, in turns of about a millisecond, and compare them.
 
 A set-up is a name, then any variables, then perhaps an executable of its own. The first is the reference.
-Each is stored as an ordinary run in DIR/NAME. Without --suite or --filter, the suite is quick.
+Each is stored as an ordinary run in DIR/NAME. Without --suite, --filter or --workload, the suite is quick.
 Exits as diff does, and 3 if two set-ups turn out the same.
 """
 
 import argparse
 import time
 
-from hipgauge.commands import Streams, setup_flags, verdict_flags
+from hipgauge.commands import Streams, setup_flags, verdict_flags, workload_flags
 from hipgauge.commands.output import emit
 from hipgauge.compare.comparison import DiffOptions
 from hipgauge.compare.judge import compare_all
@@ -18,16 +18,19 @@ from hipgauge.measure.setups import Setups, Side, blaming
 from hipgauge.read import load_run
 from hipgauge.reports.ab import with_setups
 from hipgauge.reports.diff import diff_report
+from hipgauge.reports.workload import with_compared_workload
 
 EXAMPLE = "hipgauge ab -o runs/ab --setup old --setup new LD_LIBRARY_PATH=/opt/rocm-6.4.3/lib --time 3m"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     setup_flags.add_setup_arguments(parser, budget="the budget", minutes=3)
+    workload_flags.add_workload_argument(parser, measures=True)
     verdict_flags.add_verdict_arguments(parser)
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
+    workload_flags.read_workload(args)
     began = time.monotonic()
     verdict_options = DiffOptions(paired=True, **verdict_flags.chosen(args))
     chosen = _setups(args)
@@ -41,15 +44,17 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
     report = diff_report(list(chosen), comparisons)
     again = ["hipgauge", "diff", "--paired", *(str(args.folder / name) for name in chosen)]
     again += verdict_flags.as_words(args)
-    return emit(with_setups(report, turns, args.precision, again), args, streams)
+    again += ["--workload", str(args.workload.path)] if args.workload else []
+    report = with_setups(report, turns, args.precision, again)
+    return emit(with_compared_workload(report, args.workload, list(chosen), comparisons), args, streams)
 
 
 def _setups(args: argparse.Namespace) -> Setups:
     # Every executable is asked, so that one that cannot start fails before any folder is made.
     ours = [bench.is_ours for bench in setup_flags.setups_from(args).values()]
-    chosen = setup_flags.setups_from(args, ours=all(ours))
+    chosen = setup_flags.setups_from(args, ours=all(ours) and not args.workload)
     for name, bench in chosen.items():
         if args.builds and bench.is_ours:
             with blaming(name):
                 Side(name, bench, bench.context()).require_own_libraries()
-    return chosen
+    return {name: workload_flags.narrowed(bench, args.workload) for name, bench in chosen.items()}
