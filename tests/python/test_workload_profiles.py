@@ -63,11 +63,16 @@ def test_what_nsys_prints_around_its_table_is_passed_over(read):
     [
         "Num Calls;Name;Total Time (µs)\n200;hipLaunchKernel;800\n4;hipEventRecord;6.0\n",
         'Name\tCalls\tTotalDurationNs\nhipLaunchKernel\t200\t"800,000"\n\t\t\nhipEventRecord\t4\t6e3\n',
-        rocprof(*CALLS, ("hsa_signal_wait", 5, 99), ("hipFree", 0, 0)),
+        rocprof(*CALLS, ("hipFree", 0, 0)),
     ],
 )
 def test_other_units_delimiters_and_rows(read, text):
     assert read(text) == EXPECTED
+
+
+@pytest.mark.parametrize("write", [rocprof, nsight, pytorch])
+def test_an_unknown_call_is_kept_so_that_it_counts_against_the_coverage(read, write):
+    assert read(write(*CALLS, ("odd <call>", 5, 5000))) == EXPECTED | {Call("odd <call>"): (5, 5000)}
 
 
 def test_copies_take_size_and_direction_from_the_call_or_from_the_device(read):

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import zlib
 from collections.abc import Mapping
 from os import PathLike
@@ -30,7 +31,8 @@ def load_profile(path: str | PathLike[str]) -> Profile:
         raise InputError(f"{path}: the gzip data is damaged: {error}") from error
     except OSError as error:
         raise InputError(f"{path}: cannot read: {error.strerror}") from error
-    if not calls:
+    # rocprofv3's tables of kernels and of copies have the same columns.
+    if not any(re.fullmatch(r"(hip|cuda|cu)[A-Z]\w*", call.name) for call in calls):
         raise InputError(f"{path}: no profile of HIP or CUDA calls. {FORMATS}")
     return Profile(path, calls)
 

@@ -1,6 +1,5 @@
 """The runtime calls that a program made, whichever profiler saw them."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +8,11 @@ from typing import NamedTuple
 MAX_KINDS = 100_000
 """Of calls that differ in name, size or direction."""
 
+MAX_NAME = 100
+"""Longer names are cut. None of a runtime's is as long."""
+
 LARGEST = 1e18
 """No count, size or number of nanoseconds in a profile reaches this."""
-
-_API_NAME = re.compile(r"_*(hip|cuda|cu)[A-Z]\w{0,99}", re.ASCII)
 
 
 class Call(NamedTuple):
@@ -45,7 +45,3 @@ class Profile:
     @property
     def time_ns(self) -> float:
         return sum(tally.time_ns for tally in self.calls.values())
-
-
-def is_api_name(name: str) -> bool:
-    return _API_NAME.fullmatch(name) is not None

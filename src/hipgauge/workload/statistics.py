@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from hipgauge.errors import InputError
-from hipgauge.workload.profile import LARGEST, Call, Tally, is_api_name
+from hipgauge.read.limits import require_within
+from hipgauge.workload.profile import LARGEST, MAX_KINDS, MAX_NAME, Call, Tally
 
 _MAX_MIB = 8
 _NANOSECONDS = {"ns": 1, "us": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9}
@@ -37,13 +38,13 @@ def read_statistics(text: TextIO, path: Path) -> Mapping[Call, Tally]:
         raise InputError(f"{path}: holds more than the limit of {_MAX_MIB} MiB for API statistics")
     calls = defaultdict[Call, Tally](Tally)
     for place, cells in _rows(lines, columns, path):
-        if is_api_name(name := cells[columns.name]):
-            if columns.delimiter == ";":
-                _refuse_grouping(cells[columns.calls], cells[columns.total], place=place)
-            count = _number(cells[columns.calls], place, "the number of calls", whole=True)
-            total = _number(cells[columns.total], place, "the total time", whole=False)
-            if count:
-                calls[Call(name)].add(int(count), total * columns.unit)
+        if columns.delimiter == ";":
+            _refuse_grouping(cells[columns.calls], cells[columns.total], place=place)
+        count = _number(cells[columns.calls], place, "the number of calls", whole=True)
+        total = _number(cells[columns.total], place, "the total time", whole=False)
+        if count:
+            calls[Call(cells[columns.name][:MAX_NAME])].add(int(count), total * columns.unit)
+    require_within(len(calls), MAX_KINDS, "kinds of call", path)
     return dict(calls)
 
 

@@ -15,7 +15,7 @@ import ijson
 
 from hipgauge.errors import InputError
 from hipgauge.read.limits import require_within
-from hipgauge.workload.profile import LARGEST, MAX_KINDS, Call, Tally, is_api_name
+from hipgauge.workload.profile import LARGEST, MAX_KINDS, MAX_NAME, Call, Tally
 
 _CALLS = ("cuda_runtime", "cuda_driver", "Runtime")
 _TRANSFERS = ("gpu_memcpy", "gpu_memset", "Memcpy", "Memset")
@@ -89,14 +89,13 @@ class _Trace:
             return
         args = given if type(given := event.get("args")) is dict else {}
         if category in _CALLS:
-            if is_api_name(name):
-                self._take_call(name, self._nanoseconds(event, number), args)
+            self._take_call(name.strip()[:MAX_NAME], self._nanoseconds(event, number), args)
         elif category in _KERNELS or category in _TRANSFERS:
             if (correlation := _whole(args.get("correlation"))) is None:
                 return
             self._on_device.append(correlation)
             if category in _TRANSFERS:
-                self._transfers[correlation] = _transfer(name[:100], _size(args))
+                self._transfers[correlation] = _transfer(name[:MAX_NAME], _size(args))
 
     def _nanoseconds(self, event: dict[str, Any], number: int) -> float:
         try:
@@ -104,7 +103,8 @@ class _Trace:
                 return time
         except (KeyError, TypeError, ValueError, OverflowError):
             pass
-        raise InputError(f"{self._path}: event {number:,}, {event['name']}, has no duration of zero or more")
+        name = event["name"][:MAX_NAME]
+        raise InputError(f"{self._path}: event {number:,}, {name}, has no duration of zero or more")
 
     def _take_call(self, name: str, time_ns: float, args: dict[str, Any]) -> None:
         call = _shared(Call(name, _size(args), _KINDS.get(str(args.get("kind")), "")))
