@@ -14,7 +14,7 @@ from hipgauge.compare.comparison import DiffOptions
 from hipgauge.compare.judge import compare_all
 from hipgauge.compare.turns import Turns
 from hipgauge.measure.folder import require_free
-from hipgauge.measure.setups import Setups, Side, blaming
+from hipgauge.measure.setups import Setups, Side, blaming, require_times
 from hipgauge.read import load_run
 from hipgauge.reports.ab import with_setups
 from hipgauge.reports.diff import diff_report
@@ -53,8 +53,9 @@ def _setups(args: argparse.Namespace) -> Setups:
     # Every executable is asked, so that one that cannot start fails before any folder is made.
     ours = [bench.is_ours for bench in setup_flags.setups_from(args).values()]
     chosen = setup_flags.setups_from(args, ours=all(ours) and not args.workload)
+    require_times(*next(iter(chosen.items())))  # a later set-up on another kind of device is refused anyway
     for name, bench in chosen.items():
         if args.builds and bench.is_ours:
             with blaming(name):
-                Side(name, bench, bench.context()).require_own_libraries()
+                Side(name, bench, bench.context).require_own_libraries()
     return {name: workload_flags.narrowed(bench, args.workload) for name, bench in chosen.items()}

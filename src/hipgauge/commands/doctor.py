@@ -22,4 +22,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
     bench = Bench(find_executable(args.bench), Request(device=args.device))
-    return emit(doctor_report(bench.path, bench.context()), args, streams)
+    return emit(doctor_report(bench.path, bench.context), args, streams)

@@ -56,6 +56,12 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
     workload_flags.read_workload(args)
     bench = Bench(find_executable(args.bench), request_flags.request_from(args))
     bench = workload_flags.narrowed(bench, args.workload)
+    if bench.emulator:
+        if args.no_work:
+            raise InputError(
+                f"--no-work: the GPU is emulated ({bench.emulator}), so only work can be measured"
+            )
+        args.work_only = True
     _say_if_not_counting(bench, args, streams)
     try:
         if args.check:
@@ -113,7 +119,7 @@ def _record_and_check(bench: Bench, args: argparse.Namespace, streams: Streams) 
 
 
 def _all_devices(bench: Bench, args: argparse.Namespace, streams: Streams) -> int:
-    found = bench.context().get("gpu_count", "")
+    found = bench.context.get("gpu_count", "")
     if not found.isdecimal() or int(found) == 0:
         raise CannotVouchError(f"{bench.path} cannot count the GPUs")
     folders = [args.folder / f"gpu-{index}" for index in range(int(found))]

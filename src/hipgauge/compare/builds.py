@@ -13,7 +13,7 @@ from hipgauge.compare.turns import Goal, Turns
 from hipgauge.errors import CannotVouchError, HipgaugeError
 from hipgauge.files import write_atomically, writing
 from hipgauge.measure.libraries import library_identities
-from hipgauge.measure.setups import Setups, Side, sameness
+from hipgauge.measure.setups import Setups, Side, require_times, sameness
 from hipgauge.read import load_run
 
 _FINISHED = "finished"
@@ -46,11 +46,12 @@ class Builds:
             return ""
         bench = self._setups[name]
         try:
-            side = Side(name, bench, bench.context() if bench.is_ours else {})
+            side = Side(name, bench, bench.context if bench.is_ours else {})
             if bench.is_ours and not self._goal.allow_same:
                 side.require_own_libraries()
         except HipgaugeError as error:
             return f"it does not load: {error}"
+        require_times(name, bench)
         if side.own_folders and not bench.is_ours:
             self.warnings.append(
                 f"{bench.path} does not name its libraries, so it may not have loaded the builds"

@@ -16,7 +16,7 @@ from hipgauge.errors import CannotVouchError
 from hipgauge.figures.figure import Figures
 from hipgauge.measure.bench import ProcessError
 from hipgauge.measure.child import DeadlineError
-from hipgauge.measure.folder import FAILURES_IN_A_ROW, RunFolder, guarded
+from hipgauge.measure.folder import FAILURES_IN_A_ROW, guarded, side_folders
 from hipgauge.measure.fresh import FreshProcesses
 from hipgauge.measure.lockstep import Lockstep, NoLockstepError, crowded_out, why_no_lockstep
 from hipgauge.measure.progress import progress
@@ -75,7 +75,7 @@ class Turns:
         """`began` is when the goal's seconds began to run, on the monotonic clock, if not now."""
         self._deadline = (time.monotonic() if began is None else began) + goal.seconds
         self._setups, self._goal, self._options = setups, goal, options
-        self._folders = {name: RunFolder(path / name, bench, 1) for name, bench in setups.items()}
+        self._folders = side_folders(path, setups)
         self._processes: dict[str, list[Process]] = {name: [] for name in setups}
         self._only = goal.only
         self._rng = random.Random(goal.seed)
@@ -90,8 +90,6 @@ class Turns:
         """The first process of each side that left no result."""
         self.why_no_lockstep = why_no_lockstep(setups) if goal.lockstep else NOT_ASKED
         self.why_no_work = "" if goal.work else NOT_ASKED
-        for folder in self._folders.values():
-            folder.amend(alternated=True)
 
     def take(self, log: TextIO) -> None:
         try:
@@ -160,10 +158,11 @@ class Turns:
             if not self.count:
                 self._fail_all("--time ended within the first turn")
             raise _StopError from error
+        for folder in self._folders.values():
+            # The plan stays one ahead, so that a side whose `ab` was killed never passes as whole.
+            folder.amend(processes=number + 1)
         for name, process in measured.items():
             self._processes[name].append(process)
-            # The plan stays one ahead, so that a side whose `ab` was killed never passes as whole.
-            self._folders[name].amend(processes=number + 1)
             self._folders[name].keep(number)
         self.count, self._failed_in_a_row = number, 0
         if number == 1:

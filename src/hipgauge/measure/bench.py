@@ -3,16 +3,18 @@
 import json
 import math
 import re
+import signal
 import tempfile
 import time
 from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
 
 from hipgauge.errors import CannotVouchError, HipgaugeError, InputError
+from hipgauge.fingerprint import device_of
 from hipgauge.measure.child import Exit, run_child, run_children
 from hipgauge.measure.locate import NAME
 from hipgauge.measure.losses import Loss, Losses, blame
@@ -108,6 +110,7 @@ class Bench:
         except (ValueError, LookupError, TypeError) as error:
             raise CannotVouchError(f"{self.path} --catalogue: the answer is no catalogue") from error
 
+    @cached_property
     def context(self) -> dict[str, str]:
         """The fingerprint that a process would have. Measures nothing."""
         if not self.is_ours:
@@ -117,6 +120,13 @@ class Bench:
             return {key: str(value) for key, value in json.loads(answer)["context"].items()}
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise CannotVouchError(f"{self.path} --info: the answer holds no context") from error
+
+    @cached_property
+    def emulator(self) -> str:
+        """Its name, if the GPU is emulated. A runtime that cannot start is left for a measurement to meet."""
+        with suppress(HipgaugeError):
+            return device_of(self.context).emulator
+        return ""
 
     def measure(
         self, output: Path, only: Collection[str] | None = None, *, time_left: float = math.inf
@@ -196,7 +206,7 @@ class Bench:
         return run_child([str(self.path), *flags], self.environment, time_limit)
 
     def _ask(self, *flags: str) -> str:
-        return self._answer(self._start(flags, _QUERY_TIME_LIMIT))
+        return self._answer(self._start(flags, min(_QUERY_TIME_LIMIT, self.request.time_limit)))
 
     def _answer(self, answer: Exit) -> str:
         if answer.status != _Code.FINE:
@@ -210,6 +220,8 @@ class Bench:
             return InputError(cause)
         if self.is_ours and ending.status == _Code.NO_GPU:
             return CannotVouchError(cause)
+        if ending.status == -signal.SIGXFSZ:
+            return InputError(f"{self.path}: cannot write: File too large (see ulimit -f)")
         if "unrecognized command-line flag" in ending.err:
             return InputError(ending.last_words)
         return None

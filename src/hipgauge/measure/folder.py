@@ -3,8 +3,8 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from hipgauge import __version__
@@ -83,16 +83,18 @@ class RunFolder:
         self.amend()
 
     def fail_process(self, number: int, error: ProcessError, label: str, *, work: bool = False) -> None:
-        draft = self.draft(number, work=work)
-        try:
-            # Google Benchmark says nothing of a full disk, which must not be blamed on the process.
-            with writing(self.path), tempfile.TemporaryFile(dir=self.path) as probe:
-                probe.write(bytes(_PROBE_BYTES))
-        except InputError:
-            draft.unlink(missing_ok=True)
-            raise
+        self.require_room()
         self.fail(f"{label}: {error}")
         self.keep_log(number, error, work=work)
+
+    def require_room(self) -> None:
+        """A process that met a full disk seldom says so, and must not get the blame."""
+        with writing(self.path), tempfile.TemporaryFile(dir=self.path) as probe:
+            probe.write(bytes(_PROBE_BYTES))
+
+    def drop_drafts(self) -> None:
+        for draft in self._files("partial"):
+            draft.unlink()
 
     def keep_log(self, number: int, error: ProcessError, *, work: bool = False) -> None:
         """After that of any earlier try at this process."""
@@ -109,10 +111,27 @@ class RunFolder:
 
     def withdraw(self) -> None:
         """Free the folder again, for a run that could not begin."""
-        for leftover in (self.draft(1), *self.path.glob(f"{WORK}/process-*.partial"), self.path / MANIFEST):
+        for leftover in (*self._files("partial"), *self._files("log"), self.path / MANIFEST):
             leftover.unlink(missing_ok=True)
         with suppress(OSError):
             (self.path / WORK).rmdir()
+
+    def _files(self, suffix: str) -> list[Path]:
+        return [
+            file for folder in (self.path, self.path / WORK) for file in folder.glob(f"process-*.{suffix}")
+        ]
+
+
+def side_folders(path: Path, benches: Mapping[str, Bench]) -> dict[str, RunFolder]:
+    """A run for each set-up that takes turns, or none at all."""
+    with ExitStack() as undo:
+        folders = {}
+        for name, bench in benches.items():
+            folders[name] = RunFolder(path / name, bench, 1)
+            undo.callback(folders[name].withdraw)
+            folders[name].amend(alternated=True)
+        undo.pop_all()
+        return folders
 
 
 @contextmanager
@@ -120,9 +139,17 @@ def guarded(*folders: RunFolder) -> Iterator[None]:
     """Record in the folders what ends their measurement early, or free them if it never began."""
     try:
         with termination_as_interrupt():
-            yield
-    except (KeyboardInterrupt, HipgaugeError) as error:
-        began = any(folder.finished or folder.failures for folder in folders)
+            try:
+                yield
+            except InputError:  # such as a process's complaint that it could not write
+                for folder in folders:
+                    folder.require_room()
+                raise
+    except (KeyboardInterrupt, HipgaugeError, OSError) as error:
+        cannot_write = isinstance(error.__cause__ or error, OSError)
+        began = any(folder.finished or (folder.failures and not cannot_write) for folder in folders)
+        for folder in folders if cannot_write else ():
+            folder.drop_drafts()  # which makes room to say so
         for folder in folders:
             if began:
                 with suppress(InputError):  # the plan already shows that processes are missing

@@ -13,8 +13,6 @@ from hipgauge.measure.work import count_work, plan_shards
 from hipgauge.model import Process, Run
 from hipgauge.read import load_run
 
-__all__ = ["FAILURES_IN_A_ROW", "record_run"]
-
 
 def record_run(
     bench: Bench,

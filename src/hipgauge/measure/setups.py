@@ -61,6 +61,14 @@ def parse_setups(
     return setups
 
 
+def require_times(name: str, bench: Bench) -> None:
+    if bench.emulator:
+        raise InputError(
+            f"{name}: the GPU is emulated ({bench.emulator}), so it has no times to compare. "
+            "Count each side's work with hipgauge run, then use diff"
+        )
+
+
 def for_builds(folders: Sequence[Path]) -> list[list[str]]:
     """The words of a set-up for each folder. Its name is the part of its path that tells it from the rest."""
     paths = [Path(os.path.abspath(folder)) for folder in folders]  # noqa: PTH100 (links keep their names)

@@ -73,7 +73,7 @@ def count_work(
     if not shards:
         return
     folder.plan_work(len(shards))
-    at_once = _at_once(context or bench.context()) if len(shards) > 1 else 1
+    at_once = _at_once(context or bench.context) if len(shards) > 1 else 1
     print(f"{folder.path}: counting work in {units.count(len(shards), 'process')}", file=log, flush=True)
     # A GPU in exclusive mode lets one process in. Those that it turned away go again, one at a time.
     while shards:
