@@ -1,26 +1,27 @@
-# Copy to .gitlab-ci.yml, and add a nightly pipeline schedule. It expects a shell runner on the GPU machine.
+# Copy to .gitlab-ci.yml in the repository that builds the runtime, and add a nightly pipeline schedule.
+# It expects a shell runner on the GPU machine.
 stages: [measure, publish]
 
 variables:
-  HIPGAUGE_PRESET: amd
+  HIPGAUGE_HOME: /opt/hipgauge # a checkout on the runner, in which scripts/quickstart.sh has run
+  # Your build, and the folder in which it leaves libamdhip64.so.
+  HIPGAUGE_BUILD: cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build --parallel 16
+  HIPGAUGE_LIBDIR: build/hipamd/lib
 
 .on-gpu:
   stage: measure
   tags: [gpu]
   resource_group: gpu # two jobs on one GPU would disturb each other
   before_script:
-    - python3 -m venv .venv
-    - .venv/bin/pip install .
-    - export PATH="$PWD/.venv/bin:$PATH"
+    - export PATH="$HIPGAUGE_HOME/.venv/bin:$PATH"
 
 nightly:
   extends: .on-gpu
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
   script:
-    - bench=$(examples/ci/build.sh)
     # The history lives on the runner, outside the workspace. Back it up.
-    - examples/ci/nightly.sh "$HOME/hipgauge/history.db" gate.xml public --bench "$bench"
+    - $HIPGAUGE_HOME/examples/ci/nightly.sh "$HOME/hipgauge/history.db" gate.xml public
   artifacts:
     when: always
     paths: [public]
@@ -44,7 +45,7 @@ merge-request:
   variables:
     GIT_DEPTH: "0"
   script:
-    - examples/ci/pull-request.sh "$CI_MERGE_REQUEST_DIFF_BASE_SHA" ab.xml --time 3m
+    - $HIPGAUGE_HOME/examples/ci/pull-request.sh "$CI_MERGE_REQUEST_DIFF_BASE_SHA" ab.xml --time 3m
   artifacts:
     when: always
     reports:

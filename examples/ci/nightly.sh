@@ -6,6 +6,8 @@
 #   HISTORY  an SQLite file that outlives the job
 #   REPORT   for the gate's report. Its suffix sets the format: .md, .xml (JUnit), .txt
 #   SITE     a folder for index.html
+# With HIPGAUGE_BUILD and HIPGAUGE_LIBDIR (see runtime.sh), it builds the checkout's runtime and measures that.
+# Without them it measures the installed one.
 # Optional: HIPGAUGE_BASELINE, a baseline or a folder of them (default: baselines), and HIPGAUGE_POLICY.
 #
 # Exits 1 if the gate is red or a slowdown in the history is still open, else as the first step that failed.
@@ -19,12 +21,23 @@ policy=(${HIPGAUGE_POLICY:+--policy "$HIPGAUGE_POLICY"})
 tags=()
 commit=$(git rev-parse --short HEAD 2>/dev/null) && tags=(--tag "commit=$commit")
 
+rm -f "$report" # or last night's report could pass for tonight's
+
+runtime=()
+if [ -n "${HIPGAUGE_BUILD:-}${HIPGAUGE_LIBDIR:-}" ]; then
+    # shellcheck source=examples/ci/runtime.sh
+    source "$(dirname "$0")/runtime.sh"
+    require_runtime_settings 2
+    libraries=$(build_runtime "$(git rev-parse --show-toplevel 2>/dev/null || pwd)") || fail "the runtime does not build"
+    export LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    runtime=(--expect-runtime "$libraries")
+fi
+
 # The history keeps the run's files: `hipgauge history export` brings them back.
 run=$(mktemp -d) || exit 2
 trap 'rm -rf "$run"' EXIT
-rm -f "$report" # or last night's report could pass for tonight's
 
-hipgauge run -o "$run" --check "${baseline[@]}" "${policy[@]}" --output "$report" "$@"
+hipgauge run -o "$run" --check "${runtime[@]}" "${baseline[@]}" "${policy[@]}" --output "$report" "$@"
 gate=$?
 
 stored=0

@@ -1,4 +1,5 @@
-# Copy to .github/workflows/. In the repository's settings, set Pages to deploy from GitHub Actions.
+# Copy to .github/workflows/ in the repository that builds the runtime.
+# In its settings, set Pages to deploy from GitHub Actions.
 name: hipgauge nightly
 
 on:
@@ -16,21 +17,19 @@ jobs:
     runs-on: [self-hosted, linux, gpu]
     timeout-minutes: 60
     env:
-      HIPGAUGE_PRESET: amd
+      HIPGAUGE_HOME: /opt/hipgauge # a checkout on the runner, in which scripts/quickstart.sh has run
+      # Your build, and the folder in which it leaves libamdhip64.so.
+      HIPGAUGE_BUILD: cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build --parallel "$(nproc)"
+      HIPGAUGE_LIBDIR: build/hipamd/lib
     outputs:
       site: ${{ steps.site.outcome }}
     steps:
       - uses: actions/checkout@v4
-      - name: Install hipgauge
-        run: |
-          python3 -m venv .venv
-          .venv/bin/pip install .
-          echo "$PWD/.venv/bin" >> "$GITHUB_PATH"
-      - name: Measure, gate and track
+      - name: Build, measure, gate and track
         # The history lives on the runner, outside the workspace. Back it up.
         run: |
-          bench=$(examples/ci/build.sh)
-          examples/ci/nightly.sh "$HOME/hipgauge/history.db" gate.md site --bench "$bench"
+          export PATH="$HIPGAUGE_HOME/.venv/bin:$PATH"
+          "$HIPGAUGE_HOME/examples/ci/nightly.sh" "$HOME/hipgauge/history.db" gate.md site
       - name: Write the job summary
         if: ${{ !cancelled() && hashFiles('gate.md') != '' }}
         run: cat gate.md >> "$GITHUB_STEP_SUMMARY"

@@ -1,10 +1,11 @@
-# Copy to .github/workflows/.
+# Copy to .github/workflows/ in the repository that builds the runtime.
 name: hipgauge pull request
 
 on: pull_request
 
 permissions:
   contents: read
+  pull-requests: write
 
 concurrency:
   group: hipgauge-${{ github.ref }}
@@ -15,20 +16,25 @@ jobs:
     # A fork can edit this line, so also require approval for its workflows in the repository's settings.
     if: github.event.pull_request.head.repo.full_name == github.repository
     runs-on: [self-hosted, linux, gpu]
-    timeout-minutes: 30
+    timeout-minutes: 60
     env:
-      HIPGAUGE_PRESET: amd
+      HIPGAUGE_HOME: /opt/hipgauge # a checkout on the runner, in which scripts/quickstart.sh has run
+      # Your build, and the folder in which it leaves libamdhip64.so.
+      HIPGAUGE_BUILD: cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build --parallel "$(nproc)"
+      HIPGAUGE_LIBDIR: build/hipamd/lib
     steps:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
-      - name: Install hipgauge
-        run: |
-          python3 -m venv .venv
-          .venv/bin/pip install .
-          echo "$PWD/.venv/bin" >> "$GITHUB_PATH"
       - name: Compare with the merge base
-        run: examples/ci/pull-request.sh "origin/$GITHUB_BASE_REF" ab.md --time 3m
-      - name: Write the job summary
+        run: |
+          export PATH="$HIPGAUGE_HOME/.venv/bin:$PATH"
+          "$HIPGAUGE_HOME/examples/ci/pull-request.sh" "origin/$GITHUB_BASE_REF" ab.md --time 3m
+      - name: Write the job summary, and comment
         if: ${{ !cancelled() && hashFiles('ab.md') != '' }}
-        run: cat ab.md >> "$GITHUB_STEP_SUMMARY"
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.pull_request.number }}
+        run: |
+          cat ab.md >> "$GITHUB_STEP_SUMMARY"
+          gh pr comment "$NUMBER" --body-file ab.md

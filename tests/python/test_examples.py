@@ -119,6 +119,113 @@ def test_a_pull_request_is_set_against_its_merge_base(shell, tmp_path):
     assert broken.returncode == 2 and "the change does not build" in broken.stderr
 
 
+class Runtime:
+    """A repository that builds the runtime: the simulated one, behind a library that sets its delay."""
+
+    BUILD = (
+        "mkdir -p build/lib && cp real.so build/lib/libreal.so && c++ -shared -fPIC delay.cpp -o "
+        "build/lib/libhipgauge-sim.so -Wl,--no-as-needed build/lib/libreal.so -Wl,-rpath,'$ORIGIN'"
+    )
+
+    def __init__(self, shell, folder):
+        self.shell, self.folder = shell, folder
+        self.git("init", "-b", "main")
+        library = (sim_bench().parent / "libhipgauge-sim.so").read_bytes()
+        # Another name of the same length, or the loader would take the two for one.
+        (folder / "real.so").write_bytes(
+            library.replace(b"libhipgauge-sim.so\0", b"libreal.so".ljust(19, b"\0"))
+        )
+
+    def git(self, *words):
+        done = self.run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", *words)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def commit(self, delay, call="hipEventRecord"):
+        (self.folder / "delay.cpp").write_text(
+            'extern "C" int setenv(const char*, const char*, int);\n'
+            f'const int done = setenv("HIPGAUGE_SIM_DELAY", "{call}:{delay}", 1);\n'
+            if delay
+            else "this does not compile"
+        )
+        self.git("add", "delay.cpp", "real.so")
+        self.git("commit", "--allow-empty", "-m", "Change")
+        return self.git("rev-parse", "HEAD")
+
+    def run(self, *argv, **variables):
+        return self.shell(*argv, **{"HIPGAUGE_BUILD": self.BUILD, "HIPGAUGE_LIBDIR": "build/lib"} | variables)
+
+    def gate(self, *selection, **variables):
+        flags = ["--bench", sim_bench(), *(selection or SELECTION), "--", "--benchmark_repetitions=1"]
+        return self.run(EXAMPLES / "ci" / "pull-request.sh", "main", "ab.md", *flags, **variables)
+
+
+@pytest.fixture
+def runtime(shell, tmp_path):
+    return Runtime(shell, tmp_path)
+
+
+def test_a_change_to_the_runtime_is_set_against_its_merge_base(runtime, tmp_path):
+    runtime.commit(1)
+    runtime.git("branch", "change")
+    runtime.commit(9000)  # main has moved on, and is slower than either
+    runtime.git("switch", "change")
+    runtime.commit(1)
+    assert runtime.gate().returncode == 0
+    runtime.commit(5000)
+    red = runtime.gate()
+    comment = (tmp_path / "ab.md").read_text()
+    assert red.returncode == 1, red.stderr
+    assert comment.startswith("### REGRESSION: change against base") and "event/record" in comment
+    runtime.commit(None)
+    broken = runtime.gate()
+    assert (broken.returncode, "the change does not build" in broken.stderr) == (2, True)
+    assert not (tmp_path / "ab.md").exists()
+
+
+def test_a_folder_without_the_runtime_passes_no_gate(runtime, tmp_path):
+    runtime.commit(1)
+    gate = runtime.gate(HIPGAUGE_LIBDIR="build")
+    assert (gate.returncode, "set-up base: expected the runtime at" in gate.stderr) == (3, True)
+    for folder in (str(tmp_path / "build" / "lib"), "../lib", ""):
+        gate = runtime.gate(HIPGAUGE_LIBDIR=folder)
+        assert (gate.returncode, "set HIPGAUGE_LIBDIR" in gate.stderr) == (2, True)
+
+
+def test_nightly_measures_the_runtime_that_it_built(runtime, tmp_path):
+    def night(**variables):
+        options = ["--bench", sim_bench(), "--processes", "3", *SELECTION]
+        return runtime.run(
+            EXAMPLES / "ci" / "nightly.sh", "history.db", "gate.md", "site", *options, **variables
+        )
+
+    db = tmp_path / "history.db"
+    runtime.commit(1)
+    assert night().returncode == 3
+    assert hipgauge("baseline", "--db", db, "-o", tmp_path / "baselines" / "sim" / "sim.json").code == 0
+    assert night().returncode == 0
+    runtime.commit(5000)
+    assert night().returncode == 1
+    elsewhere = night(HIPGAUGE_BUILD="mkdir empty", HIPGAUGE_LIBDIR="empty")
+    assert "expected the runtime at" in elsewhere.stderr and elsewhere.returncode != 0
+    assert night(HIPGAUGE_BUILD="false").returncode == 2
+    assert verdicts(db) == ["incomplete", "pass", "regression"]
+
+
+def test_git_bisect_finds_the_commit_past_those_that_do_not_build_or_run(runtime):
+    commits = [runtime.commit(delay) for delay in (1, 1, 1)]
+    commits += [runtime.commit(None), runtime.commit(1), runtime.commit(5000), runtime.commit(5000)]
+    script, flags = EXAMPLES / "ci" / "git-bisect.sh", ["--bench", sim_bench(), *SELECTION]
+    runtime.git("bisect", "start", commits[-1], commits[0])
+    log = runtime.git("bisect", "run", script, commits[0], *flags, "--", "--benchmark_repetitions=1")
+    assert f"{commits[5]} is the first bad commit" in log
+    assert f"skip {commits[3]}" in runtime.git("bisect", "log")
+
+    assert runtime.run(script, commits[0], *flags, HIPGAUGE_SIM_CRASH="hipEventRecord").returncode == 125
+    for mistake in (["no-such-commit"], ["HEAD~3"], [commits[3]], [commits[0], "--no-such-flag"]):
+        assert runtime.run(script, *mistake, *flags).returncode == 128
+
+
 @pytest.mark.parametrize(
     "name", ["github-actions/nightly.yml", "github-actions/pull-request.yml", "gitlab-ci.yml", "crontab"]
 )
