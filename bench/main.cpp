@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "harness/hip/helper.hpp"
 #include "harness/machine/fingerprint.hpp"
 #include "harness/machine/host.hpp"
 #include "harness/runner/child.hpp"
+#include "harness/runner/helper.hpp"
 #include "harness/runner/library.hpp"
 #include "harness/runner/lockstep.hpp"
 #include "harness/runner/watch.hpp"

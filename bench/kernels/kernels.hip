@@ -50,6 +50,13 @@ __global__ void count_with(Payload<Bytes> payload) {
   }
 }
 
+/// No template, since clang 15 cannot link the address of a template's kernel.
+__global__ void add(Payload<add_argument_bytes> payload) {
+  if (is_first_thread()) {
+    atomicAdd(&hipgauge_counter, static_cast<unsigned long long>(payload.bytes[add_argument_bytes - 1]));
+  }
+}
+
 __global__ void raise(std::uint32_t* flag) { raise_now(flag); }
 
 __global__ void block(const volatile std::uint32_t* release, std::uint32_t* timed_out, std::uint64_t limit) {
@@ -116,7 +123,7 @@ hipError_t count(const Launch& launch, std::size_t argument_bytes) {
 }
 
 const void* count_function() { return reinterpret_cast<const void*>(&device::count); }
-const void* add_function() { return reinterpret_cast<const void*>(&device::count_with<add_argument_bytes>); }
+const void* add_function() { return reinterpret_cast<const void*>(&device::add); }
 const void* counter_symbol() { return &hipgauge_counter; }
 const void* buffer_symbol() { return &hipgauge_buffer; }
 

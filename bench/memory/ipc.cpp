@@ -1,8 +1,8 @@
 // Opening memory that another process has allocated.
 #include <cstring>
 
-#include "harness/hip/helper.hpp"
 #include "harness/runner/catalogue.hpp"
+#include "harness/runner/helper.hpp"
 
 namespace hipgauge {
 namespace {
@@ -26,7 +26,7 @@ void export_memory(const HelperRole::Answer& answer) {
                            hipGetErrorName(status)));
   }
   check(status, "hipIpcGetMemHandle");
-  answer(std::as_bytes(std::span(&handle, 1)));
+  answer({reinterpret_cast<const unsigned char*>(&handle), sizeof(handle)});
 }
 
 const HelperRole exporter("export_memory", export_memory);
@@ -34,7 +34,7 @@ const HelperRole exporter("export_memory", export_memory);
 /// One helper serves every repetition, since starting a runtime takes longer than all of them.
 hipIpcMemHandle_t exported(int device) {
   static Once<std::unique_ptr<Helper>> helper;
-  const std::string& bytes = helper.get([&] { return std::make_unique<Helper>(exporter, device); })->answer();
+  const auto& bytes = helper.get([&] { return std::make_unique<Helper>(exporter, device); })->answer();
   hipIpcMemHandle_t handle{};
   std::memcpy(&handle, bytes.data(), std::min(bytes.size(), sizeof(handle)));
   return handle;

@@ -158,7 +158,7 @@ def test_a_child_that_dies_fails_only_its_own_benchmarks():
 def test_a_helper_that_dies_fails_only_the_benchmarks_that_need_it():
     _, rows = measure("--benchmark_filter=^(memory/ipc/|module/load)", crash="hipIpcGetMemHandle")
     assert failures(rows) == dict.fromkeys(
-        ["memory/ipc/open", "memory/ipc/close"], "its helper process ended early"
+        ["memory/ipc/open", "memory/ipc/close"], "its child process died: Killed"
     )
     assert rows["module/load"]["p50"] > 0
 

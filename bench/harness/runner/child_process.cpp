@@ -62,7 +62,10 @@ int spawn(std::vector<std::string> arguments, pid_t& pid) {
 }  // namespace
 
 ChildProcess::ChildProcess(const Selection& group, const Options& options, Pace pace)
-    : patience_(watch::patience(options)), channel_(spawn(child_arguments(group, options, pace), pid_)) {}
+    : ChildProcess(child_arguments(group, options, pace), watch::patience(options)) {}
+
+ChildProcess::ChildProcess(std::vector<std::string> arguments, Nanoseconds patience)
+    : patience_(patience), channel_(spawn(std::move(arguments), pid_)) {}
 
 ChildProcess::~ChildProcess() {
   if (pid_ != 0) {

@@ -10,12 +10,13 @@ namespace hipgauge {
 /// A child's socket to its parent, since runtimes log to standard output.
 inline constexpr int parent_descriptor = 3;
 
-/// A running copy of this executable, for some benchmarks. It does not outlive this object.
+/// A running copy of this executable. It does not outlive this object.
 class ChildProcess {
  public:
   enum class Pace : std::uint8_t { own, in_turns };
 
   ChildProcess(const Selection& group, const Options& options, Pace pace);
+  ChildProcess(std::vector<std::string> arguments, Nanoseconds patience);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();

@@ -1,18 +1,14 @@
-// A second process on the same GPU, for calls that need one. It is a copy of this executable.
+// A second process on the same GPU, for calls that need one.
 #pragma once
 
-#include <sys/types.h>
-
-#include <functional>
-#include <span>
-#include <string>
+#include "harness/runner/child_process.hpp"
 
 namespace hipgauge {
 
 /// A part that such a process can play. Define one at namespace scope.
 struct HelperRole {
   /// Sends the helper's one answer, and returns once the helper is no longer needed.
-  using Answer = std::function<void(std::span<const std::byte>)>;
+  using Answer = std::function<void(std::span<const unsigned char>)>;
 
   HelperRole(std::string_view role_name, void (*play)(const Answer&)) noexcept;
   std::string_view name;
@@ -22,19 +18,11 @@ class Helper {
  public:
   /// Waits for the answer. If the helper threw Skip or Failure, so does this.
   Helper(const HelperRole& role, int device);
-  [[nodiscard]] const std::string& answer() const { return answer_; }
+  [[nodiscard]] const std::vector<unsigned char>& answer() const { return answer_; }
 
  private:
-  struct Process {
-    Process() = default;
-    Process(const Process&) = delete;
-    Process& operator=(const Process&) = delete;
-    ~Process();
-    pid_t pid = 0;
-    int socket = -1;
-  };
-  Process process_;
-  std::string answer_;
+  ChildProcess process_;
+  std::vector<unsigned char> answer_;
 };
 
 /// For `main`: if these are a helper's arguments, plays its part and returns true.
