@@ -5,7 +5,8 @@
 #   GOOD  the hash or tag of a commit from before the slowdown. It is built once, in .git/hipgauge-bisect.
 # runtime.sh explains the variables. Give --filter, or any other slowdown on the way is blamed instead.
 #
-# Exits 0 for good, 1 for bad, 125 (skip) if the commit does not build, load or run, and 128 (stop) on bad usage.
+# Exits 0 for good, 1 for bad, 125 (skip) if the commit does not build, load or run, and 128 (stop) on bad usage
+# or if the good commit does not load.
 set -uo pipefail
 # shellcheck source=examples/ci/runtime.sh
 source "$(dirname "$0")/runtime.sh"
@@ -28,8 +29,13 @@ new=$(build_runtime "$(git rev-parse --show-toplevel)") || fail "this commit doe
 
 scratch=$(mktemp -d) || exit $stop
 trap 'rm -rf "$scratch"' EXIT
-compare_builds "$scratch" good "$kept/source/$HIPGAUGE_LIBDIR" "$(git rev-parse --short HEAD)" "$new" --no-work "$@"
-case $? in
+compare_builds "$scratch" good "$kept/source/$HIPGAUGE_LIBDIR" "$(git rev-parse --short HEAD)" "$new" --no-work "$@" \
+    2> >(tee "$scratch/log" >&2)
+code=$?
+wait $!
+# Without the good side there is no answer for any commit.
+grep -q "^hipgauge: set-up good:" "$scratch/log" && exit $stop
+case $code in
 0) exit 0 ;;
 1) exit 1 ;;
 3) exit $skip ;;

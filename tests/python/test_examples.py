@@ -222,6 +222,10 @@ def test_git_bisect_finds_the_commit_past_those_that_do_not_build_or_run(runtime
     assert f"skip {commits[3]}" in runtime.git("bisect", "log")
 
     assert runtime.run(script, commits[0], *flags, HIPGAUGE_SIM_CRASH="hipEventRecord").returncode == 125
+    assert runtime.run(script, commits[0], *flags, HIPGAUGE_LIBDIR="build").returncode == 128
+    source = runtime.folder / "delay.cpp"
+    source.write_text("const int done = (__builtin_trap(), 0);")
+    assert runtime.run(script, commits[0], *flags).returncode == 125
     for mistake in (["no-such-commit"], ["HEAD~3"], [commits[3]], [commits[0], "--no-such-flag"]):
         assert runtime.run(script, *mistake, *flags).returncode == 128
 

@@ -51,7 +51,10 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
 
 def _setups(args: argparse.Namespace) -> Setups:
     # Every executable is asked, so that one that cannot start fails before any folder is made.
-    ours = [bench.is_ours for bench in setup_flags.setups_from(args).values()]
+    ours = []
+    for name, bench in setup_flags.setups_from(args).items():
+        with blaming(name):
+            ours.append(bench.is_ours)
     chosen = setup_flags.setups_from(args, ours=all(ours) and not args.workload)
     require_times(*next(iter(chosen.items())))  # a later set-up on another kind of device is refused anyway
     for name, bench in chosen.items():

@@ -79,6 +79,8 @@ class Bench:
             raise InputError(answer.err.strip().partition("\n")[0])
         ours = answer.status == _Code.FINE and NAME in answer.out + answer.err
         if not ours and self.request.own_flags:
+            if answer.status < 0:  # a library that crashes or hangs as it loads is no bad usage
+                raise CannotVouchError(f"{self.path} --help: {answer}")
             flag = self.request.own_flags[0].partition("=")[0]
             raise InputError(f"{self.path} is not {NAME}, so it takes no {flag}")
         return ours
