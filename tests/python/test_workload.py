@@ -154,6 +154,25 @@ def test_no_change_is_not_called_one_and_each_side_has_its_answer(runs):
     assert [round(one["change_ns"] / 1e5) for one in found.to_dict()["workloads"]] == [0, -36]
 
 
+@pytest.mark.parametrize(
+    ("calls", "warning"),
+    [
+        (CALLS, None),
+        (
+            [*CALLS, ("hipLaunchKernel", 1, 900_000_000)],
+            "over ten times their benchmark's time, most of all hipLaunchKernel",
+        ),
+        ([*CALLS, ("hipGraphClone", 1, 10_000_000)], "misses 52% of the time"),
+        ([("hipLaunchKernel", 1000, 1000)], "hipLaunchKernel took under a tenth"),
+    ],
+)
+def test_a_profile_that_the_benchmarks_describe_badly_gets_a_warning(runs, calls, warning):
+    old, new, profile = runs
+    profile.write_text(rocprof(*calls))
+    found = set(diff(old, new, workload=profile).report.warnings) - set(diff(old, new).report.warnings)
+    assert [warning in text for text in found] == [True] * bool(warning)
+
+
 def test_without_a_benchmark_in_common_the_cost_is_unknown_and_not_zero(runs):
     old, new, profile = runs
     profile.write_text(rocprof(("hipMalloc", 1, 5000)))

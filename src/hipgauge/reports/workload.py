@@ -121,6 +121,17 @@ def _warnings(cost: Cost) -> Iterator[str]:
     if cost.charges and cost.coverage_without_waits < _ENOUGH_COVERAGE:
         missed = 1 - cost.coverage_without_waits
         yield f"the workload's estimate misses {missed:.0%} of the time in calls that do not wait"
+    unexplained, working = (
+        sum(one.unexplained_ns for one in cost.charges),
+        cost.profile.time_ns - cost.waiting_ns,
+    )
+    if unexplained > (1 - _ENOUGH_COVERAGE) * working > 0:
+        worst = max(cost.charges, key=lambda one: one.unexplained_ns)
+        yield (
+            f"{units.duration(unexplained)} of the profile is in calls that took over ten times their "
+            f"benchmark's time, most of all {worst.call}: the estimate cannot see a change in first uses "
+            "or full queues"
+        )
     if unlike := list(dict.fromkeys(one.call for one in cost.charges if one.by_share)):
         yield (
             f"the profile's {', '.join(unlike)} took under a tenth of the benchmark's time, so the change "

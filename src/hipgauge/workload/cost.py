@@ -10,7 +10,7 @@ from hipgauge.workload.calls import Rule, choose, hip_name, rule_for
 from hipgauge.workload.profile import Profile, Tally
 
 _UNLIKE = 10
-"""A benchmark that takes this many times as long as the profile's calls does other work than they did."""
+"""Where a benchmark's time and its calls' are this many times apart, they do different work."""
 
 
 class Shift(NamedTuple):
@@ -37,6 +37,8 @@ class Charge:
     high_ns: float = 0.0
     by_share: bool = False
     """The benchmark is far slower than these calls were, so its change applies to their own time."""
+    unexplained_ns: float = 0.0
+    """The time of those that took far longer than the benchmark, though they do not wait."""
 
 
 @dataclass(slots=True)
@@ -118,6 +120,8 @@ def _add(charge: Charge, rule: Rule, tally: Tally, shift: Shift, operations: flo
     base = shift.old_ns * operations * (1 if rule.once else tally.count)
     if base > _UNLIKE * tally.time_ns > 0:
         base, charge.by_share = tally.time_ns, True
+    elif tally.time_ns > _UNLIKE * base and not rule.waits:
+        charge.unexplained_ns += tally.time_ns
     charge.count += tally.count
     charge.time_ns += tally.time_ns
     charge.change_ns += base * shift.change
