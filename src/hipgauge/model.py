@@ -59,6 +59,8 @@ class Plan:
     work_processes: int = 0
     alternated: bool = False
     """Whether its processes took turns with another run's, in `ab`."""
+    lockstep: bool = False
+    """Whether their repetitions did too."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """`ab` in lockstep, on the simulated runtime."""
 
 import json
+import math
 import os
 import signal
 import subprocess
@@ -12,8 +13,13 @@ import pytest
 from support import hipgauge, sim_bench
 
 from hipgauge.compare import turns
+from hipgauge.compare.comparison import DiffOptions
+from hipgauge.compare.rows import Sides
+from hipgauge.figures.figure import Figures
 from hipgauge.measure import lockstep
 from hipgauge.measure.child import Child
+from hipgauge.metric import Metric
+from hipgauge.model import Measurement, Plan, Process, Run
 from hipgauge.read import load_run
 from hipgauge.stats.constants import FEWEST_PAIRS
 
@@ -249,3 +255,19 @@ def test_an_emulated_gpu_is_counted_and_never_timed(tmp_path):
     run = ("run", "-o", tmp_path / "run", "--bench", emulated, "--filter", f"^{WARM}$")
     assert (hipgauge(*run, "--no-work").code, hipgauge(*run).code) == (2, 0)
     assert [path.parent.name for path in tmp_path.glob("run/**/*.json")] == ["work"]
+
+
+@pytest.mark.parametrize(("metric", "change"), [("p50", 0.05), ("bytes_per_second", 1 / 1.05 - 1)])
+def test_repetitions_in_lockstep_cancel_the_host_between_them(metric, change):
+    """The host changes speed between rounds, and once between the two sides of a round."""
+
+    def run(repetitions, lockstep):
+        process = Process(Path("p"), {}, {WARM: Measurement(metrics={metric: repetitions})})
+        return Figures(Run(Path("run"), (process,), Plan(1, lockstep=lockstep)))
+
+    def difference(lockstep):
+        old, new = run((100, 200, 100, 200, 200), lockstep), run((105, 210, 210, 210, 210), lockstep)
+        return Sides(old, new, DiffOptions(paired=True)).subject(WARM, Metric.named(metric)).differences[0]
+
+    assert math.expm1(difference(True)) == pytest.approx(change)
+    assert metric != "p50" or math.expm1(difference(False)) > 0.3

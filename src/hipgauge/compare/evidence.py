@@ -23,12 +23,19 @@ class Subject:
     metric: Metric
     old: Figure
     new: Figure
+    lockstep: bool = False
 
     @property
     def differences(self) -> list[float]:
         """New cost less old cost, for each pair of processes in which both have the figure."""
-        pairs = [cost - self.old.costs[i] for i, cost in self.new.costs.items() if i in self.old.costs]
-        return clip_lone_outliers(pairs)
+        return clip_lone_outliers([self._difference(i) for i in self.new.costs if i in self.old.costs])
+
+    def _difference(self, place: int) -> float:
+        """In lockstep, each repetition shared its moment with the other side's, so those pair up too."""
+        old, new = self.old.repetitions.get(place, ()), self.new.repetitions.get(place, ())
+        if self.lockstep and len(old) == len(new) > 0:
+            return self.metric.sign * median(after - before for before, after in zip(old, new, strict=True))
+        return self.new.costs[place] - self.old.costs[place]
 
 
 @dataclass(frozen=True, slots=True)

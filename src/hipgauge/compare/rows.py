@@ -32,7 +32,8 @@ class Sides:
 
     def subject(self, name: str, metric: Metric) -> Subject | None:
         old, new = self.old.of(name, metric), self.new.of(name, metric)
-        return Subject(name, metric, old, new) if old and new else None
+        lockstep = all(run.plan and run.plan.lockstep for run in (self.old.run, self.new.run))
+        return Subject(name, metric, old, new, lockstep) if old and new else None
 
 
 def judge_rows(names: Sequence[str], sides: Sides, evidence: Paired | Unpaired) -> list[DiffRow]:

@@ -22,7 +22,7 @@ from hipgauge.measure.lockstep import Lockstep, NoLockstepError, crowded_out, wh
 from hipgauge.measure.progress import progress
 from hipgauge.measure.setups import Setups, Side, SideError, sameness
 from hipgauge.measure.work import count_work
-from hipgauge.model import Process, Run, is_control
+from hipgauge.model import Plan, Process, Run, is_control
 from hipgauge.stats.stopping import precise_enough
 
 _WORK_SHARE = 0.4
@@ -227,4 +227,5 @@ class Turns:
             self.open_rows = self._only = remaining
 
     def _runs(self) -> list[Run]:
-        return [Run(self._folders[name].path, tuple(found)) for name, found in self._processes.items()]
+        plan = Plan(self.count, alternated=True, lockstep=not self.why_no_lockstep)
+        return [Run(self._folders[name].path, tuple(found), plan) for name, found in self._processes.items()]

@@ -1,7 +1,7 @@
 """The one way from a run to a figure for a benchmark and a metric. Stored baselines depend on it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean, median, stdev
@@ -20,6 +20,8 @@ class Figure:
     """How erratic its repetitions were in the median process, as a fraction."""
     costs: Mapping[int, float] = field(default_factory=dict, compare=False)
     """Of each process that has it, by its place in the run. These are not stored."""
+    repetitions: Mapping[int, Sequence[float]] = field(default_factory=dict, compare=False)
+    """The logarithms behind each of those, in the order in which they were measured."""
 
 
 class Figures:
@@ -55,7 +57,7 @@ class Figures:
             error = stdev(only) / 2 if len(only) > 2 else None
         costs = {place: metric.sign * log for place, log in logs.items()}
         erratic = median(map(scatter, repetitions.values()))
-        return Figure(metric.value(metric.sign * fmean(levels)), error, erratic, costs)
+        return Figure(metric.value(metric.sign * fmean(levels)), error, erratic, costs, repetitions)
 
     def time(self, name: str) -> Figure | None:
         return self.of(name, self.time_metric(name))

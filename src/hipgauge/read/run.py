@@ -32,6 +32,7 @@ class _Manifest(Struct):
     filter: str = ""
     work_processes: int = 0
     alternated: bool = False
+    lockstep: bool = False
     failures: tuple[object, ...] = ()
 
 
@@ -130,6 +131,7 @@ def _load_manifest(path: Path) -> tuple[Plan | None, list[str]]:
         _usable_filter(given.filter),
         given.work_processes,
         given.alternated,
+        given.lockstep,
     )
     return plan, [plain(failure) for failure in given.failures]
 
