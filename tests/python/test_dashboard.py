@@ -33,7 +33,7 @@ def test_events_come_first_then_plots_with_band_and_driver_change(dashboard):
     page = dashboard(nights({"stream/destroy": 1.3}), tags=lambda index: {"build": str(index)})
     assert "bad" in page.find_element("tag name", "header").get_attribute("class")
     headings = [heading.text for heading in page.find_elements("tag name", "h2")]
-    assert "driver_version 100 → 200" in headings[0] and headings[-1].startswith("Every benchmark")
+    assert "driver 100 to 200" in headings[0] and headings[-1].startswith("Every benchmark")
     figures = page.find_elements("tag name", "figure")
     assert len(figures) == len(SUITE) + len(CONTROLS)
 
@@ -46,7 +46,7 @@ def test_events_come_first_then_plots_with_band_and_driver_change(dashboard):
     svg = figures[0].find_element("tag name", "svg")
     ActionChains(page).move_to_element_with_offset(svg, int(svg.size["width"] * 0.09), 0).perform()
     readout = figures[0].find_element("tag name", "output").text
-    assert readout.startswith("3.") and f"run 7, {date_of(6)}, build=6" in readout and "100 → 200" in readout
+    assert readout.startswith("3.") and f"run 7, {date_of(6)}, build=6" in readout and "100 to 200" in readout
 
 
 def test_300_benchmarks_are_drawn_only_as_they_come_into_view(dashboard):
