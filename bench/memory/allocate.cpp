@@ -32,11 +32,8 @@ void pinned_memory(Bench& bench, Step timed, std::size_t bytes) {
 }
 
 void registration(Bench& bench, Step timed, std::size_t bytes) {
-  // The work depends on the boundaries that the range crosses, so a count takes one aligned to its size.
-  const std::size_t alignment = bench.budget().count ? bytes : 1;
-  const HostBuffer pages(Memory::pageable, bytes + alignment - 1);
-  const std::size_t offset = -reinterpret_cast<std::uintptr_t>(pages.view().data) % alignment;
-  cycle(bench, timed, [&] { return register_host(pages.view(offset).data, bytes); });
+  const HostBuffer pages(Memory::pageable, bytes);
+  cycle(bench, timed, [&] { return register_host(pages.view().data, bytes); });
 }
 
 struct Pair {

@@ -34,6 +34,8 @@ TEST(Counts, AreRepeatedOnlyWhileTheyDifferAndAreShort) {
   EXPECT_FALSE(settled(counts({1000, 1001})));
   EXPECT_TRUE(settled(counts({1000, 1000})));
   EXPECT_TRUE(settled(counts({100000, 100001})));
+  EXPECT_FALSE(settled(counts({28000, 23000})));
+  EXPECT_TRUE(settled(counts({28000, 23000, 28100})));
   EXPECT_TRUE(settled(counts({0})));
 }
 

@@ -31,8 +31,11 @@ bool settled(const std::vector<Work>& counts) {
     }
     steps += work.instructions();
   }
-  const bool exact = counts[0].instructions() == counts[1].instructions();
-  return exact || steps >= enough_steps || counts.size() == most_counts;
+  const std::size_t one = counts[0].instructions();
+  const std::size_t other = counts[1].instructions();
+  // Two that are far apart need a third to say which is the odd one.
+  const bool undecided = counts.size() == 2 && 100 * std::max(one, other) > 102 * std::min(one, other);
+  return one == other || (steps >= enough_steps && !undecided) || counts.size() == most_counts;
 }
 
 bool WorkCounter::begin() {
