@@ -21,6 +21,8 @@ AnyPath = str | PathLike[str]
 @dataclass(frozen=True, slots=True)
 class Result:
     report: Report = field(repr=False)
+    one_line: bool = False
+    """Whether the command prints only the headline, as text."""
 
     @property
     def verdict(self) -> str:

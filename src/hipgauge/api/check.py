@@ -1,9 +1,14 @@
-from hipgauge.api import AnyPath, Result, as_path, as_policy, as_profile, as_run, filtered
+from hipgauge.api import AnyPath, Result, as_path, as_policy, as_profile, filtered
+from hipgauge.api.node import each_gpu
 from hipgauge.baseline import NoBaselineError, find_baseline
+from hipgauge.errors import InputError
+from hipgauge.figures.vitals import is_health_run
 from hipgauge.gate import Options, Remeasure, judge
+from hipgauge.gate.fitness import judge_fitness
 from hipgauge.model import Run
 from hipgauge.policy import Policy
 from hipgauge.reports.check import check_report, no_baseline_report
+from hipgauge.reports.fitness import fitness_report
 from hipgauge.reports.reproduce import Invocation
 from hipgauge.reports.workload import with_workload
 from hipgauge.workload import Profile, cost_of, shifts
@@ -24,16 +29,12 @@ def check(
     remeasure: Remeasure | None = None,
     invocation: Invocation | None = None,
 ) -> Result:
-    """Gate a run against a baseline: a file, a folder of them, or by default the device's own.
+    """Gate a run, or a node's runs, against a baseline: a file, a folder of them, or the device's own.
 
     `remeasure` gives suspects a second look. `invocation` completes the command that reproduces them.
     """
     options = Options(as_policy(policy), tolerance, controls, strict, work_tolerance=work_tolerance)
-    run, profile = as_run(run), as_profile(workload)
-    try:
-        found = find_baseline(run.context, as_path(baseline), any_device=any_device)
-    except NoBaselineError as error:
-        return Result(no_baseline_report(run, str(error), as_path(baseline)))
+    profile = as_profile(workload)
     flags = {
         "--baseline": baseline,
         "--policy": None if isinstance(policy, Policy) else policy,
@@ -43,8 +44,20 @@ def check(
         "--strict": strict,
         "--any-device": any_device,
     }
-    judgement = judge(filtered(run, filter, found.entries), found, options, remeasure)
-    report = check_report(judgement, invocation or Invocation(), flags, strict=strict)
-    if profile:
-        report = with_workload(report, {"": cost_of(profile, shifts.of_gate(judgement.rows))})
-    return Result(report)
+
+    def gate(one: Run) -> Result:
+        if (is_health := is_health_run(one)) and (profile or filter):
+            raise InputError(f"{one.path}: a health run is judged whole, with no --filter or --workload")
+        try:
+            found = find_baseline(one.context, as_path(baseline), any_device=any_device)
+        except NoBaselineError as error:
+            return Result(no_baseline_report(one, str(error), as_path(baseline)), one_line=is_health)
+        if is_health:
+            return Result(fitness_report(judge_fitness(one, found, options)), one_line=True)
+        judgement = judge(filtered(one, filter, found.entries), found, options, remeasure)
+        report = check_report(judgement, invocation or Invocation(), flags, strict=strict)
+        if profile:
+            report = with_workload(report, {"": cost_of(profile, shifts.of_gate(judgement.rows))})
+        return Result(report)
+
+    return each_gpu(gate, run)

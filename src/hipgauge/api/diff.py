@@ -1,6 +1,7 @@
 from typing import Any
 
-from hipgauge.api import AnyPath, Result, as_path, as_policy, as_profile, as_run, filtered
+from hipgauge.api import AnyPath, Result, as_path, as_policy, as_profile, filtered
+from hipgauge.api.node import each_gpu
 from hipgauge.compare.comparison import DiffOptions
 from hipgauge.compare.judge import compare_all
 from hipgauge.model import Run
@@ -20,11 +21,14 @@ def diff(
     workload: Profile | AnyPath | None = None,
     **flags: Any,
 ) -> Result:
-    """Compare each later run with the first. `flags` are the other fields of `DiffOptions`."""
+    """Compare each later run, or node, with the first. `flags` are the other fields of `DiffOptions`."""
     options = DiffOptions(policy=as_policy(policy), baseline=as_path(baseline), **flags)
-    runs = [as_run(run) for run in (old, new, *more)]
-    names = {name for run in runs for name in run.names}
-    runs = [filtered(run, filter, names) for run in runs]
-    labels, comparisons = labels_for(runs), compare_all(runs, options)
-    report = diff_report(labels, comparisons)
-    return Result(with_compared_workload(report, as_profile(workload), labels, comparisons))
+    profile = as_profile(workload)
+
+    def compare(*given: Run) -> Result:
+        names = {name for run in given for name in run.names}
+        runs = [filtered(run, filter, names) for run in given]
+        labels, comparisons = labels_for(runs), compare_all(runs, options)
+        return Result(with_compared_workload(diff_report(labels, comparisons), profile, labels, comparisons))
+
+    return each_gpu(compare, old, new, *more)

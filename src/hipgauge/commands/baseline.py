@@ -25,7 +25,7 @@ from hipgauge.figures import health
 from hipgauge.files import one_writer, real_path
 from hipgauge.fingerprint import device_of
 from hipgauge.model import Run
-from hipgauge.read import load_run
+from hipgauge.read.node import load_all
 from hipgauge.read.rows import plain
 from hipgauge.render.report import Report
 from hipgauge.reports.baseline import baseline_report
@@ -89,7 +89,7 @@ def _update(path: Path, runs: list[Run], args: argparse.Namespace) -> Report:
 
 
 def _runs(args: argparse.Namespace) -> list[Run]:
-    runs = [load_run(path) for path in args.runs]
+    runs = load_all(args.runs)
     if args.db is not None:
         from hipgauge.history import recent_runs
 

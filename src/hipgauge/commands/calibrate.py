@@ -12,7 +12,7 @@ from hipgauge.commands.output import add_format_arguments, emit
 from hipgauge.gate import Options
 from hipgauge.gate.calibration import leave_one_out
 from hipgauge.policy import load_policy
-from hipgauge.read import load_run
+from hipgauge.read.node import load_all
 from hipgauge.reports.calibrate import calibration_report
 
 EXAMPLE = "hipgauge calibrate runs/night-*"
@@ -30,7 +30,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
     options = Options(
         load_policy(args.policy), args.tolerance, not args.no_controls, work_tolerance=args.work_tolerance
     )
-    runs = [load_run(path) for path in args.runs]
+    runs = load_all(args.runs)
     warnings: list[str] = []
     outcomes = leave_one_out(runs, options, warnings.append)
     return emit(calibration_report(outcomes, runs, warnings), args, streams)

@@ -1,11 +1,13 @@
 """Gate a run: set each benchmark against its limits in the baseline for this kind of device.
 
+A run of the health suite gets one line: is this machine as good as its kind?
 Exits 0 if nothing regressed, 1 if something did, and 3 if it cannot vouch for the run.
 """
 
 import argparse
 from pathlib import Path
 
+from hipgauge.api import Result
 from hipgauge.api.check import check
 from hipgauge.baseline import load_baseline
 from hipgauge.commands import Streams
@@ -21,7 +23,9 @@ EXAMPLE = "hipgauge check runs/tonight --policy policy.toml"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run", type=Path, metavar="RUN", help="a folder or a file of results")
+    parser.add_argument(
+        "run", type=Path, metavar="RUN", help="a run's or a node's folder, or one result file"
+    )
     add_filter_argument(parser)
     add_workload_argument(parser)
     add_gate_arguments(parser)
@@ -55,7 +59,7 @@ def add_gate_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
-    return gate_run(args.run, args, streams)
+    return tell(gated(args.run, args), args, streams)
 
 
 def prepare(args: argparse.Namespace) -> None:
@@ -65,10 +69,8 @@ def prepare(args: argparse.Namespace) -> None:
     load_policy(args.policy)
 
 
-def gate_run(
-    run: Run | Path, args: argparse.Namespace, streams: Streams, remeasure: Remeasure | None = None
-) -> int:
-    result = check(
+def gated(run: Run | Path, args: argparse.Namespace, remeasure: Remeasure | None = None) -> Result:
+    return check(
         run,
         args.baseline,
         args.policy,
@@ -82,4 +84,7 @@ def gate_run(
         remeasure=remeasure,
         invocation=Invocation(args.bench, args.flags),
     )
-    return emit(result.report, args, streams)
+
+
+def tell(result: Result, args: argparse.Namespace, streams: Streams) -> int:
+    return emit(result.report, args, streams, one_line=result.one_line and not args.all_rows)

@@ -11,13 +11,14 @@ from hipgauge import fingerprint, units
 from hipgauge.commands import Streams, complain
 from hipgauge.commands.limit_flags import add_limit_arguments
 from hipgauge.commands.output import add_format_arguments, emit, warn
-from hipgauge.errors import ExitCode, InputError
+from hipgauge.errors import ExitCode, HipgaugeError, InputError
 from hipgauge.figures import whole
-from hipgauge.history import open_history
+from hipgauge.history import History, open_history
 from hipgauge.history.packing import pack
+from hipgauge.model import Run
 from hipgauge.policy import load_policy
 from hipgauge.policy.limits import Limits
-from hipgauge.read import load_run
+from hipgauge.read.node import gpu_folders, load_gpus
 from hipgauge.render.printable import printable
 from hipgauge.reports.history import export, listing
 
@@ -70,13 +71,14 @@ def _add(args: argparse.Namespace, streams: Streams) -> int:
     if args.date and len(args.runs) > 1:
         raise InputError("--date can date only one run at a time")
     code = ExitCode.PASS
-    for path in args.runs:
+    for path, run in (gpu for given in args.runs for gpu in load_gpus(given).items()):
         try:
-            run = load_run(path)
+            if not isinstance(run, Run):
+                raise run
             packed = pack(run, args.date)
-        except InputError as error:  # one bad run must not cost the others their place
+        except HipgaugeError as error:  # one bad run must not cost the others their place
             complain(streams, str(error))
-            code = error.exit_code
+            code = min(code or error.exit_code, error.exit_code)
             continue
         with open_history(args.db, create=True) as history:
             number, new = history.add(packed, dict(args.tag), _VERDICTS.get(args.verdict, args.verdict))
@@ -96,7 +98,7 @@ def _list(args: argparse.Namespace, streams: Streams) -> int:
 def _export(args: argparse.Namespace, streams: Streams) -> int:
     """write runs back out as folders, with all their figures as CSV"""
     with open_history(args.db) as history:
-        chosen = set(map(history.find, args.runs))
+        chosen = set(_numbers(history, args.runs))
         entries = [entry for entry in history.entries(args.device) if not chosen or entry.id in chosen]
         export(history, entries, args.folder)
     print(printable(f"{args.folder}: exported {units.count(len(entries), 'run')}"), file=streams.out)
@@ -106,7 +108,7 @@ def _export(args: argparse.Namespace, streams: Streams) -> int:
 def _exclude(args: argparse.Namespace, streams: Streams) -> int:
     """keep runs out of trends and baselines"""
     with open_history(args.db) as history:
-        numbers = [history.find(run) for run in args.runs]
+        numbers = _numbers(history, args.runs)
         history.exclude(numbers, args.reason)
     return _confirm(numbers, "no longer excluded" if args.undo else "excluded", streams)
 
@@ -116,7 +118,7 @@ def _accept(args: argparse.Namespace, streams: Streams) -> int:
     if args.undo and (args.only or args.event):
         raise InputError("--undo withdraws all that was accepted at a run, so it takes no --only or --event")
     with open_history(args.db) as history:
-        numbers = [history.find(run) for run in args.runs]
+        numbers = _numbers(history, args.runs)
         if args.undo:
             history.accept(numbers, [], None)
             return _confirm(numbers, "no longer accepted", streams)
@@ -130,6 +132,10 @@ def _accept(args: argparse.Namespace, streams: Streams) -> int:
     lines = accepted_lines(numbers, args.only or (), closed, event=args.event)
     streams.out.writelines(f"{printable(line)}\n" for line in lines)
     return ExitCode.PASS
+
+
+def _numbers(history: History, runs: list[str]) -> list[int]:
+    return [history.find(str(one)) for run in runs for one in (*gpu_folders(Path(run)),) or (run,)]
 
 
 def _confirm(numbers: list[int], state: str, streams: Streams) -> int:

@@ -10,6 +10,7 @@ from hipgauge.commands import Streams
 from hipgauge.commands.stored import require_harmless
 from hipgauge.files import write_atomically
 from hipgauge.render import FORMATS, render, text
+from hipgauge.render.printable import encoding_of, printable
 from hipgauge.render.report import Report, Table
 
 _SUFFIXES = {
@@ -50,11 +51,21 @@ def _settle(args: argparse.Namespace, streams: Streams) -> None:
     _spare_stored_data(args)
 
 
-def emit(report: Report, args: argparse.Namespace, streams: Streams) -> int:
-    """Write the report where `args` says, and its warnings to standard error. Returns its exit code."""
+def emit(report: Report, args: argparse.Namespace, streams: Streams, *, one_line: bool = False) -> int:
+    """Write the report where `args` says, and its warnings to standard error. Returns its exit code.
+
+    With `one_line`, the headline is all that the terminal gets, unless it is asked for another format.
+    """
     blocks = [replace(b, brief=None) if args.all_rows and isinstance(b, Table) else b for b in report.blocks]
     labels = {"command": getattr(args, "reporter", ""), **report.labels}
     report = replace(report.without_repeats(), blocks=blocks, labels=labels)
+    if one_line and (args.output is not None or args.format == "text"):
+        _spare_stored_data(args)
+        if args.output is not None:
+            write_atomically(args.output, render(report, args.format))
+        with _reader_may_leave():
+            print(printable(report.headline, encoding_of(streams.out)), file=streams.out, flush=True)
+        return report.exit_code
     if args.output is None and args.format == "text":
         with _reader_may_leave():
             streams.out.write(text.render(report, text.Terminal.of(streams.out)))

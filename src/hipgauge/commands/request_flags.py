@@ -4,6 +4,7 @@ import argparse
 
 from hipgauge.commands.flags import pattern, seconds
 from hipgauge.errors import InputError
+from hipgauge.figures import vitals
 from hipgauge.measure.request import Request
 
 _RESERVED = (
@@ -28,11 +29,14 @@ def add_executable_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_request_arguments(parser: argparse.ArgumentParser) -> None:
     add_executable_arguments(parser)
-    parser.add_argument("--suite", choices=("quick", "default", "full"), help="how much to measure")
+    parser.add_argument(
+        "--suite", choices=(vitals.SUITE, "quick", "default", "full"), help="how much to measure"
+    )
     parser.add_argument(
         "--filter", type=pattern, default="", metavar="RE", help="only benchmarks whose name matches"
     )
     parser.add_argument("--managed", action="store_true", help="add the managed-memory benchmarks")
+    parser.add_argument("--gzip", action="store_true", help="store the results compressed")
     parser.add_argument(
         "--timeout",
         type=seconds,
@@ -51,4 +55,8 @@ def request_from(args: argparse.Namespace) -> Request:
             raise InputError(f"unexpected argument {flag!r}: flags for the executable look like --name=value")
         if flag.partition("=")[0].removesuffix("_format") in _RESERVED:
             raise InputError(f"{flag}: hipgauge sets this itself; use -o, --suite, --filter or --device")
-    return Request(args.suite, args.filter, args.device, args.managed, tuple(args.flags), args.timeout)
+    if args.suite == vitals.SUITE and args.filter:
+        raise InputError("--suite health is judged whole, so it takes no --filter")
+    return Request(
+        args.suite, args.filter, args.device, args.managed, tuple(args.flags), args.timeout, args.gzip
+    )

@@ -1,35 +1,50 @@
 """Measure in several fresh processes, and store them as a run: a folder with one JSON file for each.
 
 It times the benchmarks, and then counts their work into DIR/work.
+`--suite health --check` says in one line whether this machine is as good as its kind.
 Exits 3 if a benchmark failed, a process did not finish or there is no GPU.
 """
 
 import argparse
-from collections.abc import Sequence
+import io
+import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from hipgauge import fingerprint, units
+from hipgauge.api import Result
+from hipgauge.api.node import each_gpu
 from hipgauge.commands import Streams, check, complain, request_flags, workload_flags
 from hipgauge.commands.flags import count
 from hipgauge.commands.output import warn
 from hipgauge.errors import CannotVouchError, ExitCode, InputError
-from hipgauge.figures import health
+from hipgauge.figures import health, vitals
 from hipgauge.figures.whole import faults, shortfalls
+from hipgauge.files import writing
 from hipgauge.measure.bench import Bench
 from hipgauge.measure.folder import require_free
 from hipgauge.measure.locate import find_executable
 from hipgauge.measure.record import record_run
 from hipgauge.model import Run, Status
+from hipgauge.read.node import gpu_folder, gpu_folders, gpu_index
+from hipgauge.read.run import RECHECK
 
 EXAMPLE = "hipgauge run -o runs/tonight --suite quick"
 
+_PROCESSES = 6
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-o", dest="folder", type=Path, required=True, metavar="DIR", help="the new run")
+    parser.add_argument(
+        "-o", dest="folder", type=Path, metavar="DIR", help="the new run (a health check needs none)"
+    )
     request_flags.add_request_arguments(parser)
     parser.add_argument(
-        "--processes", type=count, default=6, metavar="N", help="how many to time (default: %(default)s)"
+        "--processes",
+        type=count,
+        metavar="N",
+        help=f"how many to time (default: {_PROCESSES}, and {vitals.PROCESSES} for health)",
     )
     evidence = parser.add_mutually_exclusive_group()
     evidence.add_argument("--no-work", action="store_true", help="only time")
@@ -52,22 +67,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
     _refuse_bad_usage(args)
+    is_health = args.suite == vitals.SUITE
+    args.processes = args.processes or (vitals.PROCESSES if is_health else _PROCESSES)
+    args.no_work |= is_health
+    args.quiet = is_health and args.check
+    if args.folder is not None:
+        return _measure(args, streams)
+    with tempfile.TemporaryDirectory(prefix="hipgauge-") as folder:
+        args.folder = Path(folder)
+        return _measure(args, streams)
+
+
+def _measure(args: argparse.Namespace, streams: Streams) -> int:
     require_free(args.folder)
     workload_flags.read_workload(args)
     bench = Bench(find_executable(args.bench), request_flags.request_from(args))
     bench = workload_flags.narrowed(bench, args.workload)
     if bench.emulator:
         if args.no_work:
-            raise InputError(
-                f"--no-work: the GPU is emulated ({bench.emulator}), so only work can be measured"
-            )
+            flag = "--suite health" if args.suite == vitals.SUITE else "--no-work"
+            raise InputError(f"{flag}: the GPU is emulated ({bench.emulator}), so only work can be measured")
         args.work_only = True
     _say_if_not_counting(bench, args, streams)
     try:
         if args.check:
             return _record_and_check(bench, args, streams)
         if args.all_devices:
-            return _all_devices(bench, args, streams)
+            return max(
+                _summarise(run, streams) if run else ExitCode.CANNOT_VOUCH
+                for run in _all_devices(bench, args, streams)
+            )
         return _summarise(_record(bench, args.folder, args, streams), streams)
     except KeyboardInterrupt:
         raise CannotVouchError(f"interrupted: any finished processes are in {args.folder}") from None
@@ -78,8 +107,12 @@ def _refuse_bad_usage(args: argparse.Namespace) -> None:
         raise InputError(f"--expect-runtime: {args.expect_runtime}: no such file or folder")
     if args.all_devices and args.device is not None:
         raise InputError("--all-devices and --device exclude each other")
-    if args.all_devices and args.check:
-        raise InputError("--check gates one run: after --all-devices, use check on each DIR/gpu-N, or fleet")
+    if args.folder is None and not (args.suite == vitals.SUITE and args.check):
+        raise InputError("-o DIR is required: it names the new run's folder")
+    if args.suite == vitals.SUITE and (args.work_only or args.workload):
+        raise InputError(
+            "--suite health times a few fixed benchmarks, so it takes no --work-only or --workload"
+        )
     # Ignoring one of these would let a job pass that believes it is gated.
     check.add_gate_arguments(gate := argparse.ArgumentParser())
     given = [key for key, default in vars(gate.parse_args([])).items() if getattr(args, key) != default]
@@ -104,7 +137,7 @@ def _record(
         bench,
         folder,
         0 if args.work_only else args.processes,
-        streams.err,
+        io.StringIO() if args.quiet else streams.err,
         only=only,
         expected_runtime=args.expect_runtime,
         work=not args.no_work,
@@ -112,28 +145,41 @@ def _record(
 
 
 def _record_and_check(bench: Bench, args: argparse.Namespace, streams: Streams) -> int:
+    def gate(run: Run) -> Result:
+        own = _on_gpu(bench, run.path) if args.all_devices else bench
+        return check.gated(run, args, lambda names: _record(own, run.path / RECHECK, args, streams, names))
+
     check.prepare(args)
-    require_free(recheck := args.folder / "recheck")
-    run = _record(bench, args.folder, args, streams)
-    return check.gate_run(run, args, streams, lambda names: _record(bench, recheck, args, streams, names))
+    if args.all_devices:
+        list(_all_devices(bench, args, streams))
+        result = each_gpu(gate, args.folder)
+    else:
+        require_free(args.folder / RECHECK)
+        result = gate(_record(bench, args.folder, args, streams))
+    return check.tell(replace(result, one_line=args.quiet), args, streams)
 
 
-def _all_devices(bench: Bench, args: argparse.Namespace, streams: Streams) -> int:
+def _all_devices(bench: Bench, args: argparse.Namespace, streams: Streams) -> Iterator[Run | None]:
     found = bench.context.get("gpu_count", "")
     if not found.isdecimal() or int(found) == 0:
         raise CannotVouchError(f"{bench.path} cannot count the GPUs")
-    folders = [args.folder / f"gpu-{index}" for index in range(int(found))]
-    for folder in folders:
+    folders = [gpu_folder(args.folder, index) for index in range(int(found))]
+    for folder in {*folders, *gpu_folders(args.folder)}:
         require_free(folder)
-    worst = ExitCode.PASS
+        require_free(folder / RECHECK)
+    for folder in folders:  # so that one that is never reached shows as missing
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
     for index, folder in enumerate(folders):
-        on_device = replace(bench, request=replace(bench.request, device=index))
         try:
-            worst = max(worst, _summarise(_record(on_device, folder, args, streams), streams))
+            yield _record(_on_gpu(bench, folder), folder, args, streams)
         except CannotVouchError as error:  # a sick GPU must not cost the others their runs
             complain(streams, f"GPU {index}: {error}")
-            worst = ExitCode.CANNOT_VOUCH
-    return worst
+            yield None
+
+
+def _on_gpu(bench: Bench, folder: Path) -> Bench:
+    return replace(bench, request=replace(bench.request, device=gpu_index(folder)))
 
 
 def _summarise(run: Run, streams: Streams) -> ExitCode:

@@ -1,5 +1,6 @@
 """Writing a run folder. At every moment it says what was planned, and holds only finished processes."""
 
+import gzip
 import json
 import shutil
 import tempfile
@@ -39,6 +40,7 @@ class RunFolder:
         require_free(path)
         self.path = path
         self.finished = 0
+        self._gzip = bench.request.gzip
         self.failures: list[str] = []
         self._manifest = {
             "format": MANIFEST_FORMAT,
@@ -75,7 +77,9 @@ class RunFolder:
     def keep(self, number: int, *, work: bool = False) -> None:
         draft = self.draft(number, work=work)
         with writing(self.path):
-            draft.replace(draft.with_suffix(".json"))
+            if self._gzip:
+                draft.write_bytes(gzip.compress(draft.read_bytes(), compresslevel=6, mtime=0))
+            draft.replace(draft.with_suffix(".json.gz" if self._gzip else ".json"))
         self.finished += 1
 
     def fail(self, cause: str) -> None:

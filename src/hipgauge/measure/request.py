@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from hipgauge.figures import vitals
+from hipgauge.model import filter_for
+
 _TIME_LIMIT = 600.0
 
 
@@ -15,17 +18,20 @@ class Request:
     managed: bool = False
     extra_flags: tuple[str, ...] = ()
     time_limit: float = _TIME_LIMIT
+    gzip: bool = False
 
     @property
     def own_flags(self) -> list[str]:
         """Those that only hipgauge-bench knows."""
-        valued = {"--suite": self.suite, "--device": self.device}
+        # To the executable, the health suite is a choice from the default one.
+        valued = {"--suite": "default" if self.suite == vitals.SUITE else self.suite, "--device": self.device}
         flags = [f"{flag}={value}" for flag, value in valued.items() if value is not None]
         return [*flags, "--managed"] if self.managed else flags
 
     @property
     def filter_flags(self) -> list[str]:
-        return [f"--benchmark_filter={self.filter}"] if self.filter else []
+        chosen = f"^{filter_for(vitals.VITALS)}$" if self.suite == vitals.SUITE else self.filter
+        return [f"--benchmark_filter={chosen}"] if chosen else []
 
     def scaled(self, patience: float) -> float:
         """The patience with one repetition grows with a longer time limit, and fits into a short one."""

@@ -1,0 +1,74 @@
+"""Whether a machine is as good as its kind. A slow machine is the finding, so nothing is adjusted."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from hipgauge.baseline.model import Baseline
+from hipgauge.figures import health
+from hipgauge.figures.figure import Figures
+from hipgauge.figures.vitals import VITALS
+from hipgauge.figures.whole import shortfalls
+from hipgauge.gate.options import Options
+from hipgauge.gate.rows import GateRow
+from hipgauge.metric import Metric
+from hipgauge.model import Run
+from hipgauge.policy import enforce
+from hipgauge.verdict import Conclusion, Verdict, conclude, why_not_comparable
+
+_DEVIATIONS = 3
+"""Median absolute deviations, which a few sick machines in the baseline do not widen."""
+_WIDEST = 0.8
+"""However a kind's machines differ, a link at half its width fails."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fitness:
+    run: Run
+    baseline: Baseline
+    rows: Sequence[GateRow]
+    throttles: Sequence[str]
+    conclusion: Conclusion
+    warnings: Sequence[str]
+
+
+def judge_fitness(run: Run, baseline: Baseline, options: Options) -> Fitness:
+    figures, throttles = Figures(run), health.throttle_reasons(run)
+    rows = [_row(name, figures, baseline, options) for name in VITALS]
+    rows, policy_warnings = enforce(options.policy, rows, run, options.today)
+    doubts = shortfalls(run)
+    if unknown := [row.name for row in rows if row.verdict is Verdict.NEW]:
+        doubts.append(f"{baseline.path} has no time for {unknown[0]}: add a health run with baseline --add")
+    red = bool(throttles) or any(row.verdict is Verdict.REGRESSED for row in rows)
+    warnings = [*run.warnings, *health.warnings(run), *filter(None, [baseline.provisional]), *policy_warnings]
+    return Fitness(
+        run, baseline, rows, throttles, Conclusion.of(red, conclude(rows, doubts).doubts), warnings
+    )
+
+
+def _row(name: str, figures: Figures, baseline: Baseline, options: Options) -> GateRow:
+    entry = baseline.entries.get(name)
+    seen = [one.value for one in baseline.current(name).values()] if entry and entry.is_timed else []
+    if obstacle := why_not_comparable(figures.run, name, entry.revision if entry and seen else None):
+        return GateRow(name=name, verdict=obstacle[0], note=obstacle[1])
+    metric = Metric.named(baseline.entries[name].judged_metric)
+    if not (figure := figures.of(name, metric)):
+        return GateRow(name=name, verdict=Verdict.ERROR, note=f"the run has no {metric.name} for it")
+    usual = median(seen)
+    spread = math.expm1(_DEVIATIONS * median(abs(math.log(value / usual)) for value in seen))
+    tolerance = options.policy.settings(name).tolerated(
+        usual, flag=options.tolerance, default=VITALS[name].tolerance
+    )
+    change, band = figure.value / usual - 1, max(tolerance, min(spread, _WIDEST))
+    return GateRow(
+        name=name,
+        verdict=Verdict.REGRESSED if change > band else Verdict.OK,
+        change=change,
+        metric=metric.name,
+        reference=usual,
+        value=figure.value,
+        raw_change=change,
+        band=band,
+        tolerance=tolerance,
+    )

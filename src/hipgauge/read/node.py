@@ -1,0 +1,64 @@
+"""A node's folder, as `run --all-devices` writes it: a run in `gpu-N` for each GPU."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from hipgauge.errors import CannotVouchError, HipgaugeError, InputError
+from hipgauge.fingerprint import Context
+from hipgauge.model import Run
+from hipgauge.read.run import MANIFEST, load_run, natural_order
+
+_GPU_FOLDER = re.compile(r"gpu-(0|[1-9][0-9]{0,2})")
+
+
+def gpu_folder(node: Path, index: int) -> Path:
+    return node / f"gpu-{index}"
+
+
+def gpu_index(folder: Path) -> int | None:
+    return int(match[1]) if (match := _GPU_FOLDER.fullmatch(folder.name)) else None
+
+
+def gpu_folders(path: Path) -> list[Path]:
+    """Those that a node's folder has. None, if the path is anything else, such as a run."""
+    if not os.path.isdir(path) or os.path.lexists(path / MANIFEST) or any(path.glob("process-*")):  # noqa: PTH112
+        return []
+    found = (folder for folder in path.glob("gpu-*") if gpu_index(folder) is not None)
+    return sorted(found, key=lambda folder: natural_order(folder.name))
+
+
+def absent_gpus(node: Path, contexts: Iterable[Context]) -> list[Path]:
+    """The folders that it lacks. Each of its runs says how many GPUs the node had."""
+    present = gpu_folders(node)
+    counts = (context.get("gpu_count", "") for context in contexts)
+    expected = [int(count) for count in counts if re.fullmatch("[0-9]{1,3}", count)]
+    expected += (gpu_index(folder) or 0 for folder in present)
+    wanted = (gpu_folder(node, index) for index in range(max(expected, default=0)))
+    return [folder for folder in wanted if folder not in present]
+
+
+def load_gpus(path: Path) -> Mapping[Path, Run | HipgaugeError]:
+    """Each GPU of a node, with its run or why it has none. Any other path is one run."""
+    found: dict[Path, Run | HipgaugeError] = {}
+    for folder in gpu_folders(path) or [path]:
+        try:
+            found[folder] = load_run(folder)
+        except InputError as error:
+            found[folder] = error
+    if path not in found:
+        for folder in absent_gpus(path, (run.context for run in found.values() if isinstance(run, Run))):
+            found[folder] = CannotVouchError(f"{folder}: this GPU's run is missing")
+    return dict(sorted(found.items(), key=lambda item: natural_order(item[0].name)))
+
+
+def load_all(paths: Iterable[Path]) -> list[Run]:
+    """These runs, and those of these nodes, of which none may be missing."""
+    runs = []
+    for path in paths:
+        for found in load_gpus(path).values():
+            if not isinstance(found, Run):
+                raise found
+            runs.append(found)
+    return runs
