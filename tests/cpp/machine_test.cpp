@@ -6,9 +6,11 @@
 #include <cstring>
 #include <fstream>
 
+#include "harness/machine/gpu_metrics.hpp"
 #include "harness/machine/host.hpp"
 #include "harness/machine/loaded.hpp"
 #include "harness/machine/monitor.hpp"
+#include "harness/machine/switches.hpp"
 
 namespace hipgauge {
 namespace {
@@ -66,6 +68,92 @@ TEST_F(Machine, AmdThrottlingIsReadByTheTablesRevision) {
   EXPECT_EQ(throttling(3, 112, std::uint64_t{1}), "throttle_status=0x1");
   EXPECT_EQ(throttling(4, 40, std::uint32_t{0}), "");
   EXPECT_EQ(throttling(7, 48, std::uint32_t{12345}), "none");
+}
+
+TEST_F(Machine, TheLinkIsTheSlotsAndNotTheOneInsideTheCard) {
+  const Path port = root / "sys/devices/pci0000:00/0000:00:01.1";
+  const Path card = port / "0000:bf:00.0";
+  const Path inner_bridge = card / "0000:c0:00.0";
+  const auto link = [](const Path& hop, const std::string& speed, const std::string& width) {
+    put(hop / "max_link_speed", speed + "\n");
+    put(hop / "current_link_width", width + "\n");
+  };
+  link(port, "8.0 GT/s PCIe", "4");
+  link(card, "16.0 GT/s PCIe", "4");
+  link(inner_bridge, "Unknown", "0");
+  link(inner_bridge / gpu.filename(), "16.0 GT/s PCIe", "16");
+  create_directories(gpu.parent_path());
+  create_directory_symlink(inner_bridge / gpu.filename(), gpu);
+  EXPECT_EQ(read_amd_gpu(root, gpu.filename()).fixed.at("pcie_link"), "8.0 GT/s PCIe x4");
+  EXPECT_EQ(read_amd_gpu(root, "0000:ff:00.0").fixed, Fields{});
+}
+
+template <class... Numbers>
+std::string packed(Numbers... numbers) {
+  return (std::string(reinterpret_cast<const char*>(&numbers), sizeof(numbers)) + ...);
+}
+
+/// Revision 1.9: a temperature, eight clocks, and the times for which power and the memory's heat held it
+/// back.
+std::string listed_metrics(std::uint32_t power, std::uint64_t heat) {
+  const auto attribute = [](std::uint64_t type, std::uint64_t id, std::uint64_t length) {
+    return packed(std::uint64_t{3} << 24U | type << 20U | id << 10U | length);
+  };
+  return packed(std::uint16_t{0}, '\1', '\11', std::uint32_t{4}) + attribute(2, 0, 1) +
+         packed(std::uint16_t{60}) + attribute(2, 33, 8) + std::string(16, '\7') + attribute(4, 11, 1) +
+         packed(power) + attribute(6, 14, 1) + packed(heat);
+}
+
+std::string throttling_between(const std::string& first, const std::string& second) {
+  return amd_throttling([&, reads = 0]() mutable { return reads++ == 0 ? first : second; }).value_or(unknown);
+}
+
+TEST(GpuMetrics, ACounterThatGrowsIsThrottling) {
+  const std::string before = listed_metrics(5, 9);
+  EXPECT_EQ(throttling_between(before, before), "none");
+  EXPECT_EQ(throttling_between(before, listed_metrics(6, 9)), "power_cap");
+  EXPECT_EQ(throttling_between(before, listed_metrics(6, 1ULL << 40U)), "power_cap,memory_thermal");
+  const auto fixed = [](std::uint32_t power) {
+    return packed(std::uint16_t{0}, '\1', '\6') + std::string(36, '\0') + packed(power);
+  };
+  EXPECT_EQ(throttling_between(fixed(1), fixed(2)), "power_cap");
+}
+
+TEST(GpuMetrics, ATableThatDoesNotSayIsNoAllClear) {
+  const std::string lacking = listed_metrics(UINT32_MAX, UINT64_MAX);
+  EXPECT_EQ(throttling_between(lacking, lacking), unknown);
+  EXPECT_EQ(throttling_between(listed_metrics(5, 9), ""), unknown);
+  for (std::size_t size = 0; size < 54; ++size) {
+    const std::string cut = listed_metrics(5, 9).substr(0, size);
+    EXPECT_EQ(throttling_between(cut, cut), unknown) << size;
+  }
+}
+
+TEST(Switches, AreReadFromTheRuntimesTableOfFlags) {
+  struct Row {
+    const char* name;
+    const bool* value;
+    int type = 1;
+  };
+  struct {
+    bool direct = true;
+    bool ignore = true;
+    std::array<char, 40> dispatch{"AMD_DIRECT_DISPATCH"};
+    std::array<char, 40> longer{"AMD_DIRECT_DISPATCH_2"};
+    std::array<char, 40> priority{"DEBUG_HIP_IGNORE_STREAM_PRIORITY"};
+    std::array<Row, 3> rows{
+        {{longer.data(), &ignore}, {dispatch.data(), &direct}, {priority.data(), &ignore}}};
+  } data;
+  const LoadedObject library{
+      .path = "", .segments = {{reinterpret_cast<std::uintptr_t>(&data), sizeof(data), false, true}}};
+  EXPECT_EQ(describe_switches(library),
+            (Fields{{"dispatch", "calling thread"}, {"stream_priorities", "ignored"}}));
+  data.direct = false;
+  data.rows[2] = {};  // a release from before that switch
+  EXPECT_EQ(describe_switches(library),
+            (Fields{{"dispatch", "helper thread"}, {"stream_priorities", "honoured"}}));
+  data.rows[1].value = nullptr;
+  EXPECT_EQ(describe_switches(library), (Fields{{"dispatch", unknown}, {"stream_priorities", unknown}}));
 }
 
 TEST_F(Machine, TheHostIsDescribedOrUnknown) {

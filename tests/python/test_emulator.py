@@ -1,13 +1,16 @@
 """Runs from an emulated GPU, and what the runtime's switches mean for a verdict."""
 
 import json
+import os
+import subprocess
 from dataclasses import replace
 
 import pytest
-from support import hipgauge
+from support import hipgauge, sim_bench
 from synthetic import counted, make_run, write_run
 
 from hipgauge.fingerprint import device_of
+from hipgauge.read import load_run
 
 ROW = "event/record"
 EMULATED = {"emulator": "rocjitsu"}
@@ -103,3 +106,33 @@ def test_reports_say_that_priorities_are_ignored(judge, stored, priorities):
     run = stored({"stream_priorities": priorities}, timed=True)
     for result in (judge({}, run, timed=True), hipgauge("show", run)):
         assert ("ignores stream priorities" in result.out) == (priorities == "ignored")
+
+
+@pytest.fixture
+def preloaded(tmp_path, monkeypatch):
+    """The simulated runtime, beside an empty library that has the emulator's name."""
+    library = tmp_path / "librocjitsu.so"
+    subprocess.run(["c++", "-shared", "-x", "c++", os.devnull, "-o", library], check=True)
+    monkeypatch.setenv("LD_PRELOAD", str(library))
+    monkeypatch.delenv("HSA_ENABLE_SDMA", raising=False)
+    return sim_bench()
+
+
+def test_doctor_does_not_call_the_emulator_a_fault(preloaded):
+    result = hipgauge("doctor", "--bench", preloaded, "--format", "json")
+    report = json.loads(result.out)
+    assert (result.code, report["context"]["emulator"]) == (0, "rocjitsu")
+    assert hipgauge("doctor", "--bench", preloaded).out.count("Fit to count work, but not to time") == 1
+
+
+@pytest.mark.parametrize("dma", ["1", "0"])
+def test_what_the_emulator_cannot_run_is_skipped_with_the_reason(preloaded, tmp_path, monkeypatch, dma):
+    monkeypatch.setenv("HSA_ENABLE_SDMA", dma)
+    pitched, large = "2d/complete/width:1024/pitch:1536", "async/complete/bytes:16777216"
+    chosen = f"memcpy/h2d/pinned/({pitched}|{large})|^{ROW}$"
+    result = hipgauge("run", "-o", tmp_path / "run", "--bench", preloaded, "--work-only", "--filter", chosen)
+    assert result.code == 0
+    run = load_run(tmp_path / "run")
+    assert run.work.repetitions(ROW, "runtime_instructions")
+    assert "too slow" in run.worst(f"memcpy/h2d/pinned/{large}").message
+    assert ("HSA_ENABLE_SDMA=0" in run.worst(f"memcpy/h2d/pinned/{pitched}").message) == (dma == "1")

@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "harness/hip/device.hpp"
+#include "harness/machine/emulator.hpp"
 #include "harness/machine/host.hpp"
 #include "harness/machine/loaded.hpp"
 #include "harness/machine/monitor.hpp"
+#include "harness/machine/switches.hpp"
 
 namespace hipgauge {
 namespace {
@@ -73,7 +75,8 @@ std::string pci_address(int index) {
 }
 
 std::string address_of(const Fields& device) {
-  return device.contains("gpu_pci_address") ? device.at("gpu_pci_address") : unknown;
+  // The address that an emulator makes up may be that of a real device.
+  return device.contains("gpu_pci_address") && !emulator() ? device.at("gpu_pci_address") : unknown;
 }
 
 Fields with_unknown(Fields fields, std::initializer_list<const char*> keys) {
@@ -130,11 +133,15 @@ Fields fingerprint(Fields device) {
        {"hip_version", fmt::format("{}.{}.{}", HIP_VERSION_MAJOR, HIP_VERSION_MINOR, HIP_VERSION_PATCH)},
        {"compiler", compiler()},
        {"driver_release", driver_release(platform.driver_library)},
+       {"emulator", emulator().value_or("none")},
        {"hipgauge_version", HIPGAUGE_VERSION},
        {"hipgauge_build_type", HIPGAUGE_BUILD_TYPE}});
 #ifdef HIPGAUGE_SIM
   device.insert({{"sim_clock", clock_is_virtual() ? "virtual" : "real"}, {"gpu_arch", "sim"}});
 #endif
+  if (platform.name == "amd" && device.contains("runtime_version")) {  // which a started runtime gives
+    device.merge(describe_switches(find_library(platform.runtime_library).value_or(LoadedObject{})));
+  }
   Readings readings = read_gpu(device);
   device.merge(readings.fixed);
   device.merge(readings.health);

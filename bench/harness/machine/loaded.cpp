@@ -35,25 +35,13 @@ LoadedObject describe(const dl_phdr_info& library) {
   for (const ElfW(Phdr) & segment : std::span(library.dlpi_phdr, library.dlpi_phnum)) {
     const std::uintptr_t start = library.dlpi_addr + segment.p_vaddr;
     if (segment.p_type == PT_LOAD) {
-      object.segments.push_back({start, segment.p_memsz, segment.p_flags == PF_R});
+      object.segments.push_back(
+          {start, segment.p_memsz, segment.p_flags == PF_R, (segment.p_flags & PF_W) != 0});
     } else if (segment.p_type == PT_NOTE && object.build_id == unknown) {
       object.build_id = build_id_in(reinterpret_cast<const char*>(start), segment.p_memsz).value_or(unknown);
     }
   }
   return object;
-}
-
-/// With the links in its path followed.
-std::optional<LoadedObject> find_library(std::string_view prefix) {
-  for (LoadedObject& object : loaded_objects()) {
-    if (object.path.filename().string().starts_with(prefix)) {
-      std::error_code error;
-      const Path real = std::filesystem::canonical(object.path, error);
-      object.path = error ? object.path : real;
-      return object;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -72,6 +60,18 @@ std::vector<LoadedObject> loaded_objects() {
       },
       &objects);
   return objects;
+}
+
+std::optional<LoadedObject> find_library(std::string_view prefix) {
+  for (LoadedObject& object : loaded_objects()) {
+    if (object.path.filename().string().starts_with(prefix)) {
+      std::error_code error;
+      const Path real = std::filesystem::canonical(object.path, error);
+      object.path = error ? object.path : real;
+      return object;
+    }
+  }
+  return std::nullopt;
 }
 
 Fields describe_library(std::string_view role, std::string_view prefix) {

@@ -15,6 +15,7 @@ struct Segment {
   std::size_t size = 0;
   /// Neither code nor variables.
   bool constant = false;
+  bool writable = false;
 
   [[nodiscard]] bool holds(std::uintptr_t address) const { return address - start < size; }
 };
@@ -31,6 +32,9 @@ struct LoadedObject {
 };
 
 std::vector<LoadedObject> loaded_objects();
+
+/// The one whose file name starts with `prefix`, with the links in its path followed.
+std::optional<LoadedObject> find_library(std::string_view prefix);
 
 /// The path and build id of the loaded library whose file name starts with `prefix`.
 Fields describe_library(std::string_view role, std::string_view prefix);

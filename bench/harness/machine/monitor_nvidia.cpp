@@ -56,6 +56,13 @@ void put_text(Fields& fields, const char* key, const char* function, Arguments..
   }
 }
 
+bool is_partitioned(NvmlDevice device) {
+  unsigned mig = 0;
+  unsigned pending_mig = 0;
+  nvml("nvmlDeviceGetMigMode", device, &mig, &pending_mig);
+  return mig != 0;
+}
+
 Fields read_fixed(NvmlDevice device) {
   Fields fields;
   put_text(fields, "firmware_version", "nvmlDeviceGetVbiosVersion", device);
@@ -66,10 +73,7 @@ Fields read_fixed(NvmlDevice device) {
   if (generation && width) {
     fields["pcie_link"] = fmt::format("gen{} x{}", *generation, *width);
   }
-  unsigned mig = 0;
-  unsigned pending_mig = 0;
-  nvml("nvmlDeviceGetMigMode", device, &mig, &pending_mig);
-  fields["compute_partition"] = fields["memory_partition"] = mig != 0 ? "MIG" : "none";
+  fields["compute_partition"] = fields["memory_partition"] = is_partitioned(device) ? "MIG" : "none";
   return fields;
 }
 
@@ -85,10 +89,11 @@ Fields read_health(NvmlDevice device) {
     }
     fields["health.throttle_reasons"] = list.empty() ? "none" : list.substr(1);
   }
-  // Given no room for the list, NVML says how long it is. This process is on it.
+  // Given no room for the list, NVML says how long it is. This process is on it. Under MIG the list is the
+  // whole card's, whose other instances do not disturb this one.
   unsigned processes = 0;
-  if (nvml("nvmlDeviceGetComputeRunningProcesses_v3", device, &processes, static_cast<void*>(nullptr)) ==
-      nvml_insufficient_size) {
+  if (!is_partitioned(device) && nvml("nvmlDeviceGetComputeRunningProcesses_v3", device, &processes,
+                                      static_cast<void*>(nullptr)) == nvml_insufficient_size) {
     fields["health.other_processes"] = std::to_string(processes - 1);
   }
   return fields;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <fstream>
+#include <sstream>
 
 namespace hipgauge {
 namespace {
@@ -22,6 +23,12 @@ std::optional<std::string> read_line(const Path& file) {
   std::string line;
   std::getline(stream, line);
   return trimmed(line, " \t");
+}
+
+std::string read_bytes(const Path& file) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(file, std::ios::binary).rdbuf();
+  return bytes.str();
 }
 
 std::optional<std::string> read_field(const Path& file, std::string_view key) {

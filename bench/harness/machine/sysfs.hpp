@@ -15,6 +15,9 @@ inline constexpr const char* unknown = "unknown";
 /// The first line, trimmed. None if the file is unreadable or the line is empty.
 std::optional<std::string> read_line(const Path& file);
 
+/// Empty if the file is unreadable.
+std::string read_bytes(const Path& file);
+
 /// What follows `key` on the first line that starts with it, less blanks and a colon.
 std::optional<std::string> read_field(const Path& file, std::string_view key);
 

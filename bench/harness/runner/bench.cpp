@@ -1,9 +1,11 @@
 #include "harness/runner/bench.hpp"
 
+#include "harness/machine/emulator.hpp"
+
 namespace hipgauge {
 
 void Bench::sample(const std::function<void(Timer&)>& take_sample) {
-  constexpr std::size_t lead_in_bytes = 16 * MiB;
+  const std::size_t lead_in_bytes = emulator() ? 256 * KiB : 16 * MiB;
   Budget budget = budget_;
   budget.lead_in = std::min(budget.lead_in, lead_in_bytes / std::max<std::size_t>(result_.bytes, 1));
   report(hipgauge::sample(budget, take_sample));

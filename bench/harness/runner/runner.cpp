@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "harness/machine/emulator.hpp"
 #include "harness/runner/watch.hpp"
 
 namespace hipgauge {
@@ -35,6 +36,7 @@ void move_to(int core) {
 template <class Attempt>
 Result guarded(const Entry& entry, Attempt attempt) {
   try {
+    require_emulable(entry.name);
     if (entry.traits.precondition != nullptr) {
       entry.traits.precondition();
     }

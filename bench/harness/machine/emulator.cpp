@@ -1,0 +1,53 @@
+#include "harness/machine/emulator.hpp"
+
+#include <array>
+#include <cstdlib>
+#include <regex>
+
+#include "harness/errors.hpp"
+#include "harness/machine/switches.hpp"
+
+namespace hipgauge {
+namespace {
+
+struct Gap {
+  const char* benchmarks;
+  const char* reason;
+  bool (*applies)() = [] { return true; };
+};
+
+bool uses_dma() {
+  const char* setting = std::getenv("HSA_ENABLE_SDMA");  // NOLINT(concurrency-mt-unsafe): nothing sets it
+  return setting == nullptr || std::string_view(setting) != "0";
+}
+
+bool pools_map_memory() { return runtime_switch("DEBUG_HIP_MEM_POOL_VMHEAP").value_or(false); }
+
+const std::array gaps{
+    Gap{R"(^mem(cpy|ory/memset)/.*bytes:(\d{8,}|[2-9]\d{6})\b)",
+        "the emulator is too slow to move 2 MB or more"},
+    Gap{"^memcpy/(h2d|d2h)/.*/pitch:",
+        "the emulator's DMA engine cannot copy rectangles: set HSA_ENABLE_SDMA=0", uses_dma},
+    Gap{"^memory/(malloc_async|free_async|malloc_from_pool|pool_)",
+        "the emulator cannot map a pool's memory: set DEBUG_HIP_MEM_POOL_VMHEAP=0", pools_map_memory},
+    Gap{"/on_device/|/device_gap|/busy_latency/|/beside_kernel/",
+        "it needs the device's clock, which the emulator does not tie to time"},
+    Gap{"/call:cooperative|/host_threads:", "it stalls the emulator"},
+};
+
+}  // namespace
+
+std::optional<std::string> emulator() {
+  static const bool loaded = find_library("librocjitsu.so").has_value();
+  return loaded ? std::optional<std::string>("rocjitsu") : std::nullopt;
+}
+
+void require_emulable(const std::string& benchmark) {
+  for (const Gap& gap : gaps) {
+    if (emulator() && std::regex_search(benchmark, std::regex(gap.benchmarks)) && gap.applies()) {
+      throw Skip(gap.reason);
+    }
+  }
+}
+
+}  // namespace hipgauge
