@@ -1,5 +1,7 @@
 #include "harness/machine/emulator.hpp"
 
+#include <dlfcn.h>
+
 #include <array>
 #include <cstdlib>
 #include <regex>
@@ -9,6 +11,8 @@
 
 namespace hipgauge {
 namespace {
+
+constexpr std::string_view library = "librocjitsu.so";
 
 struct Gap {
   const char* benchmarks;
@@ -38,8 +42,22 @@ const std::array gaps{
 }  // namespace
 
 std::optional<std::string> emulator() {
-  static const bool loaded = find_library("librocjitsu.so").has_value();
+  static const bool loaded = find_library(library).has_value();
   return loaded ? std::optional<std::string>("rocjitsu") : std::nullopt;
+}
+
+std::vector<Segment> emulated_code() {
+  if (!emulator()) {
+    return {};
+  }
+  std::vector<Segment> code = find_library(library).value_or(LoadedObject{}).segments;
+  if (void* hsa = dlopen("libhsa-runtime64.so.1", RTLD_NOW | RTLD_NOLOAD)) {
+    for (const char* wait : {"hsa_signal_wait_scacquire", "hsa_signal_wait_relaxed"}) {
+      code.push_back({.start = reinterpret_cast<std::uintptr_t>(dlsym(hsa, wait)), .size = 1});
+    }
+    dlclose(hsa);
+  }
+  return code;
 }
 
 void require_emulable(const std::string& benchmark) {

@@ -10,9 +10,11 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 
+#include "harness/machine/emulator.hpp"
 #include "harness/machine/loaded.hpp"
 #include "harness/machine/sysfs.hpp"
 #include "harness/work/instruction.hpp"
@@ -34,7 +36,8 @@ struct Stepping {
   std::uintptr_t previous = 0;
   /// Where the thread goes on after the system call that it has just made, else 0.
   std::uintptr_t after_syscall = 0;
-  Segment vdso;
+  /// A call into any of these counts as one instruction.
+  std::vector<Segment> opaque;
 } stepping;
 
 /// A thread that starts inside a traced region inherits the trap flag, but not this.
@@ -117,11 +120,13 @@ void hasten(greg_t* registers, const Instruction& instruction) {
 [[gnu::naked]] void only_return() { asm("ret"); }
 
 /// The vDSO reads the clock again if the kernel has ticked meanwhile, which a stepped thread often gives it
-/// time to do. So the handler makes the call, and the thread goes on at a return.
-[[gnu::no_sanitize("undefined")]] void call_vdso(greg_t* registers) {
-  using Function = greg_t (*)(greg_t, greg_t, greg_t, greg_t, greg_t);
-  registers[REG_RAX] = reinterpret_cast<Function>(registers[REG_RIP])(
-      registers[REG_RDI], registers[REG_RSI], registers[REG_RDX], registers[REG_RCX], registers[REG_R8]);
+/// time to do, and an emulator's steps are not the runtime's. So the handler makes the call, and the thread
+/// goes on at a return.
+[[gnu::no_sanitize("undefined")]] void call_at_full_speed(greg_t* registers) {
+  using Function = greg_t (*)(greg_t, greg_t, greg_t, greg_t, greg_t, greg_t);
+  registers[REG_RAX] = reinterpret_cast<Function>(registers[REG_RIP])(registers[REG_RDI], registers[REG_RSI],
+                                                                      registers[REG_RDX], registers[REG_RCX],
+                                                                      registers[REG_R8], registers[REG_R9]);
   registers[REG_RIP] = reinterpret_cast<greg_t>(&only_return);
 }
 
@@ -152,8 +157,9 @@ void on_trap(int /*signal*/, siginfo_t* /*information*/, void* interrupted) {
     return;
   }
   trace.addresses.push_back(address);
-  if (stepping.vdso.holds(address)) {
-    call_vdso(registers);
+  if (std::any_of(stepping.opaque.begin(), stepping.opaque.end(),
+                  [&](const Segment& code) { return code.holds(address); })) {
+    call_at_full_speed(registers);
   } else if (instruction.kind == Instruction::Kind::atomic) {
     ++trace.atomics;
   } else if (instruction.kind == Instruction::Kind::syscall) {
@@ -215,7 +221,8 @@ void begin_trace(std::size_t max_steps) {
   trace.cut = Trace::Cut::none;
   stepping.steps_left = max_steps;
   stepping.previous = stepping.after_syscall = 0;
-  stepping.vdso = vdso;
+  stepping.opaque = emulated_code();
+  stepping.opaque.push_back(vdso);
 
   // Each time, since a runtime may have installed a handler of its own as it started.
   struct sigaction action {};
