@@ -87,7 +87,7 @@ def test_a_control_that_moves_alone_excuses_nothing(judge, slowed, control):
 
 
 def test_a_faster_host_passes_and_hides_no_large_slowdown(check):
-    assert check(tonight(host=0.72))[0] == 0
+    assert check(tonight(host=0.72))[0] == check(tonight(host=0.72, scale={"*/host_memcpy": 0.5}))[0] == 0
     assert check(tonight(host=0.72, scale={ROW: 1.8}))[0] == 1
     assert " improved" not in check(tonight(host=0.72))[1]
 

@@ -200,8 +200,15 @@ def set_against(
         ),
         extrapolated=np.maximum(np.abs(extrapolated), _strangeness(fitted, offset, beyond)),
         own_noise=np.sqrt(disagreement),
-        unseen_gain=gains.max(axis=1, initial=0),
+        unseen_gain=_greatest_gain(fitted, gains),
     )
+
+
+def _greatest_gain(fitted: Prediction, gains: Floats) -> Floats:
+    """A series may follow the host in full, but one control alone only as far as it is known to."""
+    ranked = np.sort(gains[:, fitted.host], axis=1)
+    shared = ranked[:, -min(2, ranked.shape[1])] if ranked.size else 0.0
+    return np.asarray(np.maximum(shared, (np.maximum(fitted.slopes, 0) * gains).sum(axis=1)))
 
 
 def _strangeness(fitted: Prediction, offset: Floats, beyond: Floats) -> Floats:
