@@ -32,6 +32,9 @@ void pinned_memory(Bench& bench, Step timed, std::size_t bytes) {
 }
 
 void registration(Bench& bench, Step timed, std::size_t bytes) {
+  if (!on_amd && bench.budget().count && bytes > 4 * KiB) {
+    throw NotCounted("with NVIDIA's driver, its count is a fifth lower in one process of six");
+  }
   const HostBuffer pages(Memory::pageable, bytes);
   cycle(bench, timed, [&] { return register_host(pages.view().data, bytes); });
 }

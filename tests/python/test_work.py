@@ -238,3 +238,8 @@ def test_the_processor_time_of_an_idle_process_is_a_metric_of_its_own(judge, sto
     assert judge(stored(change=burning(0.05), host=1.2), old=old)[1]["rows"][ROW]["change"] == 0
     code, report = judge(stored(change=burning(1)), old=old)
     assert (code, red(report), report["rows"][ROW]["metric"]) == (1, [ROW], "idle_cpu")
+
+
+@pytest.mark.parametrize(("libc", "own", "code"), [(4600, 1, 0), (5400, 1, 1), (4300, 1.04, 1)])
+def test_the_state_of_the_heap_is_no_regression(judge, stored, libc, own, code):
+    assert judge(stored({"libc": libc, "scale": {"*": own}}), old=[stored({"libc": 4000})])[0] == code

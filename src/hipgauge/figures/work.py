@@ -9,7 +9,7 @@ from hipgauge.figures.figure import Figure, Figures
 from hipgauge.fingerprint import Context
 from hipgauge.metric import INSTRUCTIONS, RUNTIME_INSTRUCTIONS, Metric, as_change
 from hipgauge.model import Run
-from hipgauge.stats.constants import CLEARLY_BEYOND, COUNT_SCATTERS
+from hipgauge.stats.constants import ALLOCATOR_NOISE, CLEARLY_BEYOND, COUNT_SCATTERS
 from hipgauge.verdict import Verdict, WorkChange
 
 _HOST_SOFTWARE = ("libc_version", "compiler")
@@ -66,6 +66,8 @@ def work_change(
         return WorkChange(Verdict.MISSING, metric.name, old[metric.name], note=reason)
     cost = metric.cost(figure.value) - metric.cost(old[metric.name])
     width = max(math.log1p(tolerance), learned) + 1e-9  # a count may lie exactly on its tolerance
+    if abs(cost) > width and metric == INSTRUCTIONS:
+        width = max(width, _allocator_noise(old, new, tolerance))
     verdict = Verdict.OK
     if abs(cost) > width:
         # The new run's own unsteadiness may cast doubt, but not on a change that is clearly beyond.
@@ -73,6 +75,17 @@ def work_change(
         verdict = (Verdict.REGRESSED if cost > 0 else Verdict.IMPROVED) if proven else Verdict.INCONCLUSIVE
     counts = {key: (old.get(key, 0.0), new.get(key, 0.0)) for key in sorted({*old, *new})}
     return WorkChange(verdict, metric.name, *counts[metric.name], as_change(cost), as_change(width), counts)
+
+
+def _allocator_noise(old: Mapping[str, float], new: Mapping[str, float], tolerance: float) -> float:
+    """How far the heap's state may have moved the whole count, if the runtime's own shows no such change."""
+    own = RUNTIME_INSTRUCTIONS.name
+    if (
+        not (old.get(own) and old[INSTRUCTIONS.name] and own in new)
+        or abs(new[own] / old[own] - 1) > tolerance / 2
+    ):
+        return 0.0
+    return math.log1p(ALLOCATOR_NOISE * max(1 - old[own] / old[INSTRUCTIONS.name], 0))
 
 
 def work_warnings(old: Sequence[Context], run: Run) -> Iterator[str]:

@@ -49,6 +49,7 @@ LONE_CONTROL_SHARE = 0.25  # a control moved alone if no other moved this share 
 STILL_CONTROL = 0.04  # a control that moved less did not move: its own noise on one machine
 
 # Counts of work
+ALLOCATOR_NOISE = 0.25  # of the instructions outside the runtime: malloc's differed by 21% between processes
 COUNT_SCATTERS = 2.0  # a count whose repetitions disagree may differ between runs by this many times as much
 
 # Intervals

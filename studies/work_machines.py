@@ -1,0 +1,77 @@
+"""The gate on machines that its baseline never saw, and how steady their counts are.
+
+Usage: work_machines.py BASELINES MACHINE...
+
+Each MACHINE folder holds a run of unchanged code in `580`, and one under a slower driver in `595`. Both are
+judged by the device's baseline in BASELINES, with the other machines' unchanged runs added to it.
+"""
+
+import math
+import sys
+from collections.abc import Sequence
+from itertools import permutations
+from pathlib import Path
+from statistics import fmean, median, stdev
+
+import hipgauge
+from hipgauge.baseline import find_baseline
+from hipgauge.baseline.learn import learn
+from hipgauge.figures.figure import Figures
+from hipgauge.fingerprint import device_of
+from hipgauge.gate import Options, judge
+from hipgauge.gate.calibration import try_run
+from hipgauge.metric import INSTRUCTIONS
+from hipgauge.model import Run
+from hipgauge.verdict import Verdict
+
+
+def peers(run: Run, runs: Sequence[Run]) -> list[Run]:
+    return [
+        other for other in runs if other is not run and device_of(other.context) == device_of(run.context)
+    ]
+
+
+def verdicts(baselines: Path, runs: Sequence[Run]) -> None:
+    print(
+        "| Machine | Unchanged | Driver 595 | +10% of work caught | +30% of time caught |\n"
+        + "|---" * 5
+        + "|"
+    )
+    for run in runs:
+        baseline = learn(peers(run, runs), lambda _: None, find_baseline(run.context, baselines))
+        cells = []
+        for judged in (run, hipgauge.load_run(run.path.with_name("595"))):
+            found = judge(judged, baseline, Options())
+            red = [row.name for row in found.rows if row.verdict is Verdict.REGRESSED]
+            cells.append(
+                f"{found.conclusion.word}, {len(red)} red" + (f" ({red[0]})" if len(red) == 1 else "")
+            )
+        left_out = try_run(run, baseline, Options(), lambda _: None)
+        cells += [f"{left_out.work[0.1]:.1%}", f"{left_out.alone[0.3]:.0%}"]
+        print(f"| {run.path.parent.name} | {' | '.join(cells)} |")
+
+
+def steadiness(runs: Sequence[Run]) -> None:
+    figures = [Figures(run) for run in runs]
+    counts = [[one.of(name, INSTRUCTIONS) for one in figures] for name in runs[0].names]
+    spreads = sorted(stdev(math.log(one.value) for one in row if one) for row in counts if all(row))
+    print(
+        f"{len(spreads)} rows counted. Standard deviation between machines: median {median(spreads):.2%}, "
+        f"nine in ten {spreads[len(spreads) * 9 // 10]:.2%}, worst {spreads[-1]:.1%}"
+    )
+
+
+def pairs(runs: Sequence[Run]) -> None:
+    """With no baseline to say which counts are unsteady."""
+    alike = [(old, new) for old, new in permutations(runs, 2) if new in peers(old, runs)]
+    passed = [hipgauge.diff(old, new, run_noise=0.03).verdict == "pass" for old, new in alike]
+    print(f"diff passes {sum(passed)} of {len(passed)} unchanged pairs ({fmean(passed):.0%})")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 4:
+        sys.exit(__doc__)
+    unchanged = [hipgauge.load_run(Path(folder, "580")) for folder in sys.argv[2:]]
+    verdicts(Path(sys.argv[1]), unchanged)
+    steadiness(unchanged)
+    pairs(unchanged)
