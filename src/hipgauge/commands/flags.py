@@ -23,10 +23,10 @@ def count(text: str) -> int:
 
 
 def seconds(text: str) -> float:
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(s|m|min|h)?", text)
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(s|m|min|h|d)?", text)
     if not match or not 0 < float(match[1]) < math.inf:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a duration such as 90, 90s, 3m or 1h")
-    return float(match[1]) * {"m": 60, "min": 60, "h": 3600}.get(match[2], 1)
+        raise argparse.ArgumentTypeError(f"{text!r} is not a duration such as 90, 90s, 3m, 1h or 2d")
+    return float(match[1]) * {"m": 60, "min": 60, "h": 3600, "d": 86400}.get(match[2], 1)
 
 
 def add_filter_argument(parser: argparse.ArgumentParser) -> None:

@@ -2,6 +2,7 @@
 
 Give one run for each GPU. A folder of runs, however nested, stands for all of them. Exits 1 on an outlier or
 a slowdown, and 3 if a GPU is missing, unreadable, incomplete, alone of its kind or not yet upgraded.
+An upgrade's report opens with its sign-off: go, no-go or cannot tell.
 """
 
 import argparse
@@ -11,6 +12,7 @@ from hipgauge.api.fleet import TOLERANCE, fleet
 from hipgauge.commands import Streams
 from hipgauge.commands.limit_flags import LIMITS, add_limit_arguments
 from hipgauge.commands.output import add_format_arguments, emit
+from hipgauge.commands.workload_flags import add_workload_argument
 
 EXAMPLE = "hipgauge fleet --before runs/rocm-6.4 --after runs/rocm-7.0"
 
@@ -25,10 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="for a change that no fingerprint shows, as in the BIOS",
     )
+    add_workload_argument(parser)
     add_limit_arguments(parser, f"{TOLERANCE:.0%}")
-    add_format_arguments(parser, junit=True)
+    add_format_arguments(parser, junit=True, hostlist=True)
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
-    keys = ("before", "after", "assume_upgraded", *LIMITS)
+    keys = ("before", "after", "assume_upgraded", "workload", *LIMITS)
     return emit(fleet(*args.runs, **{key: getattr(args, key) for key in keys}).report, args, streams)

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +19,7 @@ from hipgauge.fingerprint import Context
 from hipgauge.model import Plan, Run, Status
 from hipgauge.policy.limits import Limits
 from hipgauge.read import MANIFEST, load_run, process_files
+from hipgauge.read.node import absent_gpus, gpu_index
 from hipgauge.read.process import NotResultsError
 from hipgauge.read.run import WORK, natural_order
 from hipgauge.stats.constants import CLEARLY_BEYOND
@@ -58,6 +59,10 @@ class Node:
     def gpu(self) -> str:
         return fingerprint.gpu_identity(self.context)
 
+    @property
+    def host(self) -> str:
+        return self.context.get("host_name", "")
+
     def has(self, *, work: bool) -> bool:
         return any(key.metric.is_work == work for key in self.figures)
 
@@ -95,7 +100,17 @@ def read_nodes(roots: Iterable[Path], limits: Limits, *, loose_files: bool = Fal
         else:
             problems.append(one)
     problems += [Problem(node.path, "faults", node.faults) for node in nodes if node.faults]
-    return Snapshot(nodes, problems, passed_over)
+    return Snapshot(nodes, [*problems, *_absent(nodes, roots)], passed_over)
+
+
+def _absent(nodes: Sequence[Node], roots: Collection[Path]) -> Iterator[Problem]:
+    """The GPUs that a node's folder lacks. One that was named by itself stands for no node."""
+    contexts = defaultdict(list)
+    for node in nodes:
+        if gpu_index(node.path) is not None and node.path not in roots:
+            contexts[node.path.parent].append(node.context)
+    for folder, own in contexts.items():
+        yield from (Problem(path, "absent") for path in absent_gpus(folder, own))
 
 
 def _find_runs(

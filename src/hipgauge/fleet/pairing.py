@@ -9,6 +9,7 @@ from hipgauge import fingerprint
 from hipgauge.fleet.nodes import Node, Problem, repeats
 
 _MOVES_BY_ITSELF = frozenset({"pcie_link"})  # an idle GPU slows its link down
+_NO_RUN = ("unreadable", "absent")
 
 
 class RunPair(NamedTuple):
@@ -51,7 +52,7 @@ def pair_up(before: SnapshotFolder, after: SnapshotFolder) -> tuple[list[RunPair
 def _unpaired(side: SnapshotFolder, other: SnapshotFolder, when: str) -> Iterator[Problem]:
     """A GPU whose other run is already listed as unreadable is not listed again."""
     partners = other.by_identity()
-    listed = {other.place(problem.path) for problem in other.problems if problem.cause == "unreadable"}
+    listed = {other.place(problem.path) for problem in other.problems if problem.cause in _NO_RUN}
     for identity, node in reversed(side.by_identity().items()):
         if identity not in partners and side.place(node.path) not in listed:
             yield Problem(node.path, "missing", [when])

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
+from pathlib import Path
 
 import numpy as np
 
@@ -65,6 +66,8 @@ class Upgrade:
     nodes: Sequence[NodeChange]
     """Worst first."""
     problems: Sequence[Problem]
+    set_aside: Collection[Path] = ()
+    """The later runs of sick nodes, on which `rows` do not rest."""
 
 
 def judge_upgrade(device: str, pairs: Sequence[RunPair], limits: Limits) -> Upgrade:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
+from statistics import median, median_high
 
 from hipgauge.baseline.model import Baseline
 from hipgauge.figures import health
@@ -61,9 +61,11 @@ def _row(name: str, figures: Figures, baseline: Baseline, options: Options) -> G
         usual, flag=options.tolerance, default=VITALS[name].tolerance
     )
     change, band = figure.value / usual - 1, max(tolerance, min(spread, _WIDEST))
+    is_slow = change > band and median_high(figure.costs.values()) > math.log(usual * (1 + band))
     return GateRow(
         name=name,
-        verdict=Verdict.REGRESSED if change > band else Verdict.OK,
+        verdict=Verdict.REGRESSED if is_slow else Verdict.OK,
+        note="most of its processes were not slow" if change > band and not is_slow else "",
         change=change,
         metric=metric.name,
         reference=usual,

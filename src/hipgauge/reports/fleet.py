@@ -29,6 +29,7 @@ _PROBLEMS = {
     "duplicate": ("duplicate", "the same GPU as {0}"),
     "other device": ("other device", "was {0}, and is {1}"),
     "missing": ("missing", "this GPU has no run from {0} the upgrade"),
+    "absent": ("missing", "its node has this GPU, but no run of it"),
     "not upgraded": ("not upgraded", "it still has {all}"),
     "nothing changed": ("not upgraded", "its fingerprint is the same (if it should be: --assume-upgraded)"),
 }

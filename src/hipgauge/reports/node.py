@@ -109,7 +109,11 @@ def _warnings(gpus: Mapping[str, Report]) -> Iterator[str]:
 
 def _samples(gpu: str, report: Report) -> Iterator[Sample]:
     own = {**report.labels, "slot": gpu}
-    for code, word in _CONCLUSIONS.items():
-        text = "1 for the verdict on one GPU, and 0 for the others."
-        yield Sample("gpu_verdict", text, own | {"verdict": word}, code is report.exit_code)
+    yield from verdict_samples(report.exit_code, own)
     yield from (replace(sample, labels={**own, **sample.labels}) for sample in report.samples)
+
+
+def verdict_samples(told: ExitCode, labels: Mapping[str, str]) -> Iterator[Sample]:
+    about = "1 for the verdict on one GPU, and 0 for the others."
+    for code, word in _CONCLUSIONS.items():
+        yield Sample("gpu_verdict", about, {**labels, "verdict": word}, code is told)

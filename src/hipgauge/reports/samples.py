@@ -1,6 +1,6 @@
 """A run's figures and their changes, as Prometheus's samples."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from hipgauge import fingerprint
 from hipgauge.figures.figure import Figures
@@ -19,10 +19,14 @@ def labels_of(context: Context) -> dict[str, str]:
     }
 
 
+def timestamp_samples(date: str, labels: Mapping[str, str]) -> Iterator[Sample]:
+    if (moment := fingerprint.unix_time(date)) is not None:
+        yield Sample("run_timestamp_seconds", "When the run began.", labels, moment)
+
+
 def run_samples(figures: Figures, **labels: str) -> Iterator[Sample]:
     run = figures.run
-    if (moment := fingerprint.unix_time(run.context.get("date", ""))) is not None:
-        yield Sample("run_timestamp_seconds", "When the run began.", labels, moment)
+    yield from timestamp_samples(run.context.get("date", ""), labels)
     rate = Metric.named("bytes_per_second")
     for name in run.names:
         own = labels | {"benchmark": name}

@@ -13,6 +13,10 @@ from hipgauge.model import is_host_control
 from hipgauge.render.report import Block, Case, Cell, Outcome, Paragraph, Report, Table, Tone
 from hipgauge.reports import fleet
 from hipgauge.reports.differences import describe, in_words
+from hipgauge.reports.hosts import by_host
+from hipgauge.reports.node import place_of
+from hipgauge.reports.samples import labels_of, row_samples
+from hipgauge.verdict import Row, Verdict
 
 _LINK = re.compile(r"control/gpu/link_(read|write)|memcpy/(h2d|d2h)/pinned/.*bytes:\d{8,}")
 _BRIEF, _MOST_IN_A_GROUP = 6, 32
@@ -35,7 +39,7 @@ def survey_report(
     documents = [_outlier_document(outlier) for outlier in outliers]
     failures = {outlier.node.path: _evidence(outlier) for outlier in outliers}
     listed = {*failures, *(problem.path for problem in problems)}
-    return Report(
+    report = Report(
         "hipgauge fleet",
         fleet.headline(found, conclusion),
         [*(block for survey in surveys for block in _survey_blocks(survey)), *fleet.problem_table(problems)],
@@ -52,7 +56,10 @@ def survey_report(
             ],
             "problems": [fleet.spelled(problem) for problem in problems],
         },
-        records=[fleet.identity(node) | {"evidence": failures.get(node.path, "")} for node in nodes]
+        records=[
+            fleet.identity(node) | {"evidence": failures.get(node.path, "")} | place_of(node.context)
+            for node in nodes
+        ]
         + [
             {"path": one.path, "problem": "{kind}: {detail}".format(**fleet.spelled(one))} for one in problems
         ],
@@ -62,7 +69,18 @@ def survey_report(
         exit_code=conclusion.exit_code,
         notices=fleet.notices(nodes),
         origins=[fleet.origin(units.listed(list(map(str, roots))), nodes)],
+        samples=[
+            sample for one in outliers for sample in row_samples(_rows(one), **labels_of(one.node.context))
+        ],
     )
+    return by_host(report, nodes, {one.node.path: ", ".join(_signs(one)) for one in outliers}, problems)
+
+
+def _rows(outlier: Outlier) -> list[Row]:
+    """One for each benchmark: its worst time, if it has one."""
+    changes: dict[str, float | None] = dict.fromkeys(slow.key.name for slow in outlier.slow)
+    changes |= {s.key.name: as_change(s.excess) for s in reversed(outlier.slow) if not s.key.metric.is_work}
+    return [Row(name=name, verdict=Verdict.REGRESSED, change=change) for name, change in changes.items()]
 
 
 def _warnings(survey: Survey) -> Iterator[str]:

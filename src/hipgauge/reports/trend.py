@@ -1,13 +1,13 @@
 """Trends as a report: what is open first, then every event, then drift."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from hipgauge import fingerprint, units
-from hipgauge.errors import ExitCode
 from hipgauge.history import Entry
 from hipgauge.metric import RUNTIME_INSTRUCTIONS
 from hipgauge.render.report import Block, Case, Cell, Command, Paragraph, Report, Table, Tone
@@ -15,6 +15,8 @@ from hipgauge.reports.cases import doubt_cases, row_case
 from hipgauge.reports.differences import describe
 from hipgauge.reports.findings import finding_documents
 from hipgauge.reports.history import origin_of
+from hipgauge.reports.node import place_of
+from hipgauge.reports.trend_alerts import staleness
 from hipgauge.reports.trend_findings import Onset, amount, onset_blocks, onsets, run_name, what_came
 from hipgauge.reports.why import why, with_work_document
 from hipgauge.stats.constants import MIN_RUNS
@@ -38,12 +40,16 @@ _GAPS = {
 _STATUSES = {ChangeStatus.OFFSET: "offset by a gain in time", ChangeStatus.MACHINE: "the machine changed"}
 
 
-def report_on(trends: Sequence[Trend], db: Path, warnings: Sequence[str], *, check: bool) -> Report:
+def report_on(
+    trends: Sequence[Trend], db: Path, warnings: Sequence[str], *, check: bool, max_age: float | None = None
+) -> Report:
     steps = [_document(trend, step) for trend in trends for step in trend.steps]
     drifts = [_document(trend, drift) for trend in trends for drift in trend.drifts]
     suspects = [_document(trend, suspect) for trend in trends for suspect in trend.suspects]
     found = [onsets(trend) for trend in trends]
-    conclusion = Conclusion.of(any(found), [doubt for trend in trends for doubt in _doubts(trend)])
+    stale = [text for trend in trends if max_age is not None and (text := staleness(trend.latest, max_age))]
+    conclusion = Conclusion.of(any(found), [*stale, *(doubt for trend in trends for doubt in _doubts(trend))])
+    places = {entry.id: entry for trend in trends for entry in trend.timeline.entries}
     return Report(
         f"hipgauge trend: {db.name}",
         _headline(trends, [onset for own in found for onset in own], conclusion.doubts),
@@ -65,9 +71,9 @@ def report_on(trends: Sequence[Trend], db: Path, warnings: Sequence[str], *, che
             "events": [_event_document(event) for trend in trends for event in trend.events],
             "devices": [{"device": t.latest.device, "runs": len(t.timeline.entries)} for t in trends],
         },
-        records=[_record(document) for document in (*steps, *drifts, *suspects)],
+        records=[_record(document, places) for document in (*steps, *drifts, *suspects)],
         cases=[case for trend in trends for case in _cases(trend)] + doubt_cases(conclusion.doubts),
-        exit_code=conclusion.exit_code if check else ExitCode.PASS,
+        exit_code=conclusion.exit_code if check else Conclusion.of(False, stale).exit_code,
         notices=[notice for trend in trends for notice in fingerprint.notices(trend.latest.context)],
         headline_tone={"regression": Tone.BAD, "incomplete": Tone.UNSURE}.get(conclusion.word),
         origins=[origin_of(db, trend.timeline.entries) for trend in trends],
@@ -228,8 +234,9 @@ def _when(previous: Entry, first: Entry, last: Entry, names: Sequence[str]) -> d
     return {"device": first.device, "first_run": first.date, "first_run_id": first.id, **changes}
 
 
-def _record(document: dict[str, object]) -> dict[str, object]:
+def _record(document: dict[str, object], entries: Mapping[Any, Entry]) -> dict[str, object]:
     flat = {key: value for key, value in document.items() if key != "work"}
+    flat |= place_of(entries[document["first_run_id"]].context) | {"date": document["first_run"]}
     return {key: describe(value) if isinstance(value, dict) else value for key, value in flat.items()}
 
 

@@ -1,26 +1,44 @@
 """A fleet's upgrade as a report: the changes common to all, then the worst GPUs."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from hipgauge import units
+from hipgauge.figures.summary import TAIL
 from hipgauge.fleet.nodes import Problem
-from hipgauge.fleet.pairing import SnapshotFolder
+from hipgauge.fleet.pairing import RunPair, SnapshotFolder
+from hipgauge.fleet.sign_off import Decision, decide
 from hipgauge.fleet.upgrade import FleetRow, NodeChange, Upgrade
 from hipgauge.metric import Metric, as_change
 from hipgauge.model import is_host_control
 from hipgauge.render.report import CHANGE_TONES as TONES
-from hipgauge.render.report import Block, Cell, Interval, IntervalChart, Paragraph, Report, Table, Tone
+from hipgauge.render.report import (
+    Block,
+    Cell,
+    Interval,
+    IntervalChart,
+    Paragraph,
+    Report,
+    Sample,
+    Table,
+    Tone,
+)
 from hipgauge.reports import fleet
 from hipgauge.reports.cases import row_case
 from hipgauge.reports.differences import describe, in_words
 from hipgauge.reports.findings import Group, evidence_block, finding_blocks, finding_documents, groups
+from hipgauge.reports.hosts import by_host
+from hipgauge.reports.samples import row_samples
 from hipgauge.reports.why import flat_work, why, with_work_document, work_cell
+from hipgauge.reports.workload import with_workload
 from hipgauge.verdict import Row, Verdict, conclude
+from hipgauge.workload import Profile, cost_of
 
 _BRIEF = 15
 _WORST_NODES = 5
+_DECISION_TONES = {Decision.GO: Tone.GOOD, Decision.NO_GO: Tone.BAD, Decision.CANNOT_TELL: Tone.UNSURE}
 
 
 def upgrade_report(
@@ -29,6 +47,7 @@ def upgrade_report(
     problems: Sequence[Problem],
     warnings: Sequence[str],
     blind_share: float,
+    profile: Profile | None = None,
 ) -> Report:
     nodes = [change for upgrade in upgrades for change in upgrade.nodes]
     problems = [*problems, *(problem for upgrade in upgrades for problem in upgrade.problems)]
@@ -37,8 +56,12 @@ def upgrade_report(
     counts, odd = Counter(row.verdict for row in judged), [change for change in nodes if change.slow]
     doubts = conclude(judged, blind_share=blind_share).doubts
     conclusion = fleet.conclude_fleet(bool(counts[Verdict.REGRESSED] or odd), problems, doubts)
+    decision = decide(upgrades, problems, doubts)
+    sound = [
+        pair for upgrade in upgrades for pair in upgrade.pairs if pair.after.path not in upgrade.set_aside
+    ]
     found = (
-        f"Across {units.count(len(nodes), 'GPU')}, {counts[Verdict.REGRESSED]} of "
+        f"Across {_extent(sound)}, {counts[Verdict.REGRESSED]} of "
         f"{units.count(len(judged), 'benchmark')} slowed down and {counts[Verdict.IMPROVED]} sped up"
     ) + (f"; {units.count(len(odd), 'GPU')} fared far worse than the rest" if odd else "")
     cases = [
@@ -46,9 +69,9 @@ def upgrade_report(
         for device, row in rows
         if not is_host_control(row.name)
     ]
-    return Report(
+    report = Report(
         "hipgauge fleet: upgrade",
-        fleet.headline(found, conclusion),
+        "",
         [
             *(block for upgrade in upgrades for block in _upgrade_blocks(upgrade)),
             *fleet.problem_table(problems),
@@ -56,6 +79,8 @@ def upgrade_report(
         [*warnings, *(warning for upgrade in upgrades for warning in _warnings(upgrade))],
         data={
             "verdict": conclusion.word,
+            "sign_off": decision,
+            "set_aside": sorted(path for upgrade in upgrades for path in upgrade.set_aside),
             "upgrade": [
                 {"device": upgrade.device, "field": key, "before": old, "after": new, "gpus": count}
                 for upgrade in upgrades
@@ -76,7 +101,56 @@ def upgrade_report(
         exit_code=conclusion.exit_code,
         notices=fleet.notices([change.node for change in nodes]),
         origins=[fleet.origin(side.folder, side.nodes) for side in sides],
+        headline_tone=_DECISION_TONES[decision],
+        samples=[
+            *(
+                Sample(
+                    "sign_off",
+                    "1 for the decision, and 0 for the others.",
+                    {"decision": one},
+                    one is decision,
+                )
+                for one in Decision
+            ),
+            *(
+                sample
+                for upgrade in upgrades
+                for sample in row_samples(_typical(upgrade), device=upgrade.device)
+            ),
+        ],
     )
+    if profile and upgrades:
+        report = with_workload(report, {one.device: cost_of(profile, _shifts(one)) for one in upgrades})
+    said = f"{_lead(decision, upgrades)}: {fleet.headline(found, conclusion)} {report.headline}"
+    signs = {change.node.path: "fared far worse than the rest" for change in odd}
+    return by_host(replace(report, headline=said.rstrip()), sides[1].nodes, signs, problems, sides[0].nodes)
+
+
+def _lead(decision: Decision, upgrades: Sequence[Upgrade]) -> str:
+    sick = (
+        pair.after for upgrade in upgrades for pair in upgrade.pairs if pair.after.path in upgrade.set_aside
+    )
+    names = units.listed(list(dict.fromkeys(node.host or str(node.path) for node in sick)))
+    return decision.upper() + f", but look at {names}" * bool(names and decision is Decision.GO)
+
+
+def _extent(pairs: Sequence[RunPair]) -> str:
+    hosts = {pair.after.host for pair in pairs}
+    return units.count(len(pairs), "GPU") + f" of {units.count(len(hosts), 'node')}" * bool(
+        hosts and all(hosts)
+    )
+
+
+def _typical(upgrade: Upgrade) -> list[FleetRow]:
+    """One row for each benchmark. A tail speaks for it only if it regressed."""
+    rows = sorted(upgrade.rows, key=lambda row: (row.verdict is Verdict.REGRESSED, row.key.metric != TAIL))
+    return list({row.name: row for row in rows if not is_host_control(row.name)}.values())
+
+
+def _shifts(upgrade: Upgrade) -> Iterator[tuple[str, float, float, float, float]]:
+    for row in upgrade.rows:
+        if row.key.metric.name in ("p50", "real_time") and row.old and row.change is not None:
+            yield row.name, row.old, row.change, row.low or 0, row.high or 0
 
 
 def _warnings(upgrade: Upgrade) -> Iterator[str]:
@@ -92,10 +166,17 @@ def _groups(upgrade: Upgrade) -> list[Group]:
 
 
 def _upgrade_blocks(upgrade: Upgrade) -> Iterator[Block]:
-    said = (in_words(pair.differences, pair.before.context, pair.after.context) for pair in upgrade.pairs)
-    tally = Counter(describe({what: values}) for own in said for what, values in own.items())
-    changes = [f"{text} on {units.count(count, 'GPU')}" for text, count in tally.most_common(_BRIEF)]
+    reached = defaultdict(list)
+    for pair in upgrade.pairs:
+        for what, values in in_words(pair.differences, pair.before.context, pair.after.context).items():
+            reached[describe({what: values})].append(pair)
+    commonest = sorted(reached, key=lambda text: -len(reached[text]))[:_BRIEF]
+    changes = [f"{text} on {_extent(reached[text])}" for text in commonest]
     yield Paragraph(f"{upgrade.device}: {'; '.join(changes) or 'no recorded change of set-up'}.")
+    if sick := [pair for pair in upgrade.pairs if pair.after.path in upgrade.set_aside]:
+        yield Paragraph(
+            f"The fleet's figures leave out {_extent(sick)}, which fared far worse than the rest."
+        )
     unusual = (row for row in upgrade.rows if not row.key.metric.only_disturbed_upward)
     spelled = {row.name: f"{_amount(row)} {row.key.metric.name}" for row in unusual}
     yield from finding_blocks(_groups(upgrade), spelled)

@@ -11,6 +11,7 @@ import numpy as np
 from hipgauge.figures.summary import TAIL, Key
 from hipgauge.history import Entry
 from hipgauge.metric import as_change
+from hipgauge.model import Run
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.change_search import has_room
 from hipgauge.stats.constants import MIN_RUNS, SUSPECT_CHANCE
@@ -81,6 +82,8 @@ class Trend:
     drifts: Sequence[LevelChange]
     suspects: Sequence[LevelChange]
     gaps: Sequence[Gap]
+    latest_run: Run | None = None
+    """What the limits include of it, unless its files are lost."""
 
     @property
     def open_slowdowns(self) -> list[LevelChange]:
@@ -116,7 +119,11 @@ def analyse(timeline: Timeline, limits: Limits, tracks: Sequence[Track] | None =
     )
     recent = [run for run in timeline.gpu_software_changes if run >= len(timeline.entries) - _SUSPECT_RUNS]
     suspects = [one for track in tracks for run in recent[-1:] if (one := _suspect(track, run))]
-    return Trend(timeline, tracks, steps, drifts, _ranked(suspects), find_gaps(timeline, limits))
+    latest = timeline.load(timeline.entries[-1].id)
+    latest = latest and latest.only(set(filter(limits.includes, latest.names)))
+    return Trend(
+        timeline, tracks, steps, drifts, _ranked(suspects), find_gaps(timeline, latest, limits), latest
+    )
 
 
 def _offset(findings: Sequence[LevelChange]) -> list[LevelChange]:

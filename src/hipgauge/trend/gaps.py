@@ -32,10 +32,8 @@ class Gap(NamedTuple):
     """What the run itself says, of the first of them."""
 
 
-def find_gaps(timeline: Timeline, limits: Limits) -> list[Gap]:
+def find_gaps(timeline: Timeline, run: Run | None, limits: Limits) -> list[Gap]:
     latest, grid = timeline.entries[-1], timeline.grid
-    run = timeline.load(latest.id)
-    run = run and run.only(set(filter(limits.includes, run.names)))
     short = shortfalls(run) if run else [""] * (not latest.whole)
     gaps = [Gap(GapCause.NOT_WHOLE, (), cause) for cause in short[:1]]
 

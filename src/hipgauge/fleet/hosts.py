@@ -1,0 +1,32 @@
+"""Which host a run is from. Operators drain nodes, not GPUs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from hipgauge.fleet.nodes import Node
+from hipgauge.read.node import gpu_index
+
+
+class Hosts:
+    """An unreadable run has its siblings' host, or its folder's name if folders are named for hosts."""
+
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        named = [node for node in nodes if node.host]
+        self._by_path = {_node_folder(node.path): node.host for node in named}
+        self._by_path |= {node.path: node.host for node in named}
+        self._folders_tell = all(short_name(_node_folder(n.path).name) == short_name(n.host) for n in named)
+        self._folders_tell &= bool(named)
+
+    def of(self, path: Path) -> str:
+        """Empty if nothing says."""
+        folder = _node_folder(path)
+        return self._by_path.get(path) or self._by_path.get(folder) or folder.name * self._folders_tell
+
+
+def short_name(host: str) -> str:
+    """As `hostname -s` gives it, which is what Slurm calls a node unless it is told otherwise."""
+    return host if host.replace(".", "").isdecimal() else host.partition(".")[0]
+
+
+def _node_folder(path: Path) -> Path:
+    return path if gpu_index(path) is None else path.parent
