@@ -9,6 +9,7 @@
 # With HIPGAUGE_BUILD and HIPGAUGE_LIBDIR (see runtime.sh), it builds the checkout's runtime and measures that.
 # Without them it measures the installed one.
 # Optional: HIPGAUGE_BASELINE, a baseline or a folder of them (default: baselines), and HIPGAUGE_POLICY.
+# With HIPGAUGE_ONLY_NEW=1, a slowdown in the history fails only the night on which it first shows.
 #
 # Exits 1 if the gate is red or a slowdown in the history is still open, else as the first step that failed.
 set -uo pipefail
@@ -40,13 +41,17 @@ trap 'rm -rf "$run"' EXIT
 hipgauge run -o "$run" --check "${runtime[@]}" "${baseline[@]}" "${policy[@]}" --output "$report" "$@"
 gate=$?
 
-stored=0
-if compgen -G "$run/process-*.json" >/dev/null; then
-    hipgauge history add "$run" --db "$history" "${tags[@]}" --verdict $((gate > 1 ? 3 : gate)) || {
+stored=0 since=()
+if compgen -G "$run/process-*.json*" >/dev/null; then
+    added=$(hipgauge history add "$run" --db "$history" "${tags[@]}" --verdict $((gate > 1 ? 3 : gate))) || {
         stored=$?
         trap - EXIT
         echo "The run is not in the history. It is kept in $run" >&2
     }
+    echo "$added"
+    if [[ -n ${HIPGAUGE_ONLY_NEW:-} && $added =~ added\ as\ run\ ([0-9]+)$ ]] && ((BASH_REMATCH[1] > 1)); then
+        since=(--since $((BASH_REMATCH[1] - 1)))
+    fi
 fi
 
 # The run's folder goes when this script ends, so a command that names it will not work.
@@ -56,6 +61,10 @@ fi
 
 hipgauge trend --db "$history" "${policy[@]}" --check --output "$site/index.html"
 trend=$?
+if ((${#since[@]})) && ((trend == 1)); then
+    hipgauge trend --db "$history" "${policy[@]}" --check "${since[@]}"
+    trend=$?
+fi
 
 ((gate == 1 || trend == 1)) && exit 1
 exit $((gate ? gate : stored ? stored : trend))

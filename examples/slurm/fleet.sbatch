@@ -25,7 +25,7 @@ done
 # One sick node must not end the others' tasks.
 # shellcheck disable=SC2016 # each task expands its own node's name
 srun --label --no-kill --kill-on-bad-exit=0 --wait=0 \
-    bash -c 'hipgauge run --all-devices -o "$0/$SLURMD_NODENAME" "$@"' "$folder" "$@"
+    bash -c 'hipgauge run --all-devices --gzip -o "$0/$SLURMD_NODENAME" "$@"' "$folder" "$@"
 measured=$?
 
 if [ -n "${BEFORE:-}" ]; then

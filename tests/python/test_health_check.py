@@ -51,6 +51,14 @@ def test_a_sick_part_is_named_in_one_line(check, tmp_path, slower, sign):
     assert json.loads(check(sick, "--format", "json").out)["signs"] == [sign]
 
 
+def test_one_disturbed_process_is_outvoted(check, tmp_path):
+    run, disturbed = machine(tmp_path / "a"), machine(tmp_path / "b", {H2D: 3})
+    (disturbed / "process-1.json").replace(run / "process-1.json")
+    assert check(run).code == 0
+    (disturbed / "process-2.json").replace(run / "process-2.json")
+    assert check(run).code == 1
+
+
 def test_a_throttled_gpu_fails_at_full_speed(check, tmp_path):
     after = {"health_after": {"health.throttle_reasons": "hardware_thermal"}}
     hot = machine(tmp_path / "hot", hipgauge=after)

@@ -101,6 +101,7 @@ def upgrade_report(
         exit_code=conclusion.exit_code,
         notices=fleet.notices([change.node for change in nodes]),
         origins=[fleet.origin(side.folder, side.nodes) for side in sides],
+        labels={"command": "fleet-upgrade"},  # node_exporter drops a series that a survey's file has too
         headline_tone=_DECISION_TONES[decision],
         samples=[
             *(

@@ -38,7 +38,8 @@ def news(now: Trend, then: Trend | None) -> Trend:
         """Such as by a step on top of a drift that was known."""
         old, new = ([o for o in t.open_slowdowns if o.key == one.key] for t in (then, now))
         noise = max(tolerances[one.key], *(other.size.margin for other in (*old, *new)))
-        return bool(old) and sum(o.size.value for o in new) - sum(o.size.value for o in old) > 2 * noise
+        growth = sum(other.size.value for other in new) - sum(other.size.value for other in old)
+        return bool(old) and growth > 2 * noise and one.last == max(other.last for other in new)
 
     def unheard(changes: Iterable[LevelChange]) -> list[LevelChange]:
         return [
