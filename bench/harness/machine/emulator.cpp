@@ -20,12 +20,18 @@ struct Gap {
   bool (*applies)() = [] { return true; };
 };
 
-bool uses_dma() {
-  const char* setting = std::getenv("HSA_ENABLE_SDMA");  // NOLINT(concurrency-mt-unsafe): nothing sets it
-  return setting == nullptr || std::string_view(setting) != "0";
+bool turned_off(const char* variable) {
+  const char* setting = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): nothing sets it
+  return setting != nullptr && std::string_view(setting) == "0";
 }
 
-bool pools_map_memory() { return runtime_switch("DEBUG_HIP_MEM_POOL_VMHEAP").value_or(false); }
+bool uses_dma() { return !turned_off("HSA_ENABLE_SDMA"); }
+
+/// In a child the runtime has not started yet, so its switch still holds the default.
+bool pools_map_memory() {
+  constexpr const char* name = "DEBUG_HIP_MEM_POOL_VMHEAP";
+  return !turned_off(name) && runtime_switch(name).value_or(false);
+}
 
 const std::array gaps{
     Gap{R"(^mem(cpy|ory/memset)/.*bytes:(\d{8,}|[2-9]\d{6})\b)",
@@ -36,7 +42,11 @@ const std::array gaps{
         "the emulator cannot map a pool's memory: set DEBUG_HIP_MEM_POOL_VMHEAP=0", pools_map_memory},
     Gap{"/on_device/|/device_gap|/busy_latency/|/beside_kernel/",
         "it needs the device's clock, which the emulator does not tie to time"},
-    Gap{"/call:cooperative|/host_threads:", "it stalls the emulator"},
+    Gap{R"(^memcpy/.*/enqueue/bytes:\d{5})", "the emulator is too slow for batches of such copies"},
+    Gap{R"(/blocks:\d{4})", "the emulator is too slow to run 1000 blocks or more"},
+    Gap{"^memory/(virtual|ipc)/|^graph/.*/shape:alloc",
+        "the emulator cannot map virtual memory, or share memory between processes"},
+    Gap{"/call:cooperative|/host_threads:|^memcpy/(h2d|d2h)/.*/rows:512", "it stalls the emulator"},
 };
 
 }  // namespace
