@@ -9,6 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from nights import night, store
 from support import ROOT, hipgauge, sim_bench
 
 EXAMPLES = ROOT / "examples"
@@ -66,6 +67,14 @@ def test_nightly_stores_and_publishes_whatever_the_gate_says(nightly, tmp_path):
 
     assert nightly("gate.md", HIPGAUGE_SIM_DEVICES="0").returncode == 3
     assert len(verdicts(db)) == 3 and not (tmp_path / "gate.md").exists()
+
+
+def test_nightly_can_be_told_to_fail_only_on_what_is_new(nightly, tmp_path):
+    store(tmp_path / "history.db", [night(day, scale={"event/*": 1.5 ** (day > 5)}) for day in range(12)])
+    assert nightly("gate.md").returncode == 1
+    quiet = nightly("gate.md", HIPGAUGE_ONLY_NEW="1")
+    assert quiet.returncode == 3  # it has no baseline
+    assert "No new slowdown since run 13" in quiet.stdout
 
 
 def test_nightly_keeps_a_run_that_it_could_not_store(nightly, tmp_path):

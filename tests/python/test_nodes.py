@@ -170,3 +170,14 @@ def test_the_sign_off_says_what_changed_why_and_what_it_costs(tmp_path):
         for fact in ("NO-GO: ", "200 on 6 GPUs of 3 nodes", "hip::validate", "This workload would spend"):
             assert fact in page
     assert hipgauge("fleet", tmp_path / "new", *words[-2:]).code == 2
+
+
+def test_a_large_baseline_is_read_side_by_side_and_still_finds_its_wild_run(tmp_path):
+    noise = {"run_noise": 0.01, "process_noise": 0.01, "processes": 3, "repetitions": 1}
+    runs = [write_run(tmp_path / f"r{n}", make_run(n, host=1 + 4 * (n == 27), **noise)) for n in range(45)]
+    assert hipgauge("baseline", *runs, "-o", tmp_path / "b.json").code == 0
+    learned = json.loads((tmp_path / "b.json").read_text())["runs"]
+    assert [place for place, run in enumerate(learned) if run.get("wild")] == [27]
+    (runs[30] / "process-1.json").write_text("no JSON")
+    result = hipgauge("baseline", *runs, "-o", tmp_path / "c.json")
+    assert (result.code, "r30" in result.err) == (2, True)

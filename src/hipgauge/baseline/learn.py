@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from hipgauge.baseline.digest import digest_of
 from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, controls_of, rate_per_row, sample_of
@@ -20,12 +21,29 @@ from hipgauge.stats.wild import find_wild
 Warn = Callable[[str], object]
 
 
+class Lesson(NamedTuple):
+    """What one run teaches. Working it out is the slow part, and needs no other run."""
+
+    run: Run
+    digest: str
+    figures: Mapping[str, Mapping[str, Figure]]
+
+    @classmethod
+    def of(cls, run: Run, names: Collection[str] | None = None) -> "Lesson":
+        figures = _all_figures(run, run.names if names is None else names)
+        return cls(replace(run), digest_of(run), figures)  # the copy has no caches, which cannot be pickled
+
+
 def learn(runs: Sequence[Run], warn: Warn, start: Baseline | None = None) -> Baseline:
     """A baseline of these runs, on top of those in `start`. Their order does not matter."""
+    return learn_lessons(list(map(Lesson.of, runs)), warn, start)
+
+
+def learn_lessons(lessons: Sequence[Lesson], warn: Warn, start: Baseline | None = None) -> Baseline:
     baseline = start or Baseline()
-    for run in sorted(runs, key=lambda run: (run.context.get("date", ""), str(run.path))):
-        if _admits(baseline, run, warn):
-            baseline = _with_run(baseline, run, run.names)
+    for lesson in sorted(lessons, key=lambda one: (one.run.context.get("date", ""), str(one.run.path))):
+        if _admits(baseline, lesson, warn):
+            baseline = _with_run(baseline, lesson)
     return _mark_wild(baseline)
 
 
@@ -46,7 +64,9 @@ def accept(
         baseline = _without_figures(baseline, run, chosen)
         _check(baseline, run)
         names = chosen | set(filter(is_control, run.benchmarks))
-        baseline = _with_run(_without_outdated_controls(baseline, run), run, names, pending, reason)
+        baseline = _with_run(
+            _without_outdated_controls(baseline, run), Lesson.of(run, names), pending, reason
+        )
         pending -= {name for name in pending if is_measured(run, name)}
     gone = {name for name in chosen if all(_vanished(run, name) for run in runs)}
     if untouched := sorted(pending - gone):
@@ -86,9 +106,9 @@ def _check(baseline: Baseline, run: Run) -> None:
         )
 
 
-def _admits(baseline: Baseline, run: Run, warn: Warn) -> bool:
+def _admits(baseline: Baseline, lesson: Lesson, warn: Warn) -> bool:
+    run, digest, _ = lesson
     _check(baseline, run)
-    digest = digest_of(run)
     if twin := next((source for source in baseline.sources if source.digest == digest), None):
         warn(f"{run.path} is in the baseline already, as {twin.name}, and counts once")
         return False
@@ -122,12 +142,12 @@ def _without_outdated_controls(baseline: Baseline, run: Run) -> Baseline:
 
 
 def _with_run(
-    baseline: Baseline, run: Run, names: Collection[str], stepped: Collection[str] = (), reason: str = ""
+    baseline: Baseline, lesson: Lesson, stepped: Collection[str] = (), reason: str = ""
 ) -> Baseline:
-    index, entries = len(baseline.sources), dict(baseline.entries)
+    run, index, entries = lesson.run, len(baseline.sources), dict(baseline.entries)
     # hipgauge's own benchmarks have no settings that could change.
     settings, default = settings_of(run), None if "hipgauge_version" in run.context else ""
-    for name, figures in _all_figures(run, names).items():
+    for name, figures in lesson.figures.items():
         measurement = run.worst(name)
         entry = entries.get(name, Learned({}, measurement.revision))
         if entry.revision != measurement.revision and name not in stepped:
@@ -145,7 +165,7 @@ def _with_run(
         entries[name] = Learned(kept, measurement.revision, gate_p99, entry.steps + step, entry.wild, given)
     context = stable_fields(run.context, placement=True)
     date, processes = run.context.get("date", ""), len(run.parts[0].processes)
-    source = Source(str(run.path), digest_of(run), date, processes, context, reason=reason)
+    source = Source(str(run.path), lesson.digest, date, processes, context, reason=reason)
     return replace(baseline, sources=(*baseline.sources, source), entries=entries)
 
 

@@ -15,7 +15,7 @@ from hipgauge.baseline import (
     is_baseline_file,
     load_baseline,
 )
-from hipgauge.baseline.learn import Warn, accept, learn
+from hipgauge.baseline.learn import Lesson, Warn, accept, learn_lessons
 from hipgauge.baseline.load import NewerFormatError
 from hipgauge.baseline.save import save_baseline
 from hipgauge.commands import Streams
@@ -25,7 +25,8 @@ from hipgauge.figures import health
 from hipgauge.files import one_writer, real_path
 from hipgauge.fingerprint import device_of
 from hipgauge.model import Run
-from hipgauge.read.node import load_all
+from hipgauge.read import load_run
+from hipgauge.read.node import read_all
 from hipgauge.read.rows import plain
 from hipgauge.render.report import Report
 from hipgauge.reports.baseline import baseline_report
@@ -57,26 +58,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace, streams: Streams) -> int:
     if args.reason is not None and not args.accept:
         raise InputError("--reason says why a change is accepted: give --accept PATTERN too")
-    runs = _runs(args)
-    path = _destination(args.file, runs[0])
+    lessons = _lessons(args)
+    path = _destination(args.file, lessons[0].run)
     if args.output and real_path(args.output) == real_path(path):
         raise InputError(f"{args.output}: --output would replace the baseline: choose another file")
     with one_writer(path):
-        report = _update(path, runs, args)
+        report = _update(path, lessons, args)
     return emit(report, args, streams)
 
 
-def _update(path: Path, runs: list[Run], args: argparse.Namespace) -> Report:
+def _update(path: Path, lessons: list[Lesson], args: argparse.Namespace) -> Report:
+    runs = [lesson.run for lesson in lessons]
     warnings = [f"{run.path}: {warning}" for run in runs for warning in health.warnings(run)]
     warnings += [warning for run in runs for warning in run.warnings]
     if not (args.add or args.accept):
-        old, new = _replaced(path, warnings.append), learn(runs, warnings.append)
+        old, new = _replaced(path, warnings.append), learn_lessons(lessons, warnings.append)
     else:
         old = load_baseline(path) if path.exists() else None
         if old is None and args.file is None and (old := _in_use(runs[0])):
             warnings.append(f"this builds on {old.path}: in this folder, check now prefers {path}")
         if args.add:
-            new = learn(runs, warnings.append, old)
+            new = learn_lessons(lessons, warnings.append, old)
         elif old:
             new = accept(old, runs, args.accept, warnings.append, plain(args.reason or ""))
         else:
@@ -88,19 +90,23 @@ def _update(path: Path, runs: list[Run], args: argparse.Namespace) -> Report:
     return report
 
 
-def _runs(args: argparse.Namespace) -> list[Run]:
-    runs = load_all(args.runs)
+def _lesson(path: Path) -> Lesson:
+    return Lesson.of(load_run(path))
+
+
+def _lessons(args: argparse.Namespace) -> list[Lesson]:
+    lessons = read_all(args.runs, _lesson)
     if args.db is not None:
         from hipgauge.history import recent_runs
 
         if args.last is not None and args.last < 1:
             raise InputError("--last must be 1 or more")
-        runs += recent_runs(args.db, args.last or 10, args.device)
+        lessons += map(Lesson.of, recent_runs(args.db, args.last or 10, args.device))
     elif args.last is not None or args.device is not None:
         raise InputError("--last and --device choose runs from a history: give --db FILE")
-    if not runs:
+    if not lessons:
         raise InputError("give one or more runs, or --db FILE")
-    return runs
+    return lessons
 
 
 def _in_use(run: Run) -> Baseline | None:

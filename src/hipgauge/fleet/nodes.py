@@ -1,9 +1,7 @@
 """Finding a fleet's runs, and reading them in parallel. Only their summaries are kept."""
 
-import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -20,12 +18,11 @@ from hipgauge.model import Plan, Run, Status
 from hipgauge.policy.limits import Limits
 from hipgauge.read import MANIFEST, load_run, process_files
 from hipgauge.read.node import absent_gpus, gpu_index
+from hipgauge.read.parallel import read_each
 from hipgauge.read.process import NotResultsError
 from hipgauge.read.run import WORK, natural_order
 from hipgauge.stats.constants import CLEARLY_BEYOND
 
-_MOST_WORKERS = 16
-_RUNS_PER_WORKER = 8  # starting one is not worth it for fewer
 _DEEPEST = 6
 
 
@@ -92,7 +89,7 @@ def read_nodes(roots: Iterable[Path], limits: Limits, *, loose_files: bool = Fal
         path for root in roots for path in _find_runs(root, passed_over, loose_files=loose_files)
     )
     nodes, problems = [], []
-    for one in _read_all(list(paths), limits):
+    for one in read_each(partial(_read, limits=limits), list(paths)):
         if isinstance(one, Node):
             nodes.append(one)
         elif one.cause == "no results" and one.path not in roots:  # such as an earlier report
@@ -156,19 +153,6 @@ def by_product(nodes: Sequence[Node]) -> dict[str, list[Node]]:
     for node, kind in zip(nodes, fingerprint.kinds(node.context for node in nodes), strict=True):
         groups[kind].append(node)
     return dict(sorted(groups.items()))
-
-
-def _read_all(paths: Sequence[Path], limits: Limits) -> Iterator[Node | Problem]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(cores, len(paths) // _RUNS_PER_WORKER, _MOST_WORKERS)
-    if workers < 2:
-        yield from map(partial(_read, limits=limits), paths)
-        return
-    pool = ProcessPoolExecutor(workers)
-    try:
-        yield from pool.map(partial(_read, limits=limits), paths)
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _read(path: Path, limits: Limits) -> Node | Problem:

@@ -50,15 +50,21 @@ def group(rows: Sequence[RawRow], path: Path) -> Grouping:
     return found
 
 
+def _is_one_registration(variants: dict[str, _ByStatistic]) -> bool:
+    for statistic in ("", "median", "mean"):
+        rows = [row for statistics in variants.values() for row in statistics.get(statistic, ())]
+        if len(rows) > 1:
+            given = [row.get("family_index") for row in rows]
+            if given.count(given[0]) < len(given) and len(set(map(family_of, rows)) - {None}) > 1:
+                return False
+    return True
+
+
 def _benchmarks(
     identity: str, variants: dict[str, _ByStatistic], warnings: list[str]
 ) -> Iterator[tuple[str, str, _ByStatistic]]:
     """Each key, name and rows. Separate registrations keep their run settings, or else are numbered."""
-    families: dict[str, set[int | None]] = defaultdict(set)
-    for statistics in variants.values():
-        for statistic in statistics.keys() & {"", "median", "mean"}:
-            families[statistic].update(map(family_of, statistics[statistic]))
-    if all(len(found - {None}) < 2 for found in families.values()):
+    if _is_one_registration(variants):
         yield from ((identity, name, statistics) for name, statistics in variants.items())
         return
     for name, statistics in variants.items():

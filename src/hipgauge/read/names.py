@@ -35,7 +35,7 @@ def family_of(row: RawRow) -> int | None:
 
 def classify(rows: Sequence[RawRow]) -> Iterator[tuple[str, str, RawRow]]:
     """Each row's benchmark and statistic, which is empty for a repetition. Complexity fits are dropped."""
-    names = {row["name"] for row in rows}
+    names = set[str]()
     summarised: tuple[str, object] | None = None
     for row in rows:
         kind = row.get("run_type")
@@ -45,6 +45,7 @@ def classify(rows: Sequence[RawRow]) -> Iterator[tuple[str, str, RawRow]]:
         if kind == "aggregate":
             name, statistic = _marked(row)
         else:
+            names = names or {one["name"] for one in rows}
             name, statistic = _unmarked(row, names, summarised)
         summarised = (name, row.get("iterations")) if statistic else None
         if statistic not in _COMPLEXITY:

@@ -2,13 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from hipgauge.errors import CannotVouchError, HipgaugeError, InputError
 from hipgauge.fingerprint import Context
 from hipgauge.model import Run
+from hipgauge.read.parallel import read_each
 from hipgauge.read.run import MANIFEST, load_run, natural_order
+
+R = TypeVar("R", bound=tuple[Run, *tuple[object, ...]])
 
 _GPU_FOLDER = re.compile(r"gpu-(0|[1-9][0-9]{0,2})")
 
@@ -49,16 +54,29 @@ def load_gpus(path: Path) -> Mapping[Path, Run | HipgaugeError]:
             found[folder] = error
     if path not in found:
         for folder in absent_gpus(path, (run.context for run in found.values() if isinstance(run, Run))):
-            found[folder] = CannotVouchError(f"{folder}: this GPU's run is missing")
+            found[folder] = _missing(folder)
     return dict(sorted(found.items(), key=lambda item: natural_order(item[0].name)))
 
 
-def load_all(paths: Iterable[Path]) -> list[Run]:
-    """These runs, and those of these nodes, of which none may be missing."""
-    runs = []
-    for path in paths:
-        for found in load_gpus(path).values():
-            if not isinstance(found, Run):
-                raise found
-            runs.append(found)
-    return runs
+def load_all(paths: Sequence[Path]) -> list[Run]:
+    return [run for (run,) in read_all(paths, _load)]
+
+
+def read_all(paths: Sequence[Path], read: Callable[[Path], R]) -> list[R]:
+    """What `read` makes of these runs, and those of these nodes, of which none may be missing."""
+    folders = {path: gpu_folders(path) for path in paths}
+    runs = [run for path in paths for run in folders[path] or [path]]
+    found = list(read_each(read, runs))
+    contexts = {path: one[0].context for path, one in zip(runs, found, strict=True)}
+    for node, gpus in folders.items():
+        if absent := absent_gpus(node, (contexts[gpu] for gpu in gpus)):
+            raise _missing(absent[0])
+    return found
+
+
+def _load(path: Path) -> tuple[Run]:
+    return (replace(load_run(path)),)
+
+
+def _missing(folder: Path) -> CannotVouchError:
+    return CannotVouchError(f"{folder}: this GPU's run is missing")

@@ -118,10 +118,10 @@ def _rows(document: Any, path: Path) -> Sequence[RawRow]:
         raise NotResultsError(f'{path}: not Google Benchmark\'s results: there is no "benchmarks" list')
     if "warnings" in document and not any(isinstance(row, dict) and "real_time" in row for row in rows):
         raise NotResultsError(f"{path}: this is a report, not a run")
-    for number, row in enumerate(rows, 1):
-        if type(row) is not dict or type(row.get("name")) is not str or not row["name"]:
-            raise InputError(f'{path}: entry {number} of "benchmarks" has no name')
-    require_within(max((len(row["name"]) for row in rows), default=0), MAX_NAME, "characters in a name", path)
+    lengths = [len(name) if type(row) is dict and type(name := row.get("name")) is str else 0 for row in rows]
+    if 0 in lengths:
+        raise InputError(f'{path}: entry {lengths.index(0) + 1} of "benchmarks" has no name')
+    require_within(max(lengths, default=0), MAX_NAME, "characters in a name", path)
     return rows
 
 

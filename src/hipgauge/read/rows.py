@@ -76,8 +76,8 @@ def _counted(rows: Sequence[RawRow], keys: set[str]) -> Measurement:
 def _numbers(rows: Sequence[RawRow], key: str) -> list[float]:
     """One field of every row, with NaN where it is absent or no number."""
     try:
-        return [float(row.get(key, math.nan)) for row in rows]
-    except (TypeError, ValueError, OverflowError):
+        return [float(row[key]) for row in rows]
+    except (KeyError, TypeError, ValueError, OverflowError):
         return [_number(row.get(key)) for row in rows]
 
 

@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from hipgauge.stats.arrays import Floats
+from hipgauge.stats.arrays import Floats, Indices
 from hipgauge.stats.bands import Observations, fit, set_against
 from hipgauge.stats.constants import WILD_BANDS, WILD_SHARE, WILD_SHIFT, WILD_SPREADS
 from hipgauge.stats.variances import sigmas
 
 FEWEST_RUNS = 3
+_MOST_FITS = 20
+"""Beyond so many runs, a few are left out of each fit together. The rest predict as well."""
 
 
 def find_wild(sample: Observations, rate: float, floor: float) -> tuple[int | None, NDArray[np.bool_]]:
@@ -32,7 +34,7 @@ def _current(sample: Observations) -> Floats:
     return np.where(current & (current.sum(axis=1, keepdims=True) >= FEWEST_RUNS), sample.levels, np.nan)
 
 
-def _without(sample: Observations, run: int) -> Observations:
+def _without(sample: Observations, run: int | Indices) -> Observations:
     return replace(
         sample,
         levels=np.delete(sample.levels, run, axis=1),
@@ -47,19 +49,20 @@ def _bands_out(sample: Observations, rate: float, floor: float) -> Floats:
     """How far each level lies from what the other runs predict, in bands."""
     levels = _current(sample)
     excess = np.zeros(levels.shape)
-    for run in range(levels.shape[1]):
-        if (rows := np.flatnonzero(np.isfinite(levels[:, run]))).size:
-            fitted = fit(_without(sample.take(rows), run))
-            evidence = set_against(
-                fitted,
-                levels[rows, run],
-                sample.errors[rows, run],
-                sample.scatter[rows, run],
-                sample.controls[run],
-            )
-            width = np.maximum(evidence.width(sigmas(fitted.dof, rate)), floor)
-            excess[rows, run] = (
-                np.clip(np.maximum(evidence.moves(1), evidence.moves(-1)), 0, np.abs(evidence.raw)) / width
+    seen = np.isfinite(levels)
+    for first in range(min(levels.shape[1], _MOST_FITS)):
+        runs = np.arange(first, levels.shape[1], _MOST_FITS)
+        predictable = np.delete(seen, runs, axis=1).sum(axis=1) >= FEWEST_RUNS - 1
+        if not (rows := np.flatnonzero(seen[:, runs].any(axis=1) & predictable)).size:
+            continue
+        fitted = fit(_without(sample.take(rows), runs))
+        limits = sigmas(fitted.dof, rate)
+        for run in runs:
+            errors, scatter = sample.errors[rows, run], sample.scatter[rows, run]
+            evidence = set_against(fitted, levels[rows, run], errors, scatter, sample.controls[run])
+            moved = np.clip(np.maximum(evidence.moves(1), evidence.moves(-1)), 0, np.abs(evidence.raw))
+            excess[rows, run] = np.where(
+                seen[rows, run], moved / np.maximum(evidence.width(limits), floor), 0
             )
     return excess
 
