@@ -46,7 +46,8 @@ const std::array gaps{
     Gap{R"(/blocks:\d{4})", "the emulator is too slow to run 1000 blocks or more"},
     Gap{"^memory/(virtual|ipc)/|^graph/.*/shape:alloc",
         "the emulator cannot map virtual memory, or share memory between processes"},
-    Gap{"/call:cooperative|/host_threads:|^memcpy/(h2d|d2h)/.*/rows:512", "it stalls the emulator"},
+    Gap{"/call:cooperative|/host_threads:|/alternating/copy:h2d|^memcpy/(h2d|d2h)/.*/rows:512",
+        "it stalls the emulator"},
 };
 
 }  // namespace
