@@ -42,14 +42,14 @@ hipgauge run -o "$run" --check "${runtime[@]}" "${baseline[@]}" "${policy[@]}" -
 gate=$?
 
 stored=0 since=()
-if compgen -G "$run/process-*.json*" >/dev/null; then
+if compgen -G "$run/process-*.json*" >/dev/null || compgen -G "$run/gpu-*/process-*.json*" >/dev/null; then
     added=$(hipgauge history add "$run" --db "$history" "${tags[@]}" --verdict $((gate > 1 ? 3 : gate))) || {
         stored=$?
         trap - EXIT
         echo "The run is not in the history. It is kept in $run" >&2
     }
     echo "$added"
-    if [[ -n ${HIPGAUGE_ONLY_NEW:-} && $added =~ added\ as\ run\ ([0-9]+)$ ]] && ((BASH_REMATCH[1] > 1)); then
+    if [[ -n ${HIPGAUGE_ONLY_NEW:-} && $added =~ added\ as\ run\ ([0-9]+) ]] && ((BASH_REMATCH[1] > 1)); then
         since=(--since $((BASH_REMATCH[1] - 1)))
     fi
 fi
