@@ -26,8 +26,8 @@ class NewerFormatError(InputError):
 
 class _StoredLine(Struct):
     figures: list[Annotated[float, Meta(ge=ZERO, le=LARGEST)] | None]
-    noise: _Fractions | None = None
-    scatter: _Fractions | None = None
+    noise: _Fractions
+    scatter: _Fractions
 
 
 class _StoredEntry(Struct):
@@ -92,7 +92,7 @@ def _entry(entry: _StoredEntry, runs: int, place: str) -> Learned:
 
 def _figures(value: object, runs: int, place: str) -> dict[int, Figure]:
     line = typed(value, _StoredLine, place)
-    noise, scatter = ((None,) * runs if given is None else given for given in (line.noise, line.scatter))
+    noise, scatter = line.noise, line.scatter
     if not len(line.figures) == len(noise) == len(scatter) == runs:
         raise InputError(f"{place}: `figures`, `noise` and `scatter` need a value for each of {runs} runs")
     return {i: Figure(v, noise[i], scatter[i] or 0.0) for i, v in enumerate(line.figures) if v is not None}

@@ -59,11 +59,11 @@ def _entry(entry: Learned, expected: Mapping[str, Expectation | None], runs: int
     metrics = {}
     for metric, figures in entry.metrics.items():
         columns = [figures.get(run) for run in range(runs)]
-        metrics[metric] = _Line(figures=[figure and _short(figure.value) for figure in columns])
-        if any(figure.error is not None for figure in figures.values()):
-            metrics[metric]["noise"] = [figure and figure.error for figure in columns]
-        if any(figure.scatter for figure in figures.values()) or "noise" in metrics[metric]:
-            metrics[metric]["scatter"] = [figure and figure.scatter for figure in columns]
+        metrics[metric] = _Line(
+            figures=[figure and _short(figure.value) for figure in columns],
+            noise=[figure and figure.error for figure in columns],
+            scatter=[figure and figure.scatter for figure in columns],
+        )
         if expectation := expected[metric]:
             metrics[metric].update(
                 band=round(min(expectation.band, LARGEST), 3), centre=_short(expectation.centre)
