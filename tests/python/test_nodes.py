@@ -181,3 +181,10 @@ def test_a_large_baseline_is_read_side_by_side_and_still_finds_its_wild_run(tmp_
     (runs[30] / "process-1.json").write_text("no JSON")
     result = hipgauge("baseline", *runs, "-o", tmp_path / "c.json")
     assert (result.code, "r30" in result.err) == (2, True)
+
+
+def test_many_runs_of_one_gpu_do_not_flood_the_log(tmp_path):
+    for n in range(14):
+        write_node(tmp_path / f"n{n}", n, gpus=1, gpu_uuid="GPU-0")
+    told = said(hipgauge("fleet", tmp_path))
+    assert (told.count("from the same GPU"), "in 3 more runs" in told) == (10, True)

@@ -86,9 +86,10 @@ def reading_warnings(*snapshots: Snapshot) -> Iterator[str]:
     if rest := len(said[_MOST_NAMED:]):
         yield f"{units.count(rest, 'more warning')} from reading the runs: hipgauge show RUN gives them"
     if len(snapshots) == 1:  # in an upgrade, these are problems
-        yield from (
-            f"{one.path} is from the same GPU as {one.facts[0]}" for one in repeats(snapshots[0].nodes)
-        )
+        twins = list(repeats(snapshots[0].nodes))
+        yield from (f"{one.path} is from the same GPU as {one.facts[0]}" for one in twins[:_MOST_NAMED])
+        if rest := len(twins[_MOST_NAMED:]):
+            yield f"an earlier run's GPU is measured again in {units.count(rest, 'more run')}"
 
 
 def comparison_warnings(device: str, nodes: Sequence[Node], counts: Collection[object]) -> Iterator[str]:
