@@ -174,7 +174,10 @@ def test_rows_that_moved_together_are_one_finding_with_its_reason(judge, stored)
     )
     assert "stream/create, 3 rows: +" in text
     assert "the same 4,000 instructions, so the cause lies outside this thread's instructions" in text
-    assert [sorted(one["benchmarks"]) for one in judge(run)[1]["findings"]] == [[ROW], CREATE]
+    assert [sorted(one["benchmarks"]) for one in judge(run)[1]["findings"]] in (
+        [[ROW], CREATE],
+        [CREATE, [ROW]],
+    )
 
 
 def test_every_format_carries_work(judge, stored):

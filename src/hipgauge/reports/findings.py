@@ -33,6 +33,11 @@ class Group:
         return median(changes) if changes else None
 
     @property
+    def weight(self) -> float:
+        """Many rows count for more than one that moved as far."""
+        return _size(self.rows[len(self.rows) // 2]) * math.sqrt(len(self.rows))
+
+    @property
     def why(self) -> str:
         work = [row.work for row in self.rows if row.work]
         return why(work, time_moved=self.change is not None) if work else ""
@@ -54,9 +59,7 @@ def groups(rows: Iterable[Row]) -> list[Group]:
                 members.append([])
             members[-1].append(row)
         found += [Group(first.verdict, some) for some in members]
-    return sorted(
-        found, key=lambda one: (list(Verdict).index(one.verdict), -_size(one.rows[len(one.rows) // 2]))
-    )
+    return sorted(found, key=lambda one: (list(Verdict).index(one.verdict), -one.weight))
 
 
 def finding_blocks(found: Sequence[Group], spelled: dict[str, str]) -> Iterator[Paragraph]:

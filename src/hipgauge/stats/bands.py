@@ -89,14 +89,16 @@ class Evidence:
     own_noise: Floats
     """The part of `noise` that comes from the new run's own scatter."""
     unseen_gain: Floats
-    """How much faster the host is than any seen. A series may have gained up to as much, or nothing."""
+    """How much a series may have gained from a host faster than any seen, and so hide."""
+    fastest_control: Floats
+    """How far beyond any seen it lies. A gain must be far larger, to be the series' own."""
 
     def take(self, rows: Indices) -> "Evidence":
         return Evidence(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def moves(self, direction: int) -> Floats:
         """How far each series is sure to have moved that way, noise aside."""
-        return direction * self.adjusted - (direction < 0) * k.STRANGE_SLOPE * self.unseen_gain
+        return direction * self.adjusted - (direction < 0) * k.STRANGE_SLOPE * self.fastest_control
 
     def without_own_noise(self) -> "Evidence":
         return replace(self, noise=np.sqrt(np.maximum(self.noise**2 - self.own_noise**2, 0)))
@@ -201,6 +203,7 @@ def set_against(
         extrapolated=np.maximum(np.abs(extrapolated), _strangeness(fitted, offset, beyond)),
         own_noise=np.sqrt(disagreement),
         unseen_gain=_greatest_gain(fitted, gains),
+        fastest_control=gains.max(axis=1, initial=0),
     )
 
 
