@@ -90,7 +90,8 @@ constexpr std::array steps{
     Step{"capture", "Capturing a chain of this many kernels from a stream.", time_capture},
     Step{"instantiate", "hipGraphInstantiate.", time_instantiate},
     Step{"upload",
-         "hipGraphUpload of a new executable graph, and hipStreamSynchronize. ROCm uploads nothing here, up to HIP 7.15 at least.",
+         "hipGraphUpload of a new executable graph, and hipStreamSynchronize. ROCm uploads nothing here, up "
+         "to HIP 7.15 at least.",
          time_upload},
     Step{"enqueue", "hipGraphLaunch alone.", time_enqueue},
     Step{"round_trip", "hipGraphLaunch and hipStreamSynchronize.", time_round_trip},
