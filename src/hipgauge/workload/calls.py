@@ -13,7 +13,7 @@ _STARTING_NS = 1e7
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class CallRule:
     kind: str
     """What the report calls such calls."""
     benchmarks: tuple[str, ...]
@@ -24,9 +24,9 @@ class Rule:
     once: bool = False
 
 
-def _rules(kind: str, table: dict[str, str], *, waits: bool = False, size: int = 1) -> dict[str, Rule]:
+def _rules(kind: str, table: dict[str, str], *, waits: bool = False, size: int = 1) -> dict[str, CallRule]:
     return {
-        f"hip{call}": Rule(kind, tuple(benchmarks.split()), waits, size)
+        f"hip{call}": CallRule(kind, tuple(benchmarks.split()), waits, size)
         for calls, benchmarks in table.items()
         for call in calls.split()
     }
@@ -145,7 +145,7 @@ RULES = {
     ),
 }
 
-_START_UP = Rule("start-up calls", ("device/cold/start_up",), once=True)
+_START_UP = CallRule("start-up calls", ("device/cold/start_up",), once=True)
 _COPY = re.compile(r"hipMemcpy(?:([HD])to([HD])|(To|From)Symbol)?(Async|WithStream)?")
 
 _DRIVER_NAMES = {
@@ -173,7 +173,7 @@ def hip_name(name: str) -> str:
     return "hip" + (_DRIVER_NAMES.get(parts[2], parts[2]) if parts[1] == "cu" else parts[2])
 
 
-def rule_for(call: Call, tally: Tally) -> Rule | None:
+def rule_for(call: Call, tally: Tally) -> CallRule | None:
     name = hip_name(call.name)
     if copy := _COPY.fullmatch(name):
         named = f"{copy[1]}2{copy[2]}".lower() if copy[1] else "d2h" if copy[3] == "From" else "h2d"
@@ -183,21 +183,23 @@ def rule_for(call: Call, tally: Tally) -> Rule | None:
     return RULES.get(name)
 
 
-def _copy_rule(call: Call, direction: str, form: str | None) -> Rule:
+def _copy_rule(call: Call, direction: str, form: str | None) -> CallRule:
     """Where the profile is silent, a copy is a small upload: pinned if asynchronous, else pageable."""
     host = call.host_memory or ("pinned" if form == "Async" else "pageable")
     memory, direct = ("device", "device") if direction == "d2d" else (host, "pinned")
-    blocking = Rule("copies", (f"memcpy/{direction}/{memory}/sync/complete/bytes:",), waits=True)
+    blocking = CallRule("copies", (f"memcpy/{direction}/{memory}/sync/complete/bytes:",), waits=True)
     small = (call.size or 0) < _MIB // 4
     if form == "WithStream" and small:
         own = f"memcpy/{direction}/{direct}/with_stream/complete/bytes:"
         return replace(blocking, benchmarks=(own, *blocking.benchmarks))
     if form == "Async" and (memory != "pageable" or small):
-        return Rule("copies", (f"memcpy/{direction}/{memory}/async/enqueue/bytes:",), memory == "pageable")
+        return CallRule(
+            "copies", (f"memcpy/{direction}/{memory}/async/enqueue/bytes:",), memory == "pageable"
+        )
     return blocking  # a large pageable copy is staged by the calling thread, whatever the call
 
 
-def choose(rule: Rule, call: Call, offered: Collection[str]) -> tuple[str, float] | None:
+def choose(rule: CallRule, call: Call, offered: Collection[str]) -> tuple[str, float] | None:
     """The benchmark, and how many of its operations one call amounts to."""
     wanted = max(rule.usual_size if call.size is None else call.size, 1)
     for benchmark in rule.benchmarks:

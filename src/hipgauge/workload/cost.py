@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hipgauge.workload.calls import Rule, choose, hip_name, rule_for
+from hipgauge.workload.calls import CallRule, choose, hip_name, rule_for
 from hipgauge.workload.profile import Profile, Tally
 
 _UNLIKE = 10
 """Where a benchmark's time and its calls' are this many times apart, they do different work."""
 
 
-class Shift(NamedTuple):
+class RowShift(NamedTuple):
     """A benchmark's old time for one operation, and its change with an interval, as fractions."""
 
     benchmark: str
@@ -42,7 +42,7 @@ class Charge:
 
 
 @dataclass(slots=True)
-class Gap:
+class UnpricedCall:
     """A call that the estimate leaves out."""
 
     call: str
@@ -57,7 +57,7 @@ class Cost:
 
     profile: Profile
     charges: Sequence[Charge]
-    gaps: Sequence[Gap]
+    gaps: Sequence[UnpricedCall]
     waiting_ns: float
     """In calls that may mostly wait for the GPU."""
     coverage: float
@@ -85,10 +85,10 @@ class Cost:
 
 
 def cost_of(profile: Profile, rows: Iterable[tuple[str, float, float, float, float]]) -> Cost:
-    """`rows` are `Shift`s, or plain tuples of the same."""
-    shifts = {row[0]: Shift(*row) for row in rows if all(map(math.isfinite, row[1:]))}
+    """`rows` are `RowShift`s, or plain tuples of the same."""
+    shifts = {row[0]: RowShift(*row) for row in rows if all(map(math.isfinite, row[1:]))}
     charges: dict[tuple[str, str], Charge] = {}
-    gaps: dict[str, Gap] = {}
+    gaps: dict[str, UnpricedCall] = {}
     times = defaultdict[tuple[bool, bool], float](float)  # by whether they wait, and are covered
     for call, tally in profile.calls.items():
         rule, name = rule_for(call, tally), hip_name(call.name)
@@ -99,7 +99,7 @@ def cost_of(profile: Profile, rows: Iterable[tuple[str, float, float, float, flo
             charge = charges.setdefault((name, benchmark), Charge(name, benchmark, rule.kind))
             _add(charge, rule, tally, shifts[benchmark], operations)
         else:
-            gap = gaps.setdefault(call.name, Gap(call.name, rule.benchmarks[0] if rule else ""))
+            gap = gaps.setdefault(call.name, UnpricedCall(call.name, rule.benchmarks[0] if rule else ""))
             gap.tally.add(tally.count, tally.time_ns)
     nothing_to_cover = float(bool(charges) and not gaps)
 
@@ -116,7 +116,7 @@ def cost_of(profile: Profile, rows: Iterable[tuple[str, float, float, float, flo
     )
 
 
-def _add(charge: Charge, rule: Rule, tally: Tally, shift: Shift, operations: float) -> None:
+def _add(charge: Charge, rule: CallRule, tally: Tally, shift: RowShift, operations: float) -> None:
     base = shift.old_ns * operations * (1 if rule.once else tally.count)
     if base > _UNLIKE * tally.time_ns > 0:
         base, charge.by_share = tally.time_ns, True

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from hipgauge.compare.comparison import DiffRow
-from hipgauge.workload.cost import Shift
+from hipgauge.workload.cost import RowShift
 
 if TYPE_CHECKING:  # the gate needs NumPy, which `diff` does not
     from hipgauge.gate import GateRow
@@ -12,19 +12,19 @@ if TYPE_CHECKING:  # the gate needs NumPy, which `diff` does not
 _TYPICAL_TIMES = ("p50", "real_time")
 
 
-def of_comparison(rows: Iterable[DiffRow]) -> Iterator[Shift]:
+def of_comparison(rows: Iterable[DiffRow]) -> Iterator[RowShift]:
     for row in rows:
         if row.metric not in _TYPICAL_TIMES or row.old is None or row.change is None:
             continue
         if row.low is not None and row.high is not None:
-            yield Shift(row.name, row.old, row.change, row.low, row.high)
+            yield RowShift(row.name, row.old, row.change, row.low, row.high)
 
 
-def of_gate(rows: Iterable["GateRow"]) -> Iterator[Shift]:
+def of_gate(rows: Iterable["GateRow"]) -> Iterator[RowShift]:
     """A row's limit is how far noise may have moved it, either way."""
     for row in rows:
         if row.metric not in _TYPICAL_TIMES or row.reference is None or row.change is None:
             continue
         if row.band is not None:
             ratio, noise = 1 + row.change, 1 + row.band
-            yield Shift(row.name, row.reference, row.change, ratio / noise - 1, ratio * noise - 1)
+            yield RowShift(row.name, row.reference, row.change, ratio / noise - 1, ratio * noise - 1)
