@@ -175,6 +175,11 @@ def gpu_software_differs(old: Context, new: Context) -> bool:
     return not _GPU_SOFTWARE.isdisjoint(differences(old, new))
 
 
+def runtime_started(context: Context) -> bool:
+    """Only a runtime that has started gives its range of priorities."""
+    return "priority_range" in context
+
+
 def dispatch_differs(old: Context, new: Context) -> bool:
     """Whether one runtime dispatches on the calling thread, and the other on a helper that is not counted."""
     return len({old.get("dispatch", ""), new.get("dispatch", "")}.difference(_NO_VALUE)) > 1

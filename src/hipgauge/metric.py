@@ -75,6 +75,9 @@ class Metric:
 
 
 INSTRUCTIONS, RUNTIME_INSTRUCTIONS = Metric.named("instructions"), Metric.named("runtime_instructions")
+COUNTS = (INSTRUCTIONS, RUNTIME_INSTRUCTIONS)
+TAIL, BANDWIDTH = Metric.named("p99"), Metric.named("bytes_per_second")
+TYPICAL_TIMES = ("p50", "real_time")
 
 
 def logarithm(value: float) -> float:

@@ -14,6 +14,7 @@ JUDGED_METRICS = ("idle_cpu", "p50", "real_time")
 """Without a policy, a benchmark is judged by the first of these that it has."""
 
 BASELINE_KIND = "hipgauge-baseline"
+BASELINE_MARK = re.compile(rf'"kind"\s*:\s*"{BASELINE_KIND}"')
 """What marks a JSON file as a baseline, and so as no run."""
 
 

@@ -11,6 +11,12 @@ from hipgauge.model import Run, Status
 GROSS_SLOWDOWN = 0.5
 """A row that cannot rule out a slowdown of this size is blind."""
 
+VERDICT_WORDS = {
+    ExitCode.PASS: "pass",
+    ExitCode.REGRESSION: "regression",
+    ExitCode.CANNOT_VOUCH: "incomplete",
+}
+
 
 class Verdict(StrEnum):
     """In the order in which reports list rows."""
@@ -104,7 +110,7 @@ class Conclusion:
 
     @property
     def word(self) -> str:
-        return {ExitCode.PASS: "pass", ExitCode.REGRESSION: "regression"}.get(self.exit_code, "incomplete")
+        return VERDICT_WORDS.get(self.exit_code, "incomplete")
 
 
 def why_not_comparable(run: Run, name: str, revision: int | None) -> tuple[Verdict, str] | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from hipgauge.baseline.model import Baseline
 from hipgauge.baseline.work import learned_unsteadiness
-from hipgauge.metric import INSTRUCTIONS, RUNTIME_INSTRUCTIONS, Metric, as_change
+from hipgauge.metric import COUNTS, Metric, as_change
 from hipgauge.model import is_control, is_host_control
 from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE, DEFAULT_WORK_TOLERANCE
 from hipgauge.stats.arrays import Floats
@@ -96,7 +96,7 @@ def expectations(baseline: Baseline, metric: Metric, controls: Sequence[str]) ->
 def _expected_work(baseline: Baseline, metric: Metric) -> dict[str, Expectation]:
     """Only the counts that are judged have a band."""
     found = {}
-    for name in baseline.benchmarks if metric in (INSTRUCTIONS, RUNTIME_INSTRUCTIONS) else ():
+    for name in baseline.benchmarks if metric in COUNTS else ():
         if figures := baseline.current(name, metric.name):
             centre, width = (
                 median(one.value for one in figures.values()),

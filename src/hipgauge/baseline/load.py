@@ -1,6 +1,5 @@
 """Reading a baseline. People edit and merge these files, so nothing in one is taken on trust."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -11,12 +10,11 @@ from hipgauge.baseline.model import FORMAT, MAX_RUNS, Baseline, Learned, Source
 from hipgauge.errors import InputError
 from hipgauge.figures.figure import Figure
 from hipgauge.metric import LARGEST, ZERO
-from hipgauge.model import BASELINE_KIND
+from hipgauge.model import BASELINE_KIND, BASELINE_MARK
 from hipgauge.read.limits import MAX_BENCHMARKS, MAX_FIELDS, MAX_FIGURES, require_within
 from hipgauge.read.text import read_json, read_text
 from hipgauge.read.typed import typed
 
-_MARK = re.compile(rf'"kind"\s*:\s*"{BASELINE_KIND}"')
 _Fractions = tuple[Annotated[float, Meta(ge=0, le=100)] | None, ...]
 
 
@@ -47,7 +45,7 @@ class _StoredBaseline(Struct):
 
 def is_baseline_file(path: Path) -> bool:
     try:
-        return path.is_file() and _MARK.search(read_text(path)) is not None
+        return path.is_file() and BASELINE_MARK.search(read_text(path)) is not None
     except (InputError, OSError):
         return False
 

@@ -21,10 +21,11 @@ from hipgauge.policy.limits import Limits
 from hipgauge.read.node import gpu_folders, load_gpus
 from hipgauge.render.printable import printable
 from hipgauge.reports.history import export, listing
+from hipgauge.verdict import VERDICT_WORDS
 
 EXAMPLE = "hipgauge history add runs/tonight --db history.db --tag commit=1a2b3c4 --verdict pass"
 
-_VERDICTS = {"0": "pass", "1": "regression", "3": "incomplete"}
+_VERDICTS = {str(code.value): word for code, word in VERDICT_WORDS.items()}
 
 Action = Callable[[argparse.Namespace, Streams], int]
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from hipgauge.errors import InputError
 from hipgauge.files import is_stream, real_path, require_writable
-from hipgauge.model import BASELINE_KIND
+from hipgauge.model import BASELINE_MARK
 from hipgauge.policy import Policy, load_policy
 from hipgauge.read import MANIFEST
+from hipgauge.read.run import WORK
 from hipgauge.read.table import CSV_HEADER
 from hipgauge.read.text import GZIP_MAGIC, read_text
 
@@ -49,7 +50,7 @@ def _stored_kind(path: Path) -> str:
         return "compressed data"
     text = read_text(path)
     if re.match(r"\s*(?:\{|//)", text):
-        if re.search(rf'"kind"\s*:\s*"{BASELINE_KIND}"', text):
+        if BASELINE_MARK.search(text):
             return "a baseline"
         is_report = re.search(r'"warnings"\s*:\s*\[', text)
         return "results" if not is_report and re.search(r'"(?:benchmarks|context)"\s*:', text) else ""
@@ -72,7 +73,7 @@ def _belongs_to_run(path: Path, format_name: str, named: Sequence[Path]) -> bool
     """A run's readers pass over a JSON report, unless it is named like a process or lies in `work`."""
     if path.name == MANIFEST:
         return True
-    in_work, name = path.parent.name == "work", path.name.lower()
+    in_work, name = path.parent.name == WORK, path.name.lower()
     is_read = name.endswith((".json", ".json.gz")) and not name.startswith(".")
     if not (_PROCESS_FILE.fullmatch(name) or (is_read and (in_work or format_name != "json"))):
         return False

@@ -111,7 +111,7 @@ class Unpaired:
 def _usual_spread(figure: Figure, lone: float = 0.0) -> float:
     """A standard deviation between processes that a disturbed few cannot inflate. `lone` is for just one."""
     middle = median(costs := figure.costs.values())
-    return 1.4826 * median(abs(cost - middle) for cost in costs) if len(costs) > 1 else lone
+    return k.MAD_TO_DEVIATION * median(abs(cost - middle) for cost in costs) if len(costs) > 1 else lone
 
 
 def _level(subject: Subject, figure: Figure, run: Run) -> Estimate:

@@ -18,13 +18,11 @@ from hipgauge.figures.figure import Figures, usual_metric
 from hipgauge.figures.weighing import despite_controls, with_work
 from hipgauge.figures.whole import changed_settings, settings_of, shortfalls
 from hipgauge.figures.work import work_warnings
-from hipgauge.metric import Metric, as_change
+from hipgauge.metric import BANDWIDTH, as_change
 from hipgauge.model import Run, is_control, is_gpu_control
 from hipgauge.policy import enforce
 from hipgauge.stats.constants import PROCESS_NOISE, RUN_NOISE
 from hipgauge.verdict import Verdict, conclude
-
-_RATE = Metric.named("bytes_per_second")
 
 
 def compare_all(runs: Sequence[Run], options: DiffOptions) -> list[Comparison]:
@@ -119,9 +117,9 @@ def _without_distrusted_controls(rows: list[DiffRow], sides: Sides, evidence: Un
     trusted = {name: shift for name, shift in evidence.controls.items() if name not in doubt.controls}
     retried = judge_rows([row.name for row in rows], sides, replace(evidence, controls=trusted))
     slower = {row.name for row in retried if row.verdict is Verdict.REGRESSED}
-    if trusted and all(sides.new.of(name, _RATE) for name in doubt.controls):
+    if trusted and all(sides.new.of(name, BANDWIDTH) for name in doubt.controls):
         # Host memory's speed does move alone, and transfers follow it.
-        slower = {name for name in slower if not sides.new.of(name, _RATE)}
+        slower = {name for name in slower if not sides.new.of(name, BANDWIDTH)}
     return despite_controls(rows, slower, doubt)
 
 

@@ -8,7 +8,7 @@ from hipgauge.compare.comparison import THRESHOLD, DiffOptions, DiffRow
 from hipgauge.compare.evidence import Paired, Subject, Unpaired
 from hipgauge.figures.figure import Figures, usual_metric
 from hipgauge.figures.weighing import despite_scatter
-from hipgauge.metric import Metric, as_change
+from hipgauge.metric import TAIL, Metric, as_change
 from hipgauge.model import Status
 from hipgauge.stats.discoveries import discoveries
 from hipgauge.verdict import GROSS_SLOWDOWN, Verdict, why_not_comparable
@@ -64,7 +64,7 @@ def _examine(name: str, sides: Sides, evidence: Paired | Unpaired) -> Iterator[D
     yield _estimated(name, metric, sides, evidence) or _without_figure(name, metric, sides)
     # A tail varies between runs by far more than is allowed for, so only pairs can judge it.
     gates_tail = sides.options.paired and sides.new.run.worst(name).gate_p99 and metric.name == "p50"
-    if gates_tail and (tail := _estimated(name, Metric.named("p99"), sides, evidence)):
+    if gates_tail and (tail := _estimated(name, TAIL, sides, evidence)):
         yield tail
 
 

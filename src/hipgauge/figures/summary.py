@@ -10,12 +10,9 @@ import numpy as np
 from hipgauge.figures.figure import Figures, usual_metric
 from hipgauge.figures.work import comparable_count
 from hipgauge.fingerprint import Context, dispatch_differs
-from hipgauge.metric import INSTRUCTIONS, LARGEST, RUNTIME_INSTRUCTIONS, ZERO, Metric
+from hipgauge.metric import COUNTS, LARGEST, TAIL, ZERO, Metric
 from hipgauge.model import Run, is_control
 from hipgauge.stats.arrays import Floats
-
-TAIL = Metric.named("p99")
-COUNTS = (INSTRUCTIONS, RUNTIME_INSTRUCTIONS)
 
 ChooseMetric = Callable[[str], Metric | None]
 """From a benchmark's name to the metric that a policy judges it by, if any."""

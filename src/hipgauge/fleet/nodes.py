@@ -12,8 +12,9 @@ from hipgauge import fingerprint
 from hipgauge.errors import InputError
 from hipgauge.figures import health, whole
 from hipgauge.figures.figure import Figures
-from hipgauge.figures.summary import TAIL, Key, Summary, summarise, tracked_keys
+from hipgauge.figures.summary import Key, Summary, summarise, tracked_keys
 from hipgauge.fingerprint import Context
+from hipgauge.metric import TAIL
 from hipgauge.model import Plan, Run, Status
 from hipgauge.policy.limits import Limits
 from hipgauge.read import MANIFEST, load_run, process_files

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hipgauge import fingerprint
-from hipgauge.figures.summary import TAIL, Grid, Key, grid_of
+from hipgauge.figures.summary import Grid, Key, grid_of
 from hipgauge.fleet.nodes import Node, Problem
 from hipgauge.fleet.stragglers import MOST_EXPLAINED, SlowFigure, find_stragglers, with_reasons
-from hipgauge.metric import Metric
+from hipgauge.metric import TAIL, Metric
 from hipgauge.model import is_host_control
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.arrays import Floats

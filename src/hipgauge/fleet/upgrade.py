@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from hipgauge.figures.figure import Figures
-from hipgauge.figures.summary import TAIL, Grid, Key, grid_of
+from hipgauge.figures.summary import Grid, Key, grid_of
 from hipgauge.figures.weighing import despite_scatter, with_work
 from hipgauge.fleet.nodes import Node, Problem, reload
 from hipgauge.fleet.pairing import RunPair
 from hipgauge.fleet.stragglers import MOST_EXPLAINED, SlowFigure, find_stragglers, with_reasons
 from hipgauge.fleet.survey import gap
-from hipgauge.metric import Metric, as_change
+from hipgauge.metric import TAIL, Metric, as_change
 from hipgauge.model import is_host_control
 from hipgauge.policy.enforce import waived
 from hipgauge.policy.limits import Limits

@@ -14,12 +14,10 @@ from hipgauge.gate.bands import BandTest, band_test, slower_without
 from hipgauge.gate.machine import Machine, Reading
 from hipgauge.gate.options import Options
 from hipgauge.gate.work import work_changes
-from hipgauge.metric import Metric, as_change
+from hipgauge.metric import TAIL, Metric, as_change
 from hipgauge.model import Run, is_control
 from hipgauge.stats.levels import clip_lone_outliers
 from hipgauge.verdict import GROSS_SLOWDOWN, Row, Verdict, why_not_comparable
-
-_TAIL = Metric.named("p99")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -89,11 +87,11 @@ def band_tests(
             continue
         first.setdefault(metric, []).append(name)
         wants_tail = baseline.entries[name].gate_p99 or run.worst(name).gate_p99
-        if wants_tail and metric != _TAIL and all(_has(_TAIL, name, figures, baseline)):
+        if wants_tail and metric != TAIL and all(_has(TAIL, name, figures, baseline)):
             tails.append(name)
     if lacking:
         warn(f"{len(lacking)} benchmarks lack the policy's metric, and are judged as usual: {lacking[0]}")
-    planned = [*first.items(), *([(_TAIL, tails)] if tails else [])]
+    planned = [*first.items(), *([(TAIL, tails)] if tails else [])]
     return [band_test(figures, baseline, *plan, machine.adjusting, options) for plan in planned], rows
 
 

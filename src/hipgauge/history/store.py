@@ -14,14 +14,14 @@ from pathlib import Path
 import numpy as np
 
 from hipgauge.errors import InputError
-from hipgauge.figures.summary import COUNTS, TAIL, ChooseMetric, Grid, Key, Summary, summarise
+from hipgauge.figures.summary import ChooseMetric, Grid, Key, Summary, summarise
 from hipgauge.figures.whole import settings_of, shortfalls
 from hipgauge.fingerprint import device_of, kinds
 from hipgauge.history.database import connect, transaction
 from hipgauge.history.entry import Acceptance, Entry
 from hipgauge.history.migration import migrate
 from hipgauge.history.packing import PackedRun, digest_of, other_figures, unpack
-from hipgauge.metric import Metric
+from hipgauge.metric import COUNTS, TAIL, Metric
 from hipgauge.model import Run, is_control
 from hipgauge.read import load_run
 

@@ -14,6 +14,7 @@ from itertools import count
 from pathlib import Path
 
 from hipgauge.errors import CannotVouchError, InputError
+from hipgauge.fingerprint import runtime_started
 from hipgauge.measure.bench import Bench
 from hipgauge.measure.child import Child, DeadlineError, Exit
 from hipgauge.measure.locate import NAME
@@ -52,7 +53,7 @@ def crowded_out(processes: Mapping[str, Process]) -> dict[tuple[str, str], str]:
                 continue
             if any(sign in measurement.message for sign in _NO_ROOM):
                 found[side, name] = f"the set-ups do not fit in the GPU's memory together ({side}, {name})"
-            elif "priority_range" not in process.context:  # which a started runtime gives
+            elif not runtime_started(process.context):
                 found[side, name] = (
                     f"{side} cannot use the GPU beside another process, as in exclusive mode "
                     f"({measurement.message})"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from hipgauge import units
+from hipgauge.fingerprint import runtime_started
 from hipgauge.measure.bench import Bench, ProcessError
 from hipgauge.measure.folder import FAILURES_IN_A_ROW, RunFolder
 from hipgauge.measure.libraries import require_loaded
@@ -109,7 +110,7 @@ def _count(
                 folder.fail_process(number, outcome, label=f"counting process {number}", work=True)
                 if (failed_in_a_row := failed_in_a_row + 1) == FAILURES_IN_A_ROW:
                     return {}
-            elif at_once > 1 and "priority_range" not in outcome.context:  # which a started runtime gives
+            elif at_once > 1 and not runtime_started(outcome.context):
                 again[number] = shards[number]
             else:
                 if expected_runtime is not None:

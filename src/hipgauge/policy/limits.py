@@ -9,10 +9,10 @@ import numpy as np
 
 from hipgauge.errors import InputError
 from hipgauge.figures.figure import Figures
-from hipgauge.figures.summary import TAIL, Key
+from hipgauge.figures.summary import Key
 from hipgauge.figures.work import comparable_count, despite_dispatch, work_change
 from hipgauge.fingerprint import Context
-from hipgauge.metric import ZERO, Metric
+from hipgauge.metric import TAIL, ZERO, Metric
 from hipgauge.model import Run, is_control, passes_filter
 from hipgauge.policy.rules import Policy, Waiver
 from hipgauge.stats.arrays import Floats

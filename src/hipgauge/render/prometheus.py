@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from hipgauge.errors import ExitCode
 from hipgauge.render.printable import printable
 from hipgauge.render.report import Report, Sample
+from hipgauge.verdict import VERDICT_WORDS
 
-_VERDICTS = {ExitCode.PASS: "pass", ExitCode.REGRESSION: "regression", ExitCode.CANNOT_VOUCH: "incomplete"}
 _NOT_FINITE = {"nan": "NaN", "inf": "+Inf", "-inf": "-Inf"}
 
 
@@ -28,10 +27,10 @@ def render(report: Report) -> str:
 
 def _verdict(report: Report) -> Iterator[Sample]:
     # `trend` has a verdict even where it exits 0.
-    told = _VERDICTS.get(report.exit_code, "incomplete")
-    if told == "pass" and report.data.get("verdict") in _VERDICTS.values():
+    told = VERDICT_WORDS.get(report.exit_code, "incomplete")
+    if told == "pass" and report.data.get("verdict") in VERDICT_WORDS.values():
         told = str(report.data["verdict"])
-    for word in _VERDICTS.values():
+    for word in VERDICT_WORDS.values():
         yield Sample("verdict", "1 for the verdict, and 0 for the others.", {"verdict": word}, word == told)
 
 

@@ -12,7 +12,7 @@ from hipgauge.reports import diff_tables as tables
 from hipgauge.reports.diff import diff_report
 from hipgauge.reports.findings import finding_blocks, groups
 from hipgauge.reports.why import work_cell
-from hipgauge.verdict import Conclusion
+from hipgauge.verdict import VERDICT_WORDS
 
 Records = Sequence[Mapping[str, object]]
 
@@ -27,7 +27,7 @@ def bisect_report(found: Bisection, warnings: Sequence[str]) -> Report:
     if comparison:
         report = diff_report([last.question.old, last.question.new], [comparison])
     headline, doubts = _headline(found), [found.doubt] if found.doubt else []
-    word = Conclusion(found.exit_code, ()).word
+    word = VERDICT_WORDS[found.exit_code]
     outcome = Outcome.ERROR if found.doubt else Outcome.FAILED if found.first_bad else Outcome.PASSED
     return replace(
         report,

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 
 from hipgauge.figures.figure import Figures
 from hipgauge.figures.sweeps import size_sweeps
-from hipgauge.metric import INSTRUCTIONS, Metric
+from hipgauge.metric import BANDWIDTH, INSTRUCTIONS
 from hipgauge.render.report import CHANGE_TONES, Curve, Interval, IntervalChart, LineChart, Tone
 from hipgauge.verdict import Row
 
 MIN_SIZES = 3
 
 # Bandwidth is as the benchmark reports it: a copy in both directions moves twice its size.
-_BESIDE_TIME = {"bandwidth": Metric.named("bytes_per_second"), "work": INSTRUCTIONS}
+_BESIDE_TIME = {"bandwidth": BANDWIDTH, "work": INSTRUCTIONS}
 
 
 def size_charts(runs: Mapping[str, Figures]) -> list[LineChart]:

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from hipgauge import units
 from hipgauge.gate import GateRow
 from hipgauge.gate.machine import Machine
-from hipgauge.metric import Metric
+from hipgauge.metric import TYPICAL_TIMES, Metric
 from hipgauge.render.report import CHANGE_TONES, Cell, Interval, IntervalChart, Table, Tone
 from hipgauge.reports.why import work_cell
 from hipgauge.verdict import Verdict
 
-_USUAL_METRICS = (None, "p50", "real_time")
+_USUAL_METRICS = (None, *TYPICAL_TIMES)
 
 
 def row_tables(rows: Sequence[GateRow], *, passed: bool) -> list[Table]:

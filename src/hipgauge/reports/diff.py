@@ -10,6 +10,7 @@ from hipgauge.compare.comparison import Comparison, DiffRow
 from hipgauge.compare.evidence import Paired
 from hipgauge.errors import ExitCode
 from hipgauge.figures.figure import Figures
+from hipgauge.metric import TYPICAL_TIMES
 from hipgauge.model import Run
 from hipgauge.render.report import Block, Cell, Origin, Paragraph, Report, Table, Tone
 from hipgauge.reports import diff_tables as tables
@@ -99,7 +100,7 @@ def diff_report(labels: Sequence[str], comparisons: Sequence[Comparison]) -> Rep
 
 
 def _findings(label: str, found: Sequence[Group], sides: Mapping[str, Comparison]) -> Iterator[Paragraph]:
-    unusual = (row for row in sides[label].rows if row.metric not in ("", "p50", "real_time"))
+    unusual = (row for row in sides[label].rows if row.metric not in ("", *TYPICAL_TIMES))
     for block in finding_blocks(found, {row.name: f"{row.metric} {tables.change(row)}" for row in unusual}):
         yield block if len(sides) == 1 else Paragraph(f"{label}: {block.text}")
 

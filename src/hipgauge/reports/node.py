@@ -4,21 +4,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import cast
 
-from hipgauge import fingerprint, units
+from hipgauge import units
 from hipgauge.errors import ExitCode
 from hipgauge.fingerprint import Context
 from hipgauge.render.report import Block, Command, Paragraph, Report, Sample
 from hipgauge.reports.cases import doubt_cases
-from hipgauge.verdict import Conclusion
+from hipgauge.reports.samples import labels_of
+from hipgauge.verdict import VERDICT_WORDS
 
 _WORST_FIRST = (ExitCode.REGRESSION, ExitCode.CANNOT_VOUCH, ExitCode.PASS)
-_CONCLUSIONS = {code: Conclusion(code, ()).word for code in _WORST_FIRST}
+_CONCLUSIONS = {code: VERDICT_WORDS[code] for code in _WORST_FIRST}
 
 
 def place_of(context: Context) -> dict[str, str]:
     """The columns that say where and when a CSV row was measured."""
-    gpu = fingerprint.gpu_identity(context) or context.get("gpu_index", "")
-    return {"host": context.get("host_name", ""), "gpu": gpu, "date": context.get("date", "")}
+    labels = labels_of(context)
+    return {"host": labels["host"], "gpu": labels["gpu"], "date": context.get("date", "")}
 
 
 def with_place(report: Report, context: Context) -> Report:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from hipgauge import fingerprint
 from hipgauge.figures.figure import Figures
 from hipgauge.fingerprint import Context
-from hipgauge.metric import INSTRUCTIONS, Metric
+from hipgauge.metric import BANDWIDTH, INSTRUCTIONS
 from hipgauge.render.report import Sample
 from hipgauge.verdict import Row, Verdict
 
@@ -27,12 +27,11 @@ def timestamp_samples(date: str, labels: Mapping[str, str]) -> Iterator[Sample]:
 def run_samples(figures: Figures, **labels: str) -> Iterator[Sample]:
     run = figures.run
     yield from timestamp_samples(run.context.get("date", ""), labels)
-    rate = Metric.named("bytes_per_second")
     for name in run.names:
         own = labels | {"benchmark": name}
         if figure := figures.time(name):
             yield Sample("time_seconds", "The time of one operation.", own, figure.value / 1e9)
-        if figure := figures.of(name, rate):
+        if figure := figures.of(name, BANDWIDTH):
             yield Sample("bandwidth_bytes_per_second", "The rate of a transfer.", own, figure.value)
         if figure := figures.of(name, INSTRUCTIONS):
             yield Sample("instructions", "The instructions of one operation.", own, figure.value)

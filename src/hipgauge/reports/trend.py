@@ -168,7 +168,7 @@ def _row(finding: LevelChange) -> list[Cell]:
 
 def _warnings(trend: Trend) -> Iterator[str]:
     device, runs = trend.latest.device, len(trend.timeline.entries)
-    if runs < 2 * MIN_RUNS:
+    if _young(trend):
         yield f"{device} has {units.count(runs, 'run')}: a step needs {MIN_RUNS} on either side"
     elif any(t.key.metric.follows_host for t in trend.tracks) and not any(
         t.describes_machine for t in trend.tracks

@@ -7,10 +7,9 @@ from dataclasses import replace
 
 from hipgauge import units
 from hipgauge.figures.figure import Figures
-from hipgauge.figures.summary import TAIL
 from hipgauge.fingerprint import unix_time
 from hipgauge.history import Entry
-from hipgauge.metric import as_change
+from hipgauge.metric import TAIL, as_change
 from hipgauge.render.report import Report, Sample
 from hipgauge.reports.samples import labels_of, row_samples, run_samples, timestamp_samples
 from hipgauge.trend.findings import Trend

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hipgauge import units
-from hipgauge.figures.summary import TAIL
 from hipgauge.history import Entry
+from hipgauge.metric import TAIL
 from hipgauge.render.report import Paragraph
 from hipgauge.reports.differences import describe, in_words
 from hipgauge.reports.findings import Group, finding_blocks, groups

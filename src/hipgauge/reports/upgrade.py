@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hipgauge import units
-from hipgauge.figures.summary import TAIL
 from hipgauge.fleet.nodes import Problem
 from hipgauge.fleet.pairing import RunPair, SnapshotFolder
 from hipgauge.fleet.sign_off import Decision, decide
 from hipgauge.fleet.upgrade import FleetRow, NodeChange, Upgrade
-from hipgauge.metric import Metric, as_change
+from hipgauge.metric import TAIL, TYPICAL_TIMES, Metric, as_change
 from hipgauge.model import is_host_control
 from hipgauge.render.report import CHANGE_TONES as TONES
 from hipgauge.render.report import (
@@ -150,7 +149,7 @@ def _typical(upgrade: Upgrade) -> list[FleetRow]:
 
 def _shifts(upgrade: Upgrade) -> Iterator[tuple[str, float, float, float, float]]:
     for row in upgrade.rows:
-        if row.key.metric.name in ("p50", "real_time") and row.old and row.change is not None:
+        if row.key.metric.name in TYPICAL_TIMES and row.old and row.change is not None:
             yield row.name, row.old, row.change, row.low or 0, row.high or 0
 
 

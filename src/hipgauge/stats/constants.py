@@ -2,6 +2,8 @@
 
 import math
 
+MAD_TO_DEVIATION = 1.4826  # a normal distribution's standard deviation, in median absolute deviations
+
 # From repetitions to a figure
 LONE_PROCESS_REACH = math.log(1.5)  # a lone process further from the rest than this was disturbed
 STEEPEST_HOST_SLOPE = 2.0  # no call follows the host more steeply, so more would fit noise

@@ -12,11 +12,15 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from hipgauge.stats.arrays import Floats
-from hipgauge.stats.constants import FAST_SHARES, FLEET_SPREAD, OUTLIER_TAIL_DOFS, PAIRED_NOISE
+from hipgauge.stats.constants import (
+    FAST_SHARES,
+    FLEET_SPREAD,
+    MAD_TO_DEVIATION,
+    OUTLIER_TAIL_DOFS,
+    PAIRED_NOISE,
+)
 from hipgauge.stats.estimate import Estimate, typical
 from hipgauge.stats.variances import moderate
-
-_MAD_TO_DEVIATION = 1.4826
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +52,7 @@ def deviations(
     rate = false_alarm_rate / count.sum()
     bars = [float(-stdtrit(dof, rate) * math.sqrt(1 - 2 / dof)) for dof in OUTLIER_TAIL_DOFS]
     usual = _ranked(table, (count - 1) // 2)
-    own = _MAD_TO_DEVIATION * _ranked(np.abs(table - usual), np.where(count > 2, count // 2, 0))
+    own = MAD_TO_DEVIATION * _ranked(np.abs(table - usual), np.where(count > 2, count // 2, 0))
     # From few machines a series can look quiet by luck. So none counts as far quieter than the others, or
     # than its own processes.
     least = np.maximum(_ranked(errors, (count - 1) // 2), floor or FLEET_SPREAD / count)
@@ -81,7 +85,7 @@ def _two_groups(values: Floats) -> tuple[float, float, float]:
     return (
         float(np.median(groups[0])),
         float(gaps.max()),
-        _MAD_TO_DEVIATION * float(np.quantile(distances, 0.6)),
+        MAD_TO_DEVIATION * float(np.quantile(distances, 0.6)),
     )
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hipgauge.figures.summary import TAIL, Key
+from hipgauge.figures.summary import Key
 from hipgauge.history import Entry
-from hipgauge.metric import as_change
+from hipgauge.metric import TAIL, as_change
 from hipgauge.model import Run
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.change_search import has_room

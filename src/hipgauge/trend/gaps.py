@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hipgauge.figures.figure import is_measured
-from hipgauge.figures.summary import COUNTS, TAIL, Key
+from hipgauge.figures.summary import Key
 from hipgauge.figures.whole import shortfalls
+from hipgauge.metric import COUNTS, TAIL
 from hipgauge.model import Run, is_host_control
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.constants import RETIRED_AFTER
