@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from nights import counted, night, said, save, slowed, with_metric
@@ -213,6 +214,13 @@ def test_an_upgrade_is_judged_by_work(time, timed, verdict):
     assert (code, row["name"], row["verdict"]) == (verdict == "regressed", ROW, verdict)
     assert (row["work"]["old"], row["work"]["new"]) == pytest.approx((1100, 1210))
     assert "+110 instructions (+10%), all in libamdhip64" in said(hipgauge("fleet", *words))
+
+
+def test_an_upgrade_s_junit_gives_each_reason_once():
+    words = upgrade(lambda n, new: counted(new(), MORE), lambda n: counted(node(n)))
+    hipgauge("fleet", *words, "--output", "out.xml")
+    (failure,) = ElementTree.parse("out.xml").iter("failure")
+    assert failure.get("message").count("+110 instructions") == 1
 
 
 def test_an_upgrade_with_work_on_one_side_is_judged_by_time():

@@ -30,7 +30,7 @@ from hipgauge.reports.differences import describe, in_words
 from hipgauge.reports.findings import Group, evidence_block, finding_blocks, finding_documents, groups
 from hipgauge.reports.hosts import by_host
 from hipgauge.reports.samples import row_samples
-from hipgauge.reports.why import flat_work, why, with_work_document, work_cell
+from hipgauge.reports.why import flat_work, with_work_document, work_cell
 from hipgauge.reports.workload import with_workload
 from hipgauge.verdict import Row, Verdict, conclude
 from hipgauge.workload import Profile, cost_of
@@ -217,8 +217,7 @@ def _interval(row: FleetRow) -> str:
 
 
 def _evidence(row: FleetRow) -> str:
-    time = f"{_amount(row)} ({_interval(row)})" if _interval(row) else _amount(row)
-    return "; ".join(filter(None, (time, why([row.work]) if row.work else "")))
+    return f"{_amount(row)} ({_interval(row)})" if _interval(row) else _amount(row)
 
 
 def _node_row(change: NodeChange) -> list[Cell]:
