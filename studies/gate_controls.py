@@ -31,8 +31,9 @@ def score(splits: Sequence[Split], names: Collection[str], dropped: Collection[s
     """The mean band, and the mean absolute error of the prediction."""
     widths, errors = [], []
     for run, baseline in splits:
-        controls = [c for c in inspect(run, baseline, adjust=True).adjusting if c.name not in dropped]
-        test = band_test(Figures(run), baseline, Metric.named("p50"), names, controls, Options())
+        figures = Figures(run)
+        controls = [c for c in inspect(figures, baseline, adjust=True).adjusting if c.name not in dropped]
+        test = band_test(figures, baseline, Metric.named("p50"), names, controls, Options())
         widths += test.own_widths.tolist()
         errors += abs(test.evidence.adjusted).tolist()
     return f"{math.expm1(fmean(widths)):.1%} | {fmean(errors):.2%}"

@@ -12,6 +12,7 @@ from statistics import fmean, median
 import numpy as np
 
 from hipgauge.baseline.learn import learn
+from hipgauge.figures.figure import Figures
 from hipgauge.gate import Options
 from hipgauge.gate.calibration import SLOWDOWNS, LeftOut, caught, try_run
 from hipgauge.gate.machine import inspect
@@ -40,14 +41,16 @@ def print_row(outcomes: Sequence[LeftOut], *labels: object) -> None:
 
 def outcomes_of(learned: Sequence[Run], judged: Sequence[Run], options: Options) -> list[LeftOut]:
     baseline = learn(learned, lambda _: None)
-    return [try_run(run, baseline, options, lambda _: None) for run in judged]
+    return [try_run(run, baseline, options) for run in judged]
 
 
 def quietest_first(runs: Sequence[Run]) -> list[Run]:
     baseline = learn(runs, lambda _: None)
 
     def slowness(run: Run) -> float:
-        return sum(math.log1p(r.change) for r in inspect(run, baseline, adjust=True).readings.values())
+        return sum(
+            math.log1p(r.change) for r in inspect(Figures(run), baseline, adjust=True).readings.values()
+        )
 
     return sorted(runs, key=slowness)
 

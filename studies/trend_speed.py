@@ -28,7 +28,7 @@ NAMES += [f"control/host{number}" for number in range(4)]
 rng = np.random.default_rng(0)
 
 
-class Cost(NamedTuple):
+class Usage(NamedTuple):
     wall: float
     cpu: float
     megabytes: float
@@ -38,13 +38,13 @@ class Cost(NamedTuple):
         return f"{self.wall:.1f} s, {self.cpu:.1f} s of CPU, {self.megabytes:.0f} MB"
 
 
-def cost_of(*arguments: object) -> Cost:
+def cost_of(*arguments: object) -> Usage:
     start = time.perf_counter()
     argv = [sys.executable, "-m", "hipgauge", *map(str, arguments)]
     _, status, usage = os.wait4(os.posix_spawn(sys.executable, argv, os.environ), 0)
     if os.waitstatus_to_exitcode(status) not in (0, 1):
         sys.exit(f"failed: {' '.join(argv)}")
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
+    return Usage(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
 
 
 def write_run(folder: Path, **context: str) -> Path:

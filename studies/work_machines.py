@@ -46,7 +46,7 @@ def verdicts(baselines: Path, runs: Sequence[Run]) -> None:
             cells.append(
                 f"{found.conclusion.word}, {len(red)} red" + (f" ({red[0]})" if len(red) == 1 else "")
             )
-        left_out = try_run(run, baseline, Options(), lambda _: None)
+        left_out = try_run(run, baseline, Options())
         cells += [f"{left_out.work[0.1]:.1%}", f"{left_out.alone[0.3]:.0%}"]
         print(f"| {run.path.parent.name} | {' | '.join(cells)} |")
 

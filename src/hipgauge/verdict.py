@@ -113,10 +113,13 @@ class Conclusion:
         return VERDICT_WORDS.get(self.exit_code, "incomplete")
 
 
-def why_not_comparable(run: Run, name: str, revision: int | None) -> tuple[Verdict, str] | None:
+def why_not_comparable(
+    run: Run, name: str, revision: int | None, remedy: str = "learn it again"
+) -> tuple[Verdict, str] | None:
     """The verdict on a row that cannot be set against its reference, and why.
 
-    `revision` is the reference's method revision, or None where the reference has no figure.
+    `revision` is the reference's method revision, or None where the reference has no figure. `remedy` is
+    the advice if the run has another.
     """
     if name not in run.names:
         return Verdict.MISSING, "not in this run"
@@ -126,7 +129,7 @@ def why_not_comparable(run: Run, name: str, revision: int | None) -> tuple[Verdi
     if revision is None:
         return Verdict.NEW, "nothing to compare it with"
     if revision != measurement.revision:
-        return Verdict.ERROR, f"method revision {measurement.revision} against {revision}: learn it again"
+        return Verdict.ERROR, f"method revision {measurement.revision} against {revision}: {remedy}"
     return None
 
 

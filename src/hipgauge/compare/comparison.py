@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hipgauge.compare.evidence import Paired, Unpaired
 from hipgauge.errors import InputError
+from hipgauge.figures.figure import Figures
 from hipgauge.metric import Metric
 from hipgauge.model import TIME_METRICS, Run
 from hipgauge.policy import Policy
@@ -68,4 +69,8 @@ class Comparison:
     options: DiffOptions
     evidence: Paired | Unpaired
     conclusion: Conclusion
-    warnings: Sequence[str]
+    policy_warnings: Sequence[str]
+    names: Sequence[str]
+    """Those that were to be judged, in the runs' order."""
+    figures: tuple[Figures, Figures]
+    """The old run's and the new one's, so that a report need not work them out again."""

@@ -9,7 +9,7 @@ from hipgauge.figures.figure import Figure
 from hipgauge.metric import Metric
 from hipgauge.model import Run
 from hipgauge.stats import constants as k
-from hipgauge.stats.controls import expected_effect
+from hipgauge.stats.controls import ON_THEIR_MEAN
 from hipgauge.stats.estimate import Estimate
 from hipgauge.stats.levels import clip_lone_outliers
 from hipgauge.stats.stopping import paired_change
@@ -103,7 +103,7 @@ class Unpaired:
     def _host_effect(self, learned: LearnedNoise | None) -> Estimate:
         moves = self.controls.values()
         if learned is None:
-            return expected_effect(moves)
+            return ON_THEIR_MEAN.effect([fmean(moves)])
         effect = sum(slope * self.controls.get(name, 0) for name, slope in learned.slopes.items())
         return Estimate(effect, k.LEARNED_SLOPE_ERROR * max(map(abs, moves)))
 

@@ -1,10 +1,10 @@
 """Comparing runs: whether they can meet, what the evidence is, and the verdict on the whole."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from hipgauge import fingerprint, units
+from hipgauge import fingerprint
 from hipgauge.baseline import Baseline
 from hipgauge.compare.comparison import Comparison, DiffOptions, DiffRow
 from hipgauge.compare.evidence import Paired, Unpaired
@@ -12,16 +12,14 @@ from hipgauge.compare.learned import baseline_for, learned_noise
 from hipgauge.compare.rows import Sides, broken_controls, judge_rows
 from hipgauge.compare.work import work_changes
 from hipgauge.errors import CannotVouchError, InputError
-from hipgauge.figures import health
 from hipgauge.figures.controls import distrust
 from hipgauge.figures.figure import Figures, usual_metric
 from hipgauge.figures.weighing import despite_controls, with_work
-from hipgauge.figures.whole import changed_settings, settings_of, shortfalls
-from hipgauge.figures.work import work_warnings
+from hipgauge.figures.whole import shortfalls
 from hipgauge.metric import BANDWIDTH, as_change
 from hipgauge.model import Run, is_control, is_gpu_control
 from hipgauge.policy import enforce
-from hipgauge.stats.constants import PROCESS_NOISE, RUN_NOISE
+from hipgauge.stats.constants import RUN_NOISE
 from hipgauge.verdict import Verdict, conclude
 
 
@@ -54,7 +52,7 @@ def compare(old: Run, new: Run, options: DiffOptions) -> Comparison:
     work = work_changes(names, sides, baseline)
     rows = [with_work(row, work.get(row.name), judges=judges) for row in rows]
     rows += broken_controls([name for name in controls if name not in {*names, *shifts}], sides)
-    rows, warnings = enforce(options.policy, rows, new)
+    rows, warnings = enforce(options.policy, rows, new, figures=sides.new)
     doubts = [*shortfalls(old), *shortfalls(new)]
     return Comparison(
         old,
@@ -64,7 +62,9 @@ def compare(old: Run, new: Run, options: DiffOptions) -> Comparison:
         options,
         evidence,
         conclude(rows, doubts, strict=options.strict, blind_share=options.policy.blind_share),
-        [*_caveats(old, new, names, options), *_lacking_metric(rows, options), *warnings],
+        warnings,
+        names,
+        (sides.old, sides.new),
     )
 
 
@@ -121,28 +121,3 @@ def _without_distrusted_controls(rows: list[DiffRow], sides: Sides, evidence: Un
         # Host memory's speed does move alone, and transfers follow it.
         slower = {name for name in slower if not sides.new.of(name, BANDWIDTH)}
     return despite_controls(rows, slower, doubt)
-
-
-def _caveats(old: Run, new: Run, names: Sequence[str], options: DiffOptions) -> Iterator[str]:
-    for run in (old, new):
-        yield from run.warnings
-        yield from (f"{run.path}: {warning}" for warning in health.warnings(run))
-    yield from fingerprint.library_warnings(old.context, new.context, names)
-    if left_out := sum(map(new.left_out, old.names)):
-        yield f"not compared: {new.path} left out {units.count(left_out, 'benchmark')} by its suite or filter"
-    yield from work_warnings([old.context] * bool(old.work), new)
-    yield from changed_settings(dict.fromkeys(old.benchmarks, "") | settings_of(old), new)
-    placement = fingerprint.differences(old.context, new.context, placement=True)
-    if options.paired and placement.keys() & {"host_name", "gpu_uuid"}:
-        yield "the runs come from different machines or GPUs, and pairing allows for no noise between those"
-    if not options.paired and 1 in (len(old.processes), len(new.processes)):
-        yield (
-            "weak evidence: a single process cannot show the noise between processes, so the spread of its "
-            f"repetitions stands in, or {PROCESS_NOISE:.0%} where it has none. See hipgauge run --bench"
-        )
-
-
-def _lacking_metric(rows: Sequence[DiffRow], options: DiffOptions) -> Iterator[str]:
-    wanted = {row.name: options.metric or options.policy.settings(row.name).metric for row in rows}
-    if lacking := [row.name for row in rows if row.metric and wanted[row.name] not in (None, row.metric)]:
-        yield f"{len(lacking)} benchmarks lack the policy's metric, and are judged as usual: {lacking[0]}"

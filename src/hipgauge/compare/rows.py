@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from hipgauge import remarks
 from hipgauge.compare.comparison import THRESHOLD, DiffOptions, DiffRow
 from hipgauge.compare.evidence import Paired, Subject, Unpaired
 from hipgauge.figures.figure import Figures, usual_metric
@@ -47,7 +48,7 @@ def judge_rows(names: Sequence[str], sides: Sides, evidence: Paired | Unpaired) 
         # A benchmark's tail takes its row only when it alone regressed.
         first = judged.setdefault(row.name, row)
         if row.verdict is Verdict.REGRESSED and first.verdict is not Verdict.REGRESSED:
-            judged[row.name] = replace(row, note=f"in {row.metric}")
+            judged[row.name] = replace(row, note=remarks.only_in(row.metric))
     return list(judged.values())
 
 
@@ -72,11 +73,12 @@ def _obstacle(name: str, sides: Sides) -> DiffRow | None:
     old = sides.old.run
     before = old.worst(name) if name in old.names else None
     if before and before.status is Status.ERROR:
-        return DiffRow(name=name, verdict=Verdict.ERROR, note=f"in {old.path.name}: {before.message}")
+        return DiffRow(
+            name=name, verdict=Verdict.ERROR, note=remarks.failed_in(old.path.name, before.message)
+        )
     revision = before.revision if before and before.status is Status.OK else None
-    if why := why_not_comparable(sides.new.run, name, revision):
+    if why := why_not_comparable(sides.new.run, name, revision, remarks.MEASURE_BOTH_AGAIN):
         verdict, note = why
-        note = note.replace("learn it again", "measure both sides with one version")
         # A run of work alone need not list a benchmark that has no count.
         expected = revision is not None and bool(sides.new.run.processes or sides.old.counts(name))
         return DiffRow(name=name, verdict=verdict, note=note, expected=expected)
@@ -86,12 +88,14 @@ def _obstacle(name: str, sides: Sides) -> DiffRow | None:
 def _without_figure(name: str, metric: Metric, sides: Sides) -> DiffRow:
     row = DiffRow(name=name, verdict=Verdict.MISSING, metric=metric.name)
     if not (sides.old.run.processes and sides.new.run.processes):
-        reason = sides.new.why_not_counted(name) or sides.old.why_not_counted(name) or "on one side"
-        return replace(row, verdict=Verdict.SKIPPED, metric="", note=f"not counted: {reason}", expected=False)
+        note = remarks.not_counted(
+            sides.new.why_not_counted(name) or sides.old.why_not_counted(name), by_baseline=False
+        )
+        return replace(row, verdict=Verdict.SKIPPED, metric="", note=note, expected=False)
     if sides.old.of(name, metric):
-        return replace(row, note=f"it no longer has {metric.name}")
+        return replace(row, note=remarks.new_side_lacks(metric.name))
     verdict = Verdict.NEW if sides.new.of(name, metric) else Verdict.SKIPPED
-    return replace(row, verdict=verdict, note=f"no {metric.name} to compare with", expected=False)
+    return replace(row, verdict=verdict, note=remarks.old_side_lacks(metric.name), expected=False)
 
 
 def _estimated(name: str, metric: Metric, sides: Sides, evidence: Paired | Unpaired) -> DiffRow | None:

@@ -11,9 +11,8 @@ from hipgauge.baseline.model import Baseline
 from hipgauge.errors import CannotVouchError, InputError
 from hipgauge.figures.figure import Figures
 from hipgauge.gate.bands import BandTest
-from hipgauge.gate.machine import inspect
 from hipgauge.gate.options import Options
-from hipgauge.gate.rows import band_tests, judge_rows
+from hipgauge.gate.rows import look_at
 from hipgauge.metric import as_change
 from hipgauge.model import Run
 from hipgauge.verdict import Verdict
@@ -35,13 +34,13 @@ class LeftOut:
     """The same when all slow at once."""
     work: Mapping[float, float]
     """The share of the counted ones that go red with that much more work. Empty if none was counted."""
+    lacking: Mapping[str, str]
 
 
-def try_run(run: Run, baseline: Baseline, options: Options, warn: Warn) -> LeftOut:
+def try_run(run: Run, baseline: Baseline, options: Options) -> LeftOut:
     """Budgets and waivers play no part: this measures the bands. Without times, work stands in for them."""
-    machine = inspect(run, baseline, adjust=options.controls)
-    rows = judge_rows(run, baseline, machine, options, warn)
-    tests, _ = band_tests(Figures(run), baseline, machine, options, lambda _: None)
+    look = look_at(Figures(run), baseline, options)
+    rows, tests = look.rows, look.tests
     names = {name for test in tests for name in test.names}
     counts = [(w.change, w.band) for row in rows if (w := row.work) and w.change is not None and w.band]
     if not names and not counts:
@@ -54,7 +53,9 @@ def try_run(run: Run, baseline: Baseline, options: Options, warn: Warn) -> LeftO
 
     bands = [as_change(width) for test in tests for width in test.own_widths] or [b for _, b in counts]
     alarms = [row.name for row in rows if row.verdict is Verdict.REGRESSED]
-    return LeftOut(str(run.path), alarms, median(bands), shares(pooled=False), shares(pooled=True), work)
+    return LeftOut(
+        str(run.path), alarms, median(bands), shares(pooled=False), shares(pooled=True), work, look.lacking
+    )
 
 
 def _red(tests: Sequence[BandTest], *, pooled: bool) -> set[str]:
@@ -71,7 +72,7 @@ def leave_one_out(runs: Sequence[Run], options: Options, warn: Warn) -> list[Lef
         raise InputError("calibrate needs two different runs or more: each is judged by the others")
     by_name = {str(run.path): run for run in runs}
     return [
-        try_run(by_name[source.name], without_run(whole, index), options, warn)
+        try_run(by_name[source.name], without_run(whole, index), options)
         for index, source in enumerate(whole.sources)
     ]
 

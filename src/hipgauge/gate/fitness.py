@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median, median_high
 
+from hipgauge import remarks
 from hipgauge.baseline.model import Baseline
 from hipgauge.figures import health
 from hipgauge.figures.figure import Figures
@@ -15,36 +16,30 @@ from hipgauge.gate.rows import GateRow
 from hipgauge.metric import Metric
 from hipgauge.model import Run
 from hipgauge.policy import enforce
+from hipgauge.stats.constants import FITNESS_DEVIATIONS, WIDEST_FITNESS_BAND
 from hipgauge.verdict import Conclusion, Verdict, conclude, why_not_comparable
-
-_DEVIATIONS = 3
-"""Median absolute deviations, which a few sick machines in the baseline do not widen."""
-_WIDEST = 0.8
-"""However a kind's machines differ, a link at half its width fails."""
 
 
 @dataclass(frozen=True, slots=True)
 class Fitness:
-    run: Run
+    figures: Figures
     baseline: Baseline
     rows: Sequence[GateRow]
     throttles: Sequence[str]
     conclusion: Conclusion
-    warnings: Sequence[str]
+    policy_warnings: Sequence[str]
 
 
 def judge_fitness(run: Run, baseline: Baseline, options: Options) -> Fitness:
     figures, throttles = Figures(run), health.throttle_reasons(run)
     rows = [_row(name, figures, baseline, options) for name in VITALS]
-    rows, policy_warnings = enforce(options.policy, rows, run, options.today)
+    rows, policy_warnings = enforce(options.policy, rows, run, options.today, figures)
     doubts = shortfalls(run)
     if unknown := [row.name for row in rows if row.verdict is Verdict.NEW]:
-        doubts.append(f"{baseline.path} has no time for {unknown[0]}: add a health run with baseline --add")
+        doubts.append(remarks.no_health_time(baseline.path, unknown[0]))
     red = bool(throttles) or any(row.verdict is Verdict.REGRESSED for row in rows)
-    warnings = [*run.warnings, *health.warnings(run), *filter(None, [baseline.provisional]), *policy_warnings]
-    return Fitness(
-        run, baseline, rows, throttles, Conclusion.of(red, conclude(rows, doubts).doubts), warnings
-    )
+    conclusion = Conclusion.of(red, conclude(rows, doubts).doubts)
+    return Fitness(figures, baseline, rows, throttles, conclusion, policy_warnings)
 
 
 def _row(name: str, figures: Figures, baseline: Baseline, options: Options) -> GateRow:
@@ -54,18 +49,18 @@ def _row(name: str, figures: Figures, baseline: Baseline, options: Options) -> G
         return GateRow(name=name, verdict=obstacle[0], note=obstacle[1])
     metric = Metric.named(baseline.entries[name].judged_metric)
     if not (figure := figures.of(name, metric)):
-        return GateRow(name=name, verdict=Verdict.ERROR, note=f"the run has no {metric.name} for it")
+        return GateRow(name=name, verdict=Verdict.ERROR, note=remarks.run_lacks(metric.name))
     usual = median(seen)
-    spread = math.expm1(_DEVIATIONS * median(abs(math.log(value / usual)) for value in seen))
+    spread = math.expm1(FITNESS_DEVIATIONS * median(abs(math.log(value / usual)) for value in seen))
     tolerance = options.policy.settings(name).tolerated(
         usual, flag=options.tolerance, default=VITALS[name].tolerance
     )
-    change, band = figure.value / usual - 1, max(tolerance, min(spread, _WIDEST))
+    change, band = figure.value / usual - 1, max(tolerance, min(spread, WIDEST_FITNESS_BAND))
     is_slow = change > band and median_high(figure.costs.values()) > math.log(usual * (1 + band))
     return GateRow(
         name=name,
         verdict=Verdict.REGRESSED if is_slow else Verdict.OK,
-        note="most of its processes were not slow" if change > band and not is_slow else "",
+        note=remarks.FEW_SLOW_PROCESSES if change > band and not is_slow else "",
         change=change,
         metric=metric.name,
         reference=usual,

@@ -11,9 +11,8 @@ from hipgauge.baseline.model import Baseline
 from hipgauge.figures.controls import Distrust, distrust
 from hipgauge.figures.figure import Figures
 from hipgauge.metric import Metric
-from hipgauge.model import Run, is_host_control
-
-_UNREMARKABLE = 1.05
+from hipgauge.model import is_host_control
+from hipgauge.stats.constants import UNSEEN_CONTROL_RATIO
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +29,9 @@ class Reading:
 
     @property
     def unseen(self) -> bool:
-        return not min(self.seen) / _UNREMARKABLE <= self.value <= max(self.seen) * _UNREMARKABLE
+        return (
+            not min(self.seen) / UNSEEN_CONTROL_RATIO <= self.value <= max(self.seen) * UNSEEN_CONTROL_RATIO
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +46,8 @@ class Machine:
         return name not in self.readings and not is_host_control(name)
 
 
-def inspect(run: Run, baseline: Baseline, *, adjust: bool) -> Machine:
-    figures, contexts = Figures(run), [source.context for source in baseline.main_sources]
+def inspect(figures: Figures, baseline: Baseline, *, adjust: bool) -> Machine:
+    run, contexts = figures.run, [source.context for source in baseline.main_sources]
     differences = _differences(contexts, run.context)
     new_gpu_software = all(fingerprint.gpu_software_differs(context, run.context) for context in contexts)
     readings = {

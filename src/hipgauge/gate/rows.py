@@ -1,21 +1,21 @@
 """A verdict for each benchmark, before budgets and waivers."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean, median
 
-from hipgauge.baseline.learn import Warn
+from hipgauge import remarks
 from hipgauge.baseline.model import Baseline
 from hipgauge.baseline.work import counted_runs
 from hipgauge.figures.figure import Figures, usual_metric
 from hipgauge.figures.weighing import despite_controls, despite_scatter, with_work
 from hipgauge.gate.bands import BandTest, band_test, slower_without
-from hipgauge.gate.machine import Machine, Reading
+from hipgauge.gate.machine import Machine, Reading, inspect
 from hipgauge.gate.options import Options
 from hipgauge.gate.work import work_changes
 from hipgauge.metric import TAIL, Metric, as_change
-from hipgauge.model import Run, is_control
+from hipgauge.model import is_control
 from hipgauge.stats.levels import clip_lone_outliers
 from hipgauge.verdict import GROSS_SLOWDOWN, Row, Verdict, why_not_comparable
 
@@ -47,9 +47,21 @@ class GateRow(Row):
         return math.log(max(1 + self.change, 1e-300)) / math.log1p(self.band)
 
 
-def judge_rows(run: Run, baseline: Baseline, machine: Machine, options: Options, warn: Warn) -> list[GateRow]:
-    figures, judged, slower = Figures(run), dict[str, GateRow](), set[str]()
-    tests, rows = band_tests(figures, baseline, machine, options, warn)
+@dataclass(frozen=True, slots=True)
+class Look:
+    """One measurement, set against the baseline."""
+
+    machine: Machine
+    tests: Sequence[BandTest]
+    rows: Sequence[GateRow]
+    lacking: Mapping[str, str]
+    """The benchmarks that lack the metric which the policy chose for them, each with that metric."""
+
+
+def look_at(figures: Figures, baseline: Baseline, options: Options) -> Look:
+    machine = inspect(figures, baseline, adjust=options.controls)
+    tests, rows, lacking = _band_tests(figures, baseline, machine, options)
+    judged, slower = dict[str, GateRow](), set[str]()
     for test in tests:
         for row in _rows(test, figures):
             judged[row.name] = _worse(judged[row.name], row) if row.name in judged else row
@@ -61,16 +73,16 @@ def judge_rows(run: Run, baseline: Baseline, machine: Machine, options: Options,
         timed = [replace(row, hidden=row is not before) for row, before in zip(held, timed, strict=True)]
     rows = sorted([*rows, *timed], key=lambda row: row.name)
     work = work_changes((row.name for row in rows), figures, baseline, options)
-    return [with_work(row, work.get(row.name)) for row in rows]
+    return Look(machine, tests, [with_work(row, work.get(row.name)) for row in rows], lacking)
 
 
-def band_tests(
-    figures: Figures, baseline: Baseline, machine: Machine, options: Options, warn: Warn
-) -> tuple[list[BandTest], list[GateRow]]:
+def _band_tests(
+    figures: Figures, baseline: Baseline, machine: Machine, options: Options
+) -> tuple[list[BandTest], list[GateRow], dict[str, str]]:
     """The tests of the benchmarks that can be compared, second metrics last, and rows for the rest."""
     run, rows = figures.run, list[GateRow]()
     first: dict[Metric, list[str]] = {}
-    tails, lacking = [], []
+    tails, lacking = [], {}
     for name in sorted({*baseline.entries, *run.names}):
         if run.left_out(name) or (is_control(name) and not (run.processes and baseline.is_timed)):
             continue
@@ -79,7 +91,7 @@ def band_tests(
             continue
         chosen = options.policy.settings(name).chosen_metric
         if chosen and not any(_has(chosen, name, figures, baseline)):
-            lacking.append(f"{name} has no {chosen.name}")
+            lacking[name] = chosen.name
             chosen = None
         metric = chosen or usual_metric(name, run, reference=baseline.entries[name].judged_metric)
         if cause := _why_no_figure(metric, name, figures, baseline):
@@ -89,10 +101,12 @@ def band_tests(
         wants_tail = baseline.entries[name].gate_p99 or run.worst(name).gate_p99
         if wants_tail and metric != TAIL and all(_has(TAIL, name, figures, baseline)):
             tails.append(name)
-    if lacking:
-        warn(f"{len(lacking)} benchmarks lack the policy's metric, and are judged as usual: {lacking[0]}")
     planned = [*first.items(), *([(TAIL, tails)] if tails else [])]
-    return [band_test(figures, baseline, *plan, machine.adjusting, options) for plan in planned], rows
+    return (
+        [band_test(figures, baseline, *plan, machine.adjusting, options) for plan in planned],
+        rows,
+        lacking,
+    )
 
 
 def _unjudged(name: str, figures: Figures, baseline: Baseline, machine: Machine) -> GateRow | None:
@@ -103,10 +117,13 @@ def _unjudged(name: str, figures: Figures, baseline: Baseline, machine: Machine)
     if obstacle := why_not_comparable(run, name, entry.revision if entry and expected else None):
         verdict, note = obstacle
         if verdict in (Verdict.NEW, Verdict.MISSING) and entry and not (expected or run.processes):
-            verdict, note = Verdict.SKIPPED, f"not counted: {figures.why_not_counted(name) or 'no baseline'}"
+            verdict, note = (
+                Verdict.SKIPPED,
+                remarks.not_counted(figures.why_not_counted(name), by_baseline=True),
+            )
         return GateRow(name=name, verdict=verdict, note=note, expected=expected)
     if not timed:
-        return GateRow(name=name, verdict=Verdict.NEW, note="no time to compare", expected=False)
+        return GateRow(name=name, verdict=Verdict.NEW, note=remarks.NO_TIME, expected=False)
     if machine.is_judged(name):
         return None
     if reading := machine.readings.get(name):
@@ -119,7 +136,7 @@ def _control_row(reading: Reading, metric: str) -> GateRow:
         name=reading.name,
         verdict=Verdict.OK,
         change=reading.change,
-        note="outside what the baseline has seen" if reading.unseen else "",
+        note=remarks.UNSEEN_CONTROL if reading.unseen else "",
         metric=metric,
         reference=median(reading.seen),
         value=reading.value,
@@ -136,8 +153,8 @@ def _has(metric: Metric, name: str, figures: Figures, baseline: Baseline) -> tup
 def _why_no_figure(metric: Metric, name: str, figures: Figures, baseline: Baseline) -> str:
     in_run, in_baseline = _has(metric, name, figures, baseline)
     if not in_run:
-        return f"the run has no {metric.name} for it"
-    return "" if in_baseline else f"the baseline has no {metric.name} for it: learn it again"
+        return remarks.run_lacks(metric.name)
+    return "" if in_baseline else remarks.baseline_lacks(metric.name)
 
 
 def _rows(test: BandTest, figures: Figures) -> Iterator[GateRow]:
@@ -155,9 +172,9 @@ def _rows(test: BandTest, figures: Figures) -> Iterator[GateRow]:
         if moved:
             verdict = Verdict.REGRESSED if slower[i] else Verdict.IMPROVED
         elif adjusted > width:
-            note = "the controls got faster, and it did not"
+            note = remarks.LEFT_BEHIND
         elif fmean(clip_lone_outliers(excesses)) > 0 and sum(excess > 0 for excess in excesses) > 1:
-            note = "slower, but this run is too erratic to tell"
+            note = remarks.TOO_ERRATIC
         elif not blind:
             verdict = Verdict.OK
         row = GateRow(

@@ -15,13 +15,13 @@ R = TypeVar("R", bound=Row)
 
 
 def enforce(
-    policy: Policy, rows: Sequence[R], run: Run, today: date | None = None
+    policy: Policy, rows: Sequence[R], run: Run, today: date | None = None, figures: Figures | None = None
 ) -> tuple[list[R], list[str]]:
     """The rows after budgets and then waivers, and warnings about the policy. `run` is the newer side."""
     today = today or date.today()
     warnings = [one.expiry_warning for one in policy.waivers if one.expires < today and one.fits(run.context)]
     warnings += _idle_patterns(policy, rows, run)
-    figures = Figures(run)
+    figures = figures or Figures(run)
     held = (_hold_to_budgets(row, policy.budgets, figures) for row in rows)
     return [waived(row, policy.waiver(row.name, run.context, today)) for row in held], warnings
 

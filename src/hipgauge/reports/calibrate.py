@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from hipgauge import fingerprint, units
+from hipgauge import fingerprint, remarks, units
 from hipgauge.gate.calibration import SLOWDOWNS, LeftOut, caught
 from hipgauge.model import Run
 from hipgauge.render.report import Cell, Origin, Paragraph, Report, Table, Tone
@@ -49,7 +49,11 @@ def calibration_report(outcomes: Sequence[LeftOut], runs: Sequence[Run], warning
             Paragraph("This takes the runs to be of unchanged code. Changes are their figures, scaled up."),
             Paragraph("A limit is how far noise may move a figure."),
         ],
-        warnings=[*warnings, *(warning for run in runs for warning in run.warnings)],
+        warnings=[
+            *warnings,
+            *(said for outcome in outcomes for said in remarks.judged_as_usual(outcome.lacking)),
+            *(warning for run in runs for warning in run.warnings),
+        ],
         notices=fingerprint.notices(runs[0].context),
         data={
             "false_alarms": red,

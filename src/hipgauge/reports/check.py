@@ -39,7 +39,7 @@ def check_report(
     found = groups(row for row in judged if row.verdict in (Verdict.REGRESSED, Verdict.IMPROVED))
     reach = sorted(row.reach for row in judged if row.reach is not None)
     sensitivity = {"median": median_high(reach), "p90": reach[len(reach) * 9 // 10]} if reach else None
-    differences, figures = judgement.machine.differences, Figures(run)
+    differences, figures = judgement.machine.differences, judgement.figures or Figures(run)
     blocks: list[Block] = [
         *further_doubts(conclusion),
         *finding_blocks(found, tables.unusual_changes(judged)),

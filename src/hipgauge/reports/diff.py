@@ -9,13 +9,13 @@ from hipgauge import fingerprint, units
 from hipgauge.compare.comparison import Comparison, DiffRow
 from hipgauge.compare.evidence import Paired
 from hipgauge.errors import ExitCode
-from hipgauge.figures.figure import Figures
 from hipgauge.metric import TYPICAL_TIMES
 from hipgauge.model import Run
 from hipgauge.render.report import Block, Cell, Origin, Paragraph, Report, Table, Tone
 from hipgauge.reports import diff_tables as tables
 from hipgauge.reports.cases import doubt_cases, further_doubts, row_case
 from hipgauge.reports.charts import size_charts, work_chart
+from hipgauge.reports.diff_caveats import caveats
 from hipgauge.reports.diff_headline import headline, is_vague
 from hipgauge.reports.differences import differences_table, in_words
 from hipgauge.reports.findings import (
@@ -39,12 +39,14 @@ def diff_report(labels: Sequence[str], comparisons: Sequence[Comparison]) -> Rep
     """`labels` names the first run, and then the new side of each comparison."""
     reference, *others = labels
     sides = dict(zip(others, comparisons, strict=True))
-    runs = {reference: comparisons[0].old, **{label: side.new for label, side in sides.items()}}
+    figures = {reference: comparisons[0].figures[0]} | {
+        label: side.figures[1] for label, side in sides.items()
+    }
+    first, runs = comparisons[0].old, {label: one.run for label, one in figures.items()}
     conclusion = Conclusion.of(
         any(side.conclusion.exit_code is ExitCode.REGRESSION for side in comparisons),
         [doubt for side in comparisons for doubt in side.conclusion.doubts],
     )
-    first, figures = comparisons[0].old, {label: Figures(run) for label, run in runs.items()}
     found = {label: groups(row for row in side.rows if tables.is_news(row)) for label, side in sides.items()}
     changes = {
         label: in_words(_differences(side), first.context, side.new.context) for label, side in sides.items()
@@ -69,7 +71,7 @@ def diff_report(labels: Sequence[str], comparisons: Sequence[Comparison]) -> Rep
         title=f"hipgauge: {', '.join(others)} against {reference}",
         headline=headline(reference, sides, conclusion),
         blocks=blocks,
-        warnings=[warning for side in comparisons for warning in side.warnings],
+        warnings=[warning for side in comparisons for warning in caveats(side)],
         notices=[notice for run in runs.values() for notice in fingerprint.notices(run.context)],
         data={
             "verdict": conclusion.word,

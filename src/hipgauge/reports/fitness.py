@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hipgauge import fingerprint, units
-from hipgauge.figures.figure import Figures
+from hipgauge.figures import health
 from hipgauge.figures.vitals import VITALS
 from hipgauge.gate import GateRow
 from hipgauge.gate.fitness import Fitness
@@ -16,7 +16,7 @@ _FIELDS = ("name", "verdict", "change", "metric", "reference", "value", "band", 
 
 
 def fitness_report(found: Fitness) -> Report:
-    run, conclusion, signs = found.run, found.conclusion, dict(_signs(found))
+    run, conclusion, signs = found.figures.run, found.conclusion, dict(_signs(found))
     records = [{field: getattr(row, field) for field in _FIELDS} for row in found.rows]
     columns = ("benchmark", "speaks for", "here", "usual", "change", "limit", "verdict")
     throttled = Outcome.FAILED if found.throttles else Outcome.PASSED
@@ -24,7 +24,12 @@ def fitness_report(found: Fitness) -> Report:
         title="hipgauge health",
         headline=_headline(found, signs),
         blocks=[Table("Against the median machine of its kind", columns, list(map(_cells, found.rows)))],
-        warnings=found.warnings,
+        warnings=[
+            *run.warnings,
+            *health.warnings(run),
+            *filter(None, [found.baseline.provisional]),
+            *found.policy_warnings,
+        ],
         notices=fingerprint.notices(run.context),
         data={
             "verdict": conclusion.word,
@@ -42,7 +47,7 @@ def fitness_report(found: Fitness) -> Report:
         exit_code=conclusion.exit_code,
         origins=[Origin.of(run.path, run.context)],
         samples=[
-            *run_samples(Figures(run)),
+            *run_samples(found.figures),
             *row_samples(found.rows),
             Sample("throttled", "Whether the GPU was throttled.", {}, bool(found.throttles)),
         ],
@@ -62,7 +67,7 @@ def _signs(found: Fitness) -> Iterator[tuple[str, str]]:
 
 
 def _headline(found: Fitness, signs: dict[str, str]) -> str:
-    device = fingerprint.device_of(found.run.context)
+    device = fingerprint.device_of(found.figures.run.context)
     if signs:
         return f"UNHEALTHY: {'; '.join(f'{sign} ({evidence})' for sign, evidence in signs.items())}."
     if found.conclusion.doubts:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hipgauge.stats import constants as k
 from hipgauge.stats.arrays import Floats, Indices
-from hipgauge.stats.controls import slope_prior
+from hipgauge.stats.controls import ON_EACH_CONTROL
 from hipgauge.stats.variances import TINY, moderate
 
 
@@ -123,8 +123,8 @@ def fit(sample: Observations) -> Prediction:
 
     # Weights, slopes and variance depend on one another; a few rounds settle them.
     variance = k.RUN_NOISE**2 + own
-    expected, spread = slope_prior(sample.host.tolist())
-    precision = np.eye(len(expected)) / spread**2
+    expected = ON_EACH_CONTROL.slopes(sample.host.tolist())
+    precision = np.eye(len(expected)) / ON_EACH_CONTROL.spread**2
     for _ in range(6):
         run_variance = variance[:, None] + k.ERROR_TRUST * (errors - typical_error[:, None])
         weights = seen / np.maximum(run_variance, variance[:, None] * (1 - k.ERROR_TRUST))

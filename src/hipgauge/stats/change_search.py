@@ -14,12 +14,10 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from hipgauge.stats.arrays import Floats
-from hipgauge.stats.constants import MIN_RAMP, MIN_RUNS
+from hipgauge.stats.constants import MIN_RAMP, MIN_RUNS, STRAY_SHARE
 from hipgauge.stats.level_model import Change, LevelFit, sums_to_end
 
-MOST_CHANGES = 60
-_ROUNDS = 4
-_NEARLY = 2 / 3
+_MOST_CHANGES, _ROUNDS = 60, 4  # these bound the time that one series takes
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +107,7 @@ def _rarity(fit: LevelFit) -> Floats:
     shorter = dict(zip(edges[1:-1].tolist(), np.minimum(lengths[:-1], lengths[1:]).tolist(), strict=True))
     runs = np.array([shorter[change.first] if change.is_step else np.inf for change in fit.changes])
     strays = np.abs(fit.residuals[fit.weights > 0])
-    share = (strays > _NEARLY * np.abs(fit.sizes)[:, None]).mean(axis=1)
+    share = (strays > STRAY_SHARE * np.abs(fit.sizes)[:, None]).mean(axis=1)
     return np.asarray(-2 * runs * np.log(share.clip(1e-300, 0.5)))
 
 
@@ -164,7 +162,7 @@ def _scores(fit: LevelFit, candidates: _Candidates) -> Floats:
 def _grow(fit: LevelFit, thresholds: Thresholds) -> LevelFit:
     """Changes still to be found inflate the residuals, so this judges by the run-to-run noise too."""
     runs = len(fit.weights)
-    while len(fit.changes) < MOST_CHANGES:
+    while len(fit.changes) < _MOST_CHANGES:
         variance = min(fit.noise**2, float(fit.variance()[0]))
         kinds = (_steps(fit, thresholds), _ramps(fit, thresholds, ramps(runs)), _bumps(fit, thresholds))
         scores = [

@@ -6,6 +6,7 @@ MAD_TO_DEVIATION = 1.4826  # a normal distribution's standard deviation, in medi
 
 # From repetitions to a figure
 LONE_PROCESS_REACH = math.log(1.5)  # a lone process further from the rest than this was disturbed
+FEWEST_TO_SINGLE_ONE_OUT = 4  # processes: of three, the two that agree may be the disturbed ones
 STEEPEST_HOST_SLOPE = 2.0  # no call follows the host more steeply, so more would fit noise
 
 # Noise, where too little was measured to tell
@@ -27,11 +28,16 @@ ERROR_WEIGHT = 1.5  # a figure whose processes disagree also differs more betwee
 MISFIT_SHARE = 0.02  # and so does one that the controls move far
 ERROR_TRUST = 0.7  # a run's own error comes from a few processes, so it sets only part of its weight
 SCATTER_SHARE = 0.18  # of unusual scatter among repetitions, this much reaches the figure
+UNSEEN_CONTROL_RATIO = 1.05  # a control further than this outside their range is more than its own noise
+CONFIRMING_SHARE = (
+    2 / 3
+)  # of its band: a second look at a few rows needs less proof than a search of hundreds
 
 # Variances that steady one another
 PRIOR_DOF = (4.0, 9.0)  # a prior's weight, from series that are unlike to series that are alike
 SHARED_VARIANCE = 1 / 3  # no series is trusted to be quieter than this share of the typical one
 TAIL_DOF = 7  # timings keep tails as heavy as this Student's t, however many runs there are
+FEWEST_FOR_A_PRIOR = 6  # series: the median of fewer variances is no steadier than one of them
 
 # Pools of related figures
 POOLED_SHARE = 0.2  # of the false-alarm rate; single rows have the rest
@@ -40,6 +46,7 @@ MEMBER_SIGMAS = 2.5  # a member must stand out this far itself, or an unchanged 
 
 # Runs that a baseline must not learn from
 WILD_SHARE = 0.25  # of its figures outside their bands
+FEWEST_FOR_A_WILD_RUN = 3  # runs: of two that differ, either may be the wild one
 WILD_BANDS = 2.0  # a milder outlier stays, and teaches its series a heavy tail
 WILD_SHIFT, WILD_SPREADS = math.log(1.5), 4.0  # far off as a whole, and against the other runs' spread
 
@@ -56,6 +63,7 @@ COUNT_SCATTERS = 2.0  # a count whose repetitions disagree may differ between ru
 
 # Intervals
 CONFIDENCE = 0.95
+AS_GOOD_AS_NORMAL = 200  # degrees of freedom, from which Student's interval is within 1% of the normal one
 TRIMMED_SHARE = 0.2  # at each end: enough for an occasional second mode
 FEWEST_TO_TRIM = 10  # below this, trimming costs more degrees of freedom than it is worth
 FEWEST_PAIRS = 12  # before a series may stop early
@@ -66,22 +74,28 @@ MIN_RUNS = 3  # a level must hold for this long; anything shorter is a wild run 
 MIN_RAMP = 12  # over fewer runs a ramp cannot be told from a step
 NOISE_FLOOR = 0.001  # figures that never vary, as from a coarse clock, are still not known better
 WILD_SIGMAS = 3.0  # from its neighbours, at which a run begins to lose its weight
+FURTHEST_REACH = 16  # runs either way, for the median of those neighbours: a longer one hides short levels
+STRAY_SHARE = 2 / 3  # of a step: single runs that stray this far show how easily a few could mimic it
+RECENT_RUNS = 30  # enough to show a series' noise, and few enough to hold few changes
+FITTED_SHARE = 1 / 3  # of the tolerance: changes this small are fitted, since they can add up to a drift
 PLAUSIBLE_SCORE = 10.0  # a step may be at any run whose squared z score is within this of the best
 RAMP_SHARE = 0.2  # of the false-alarm rate; steps are commoner, and have the rest
 CONFIRMATION_RATE = 0.05  # of wrongly adding a series to a step that others have proven
 MEMBER_SIGN = 0.1  # the p-value asked of a series where its group is known to have stepped
 SUSPECT_CHANCE = 0.01  # a sign of a step at a new driver is shown from here, though not yet proof
+SUSPECT_RUNS = 10  # and for this many runs, after which a real one would have been proven
 HOST_KIND_SPREAD = 2.0  # of the level on another kind of host: so wide that the runs alone decide it
 RETIRED_AFTER = 14  # runs without a benchmark: two weeks of nights in which its absence withholds a pass
+
+# One machine against its kind
+FITNESS_DEVIATIONS = 3  # median absolute ones, which a few sick machines in the baseline do not widen
+WIDEST_FITNESS_BAND = 0.8  # as a fraction: however a kind's machines differ, a link at half its width fails
 
 # Fleets
 FLEET_SPREAD = 0.07  # divided by their number, the least spread between machines that is believed
 PAIRED_NOISE = 0.05  # between two runs on one machine, until more pairs say otherwise
 OUTLIER_TAIL_DOFS = (5, 12)  # one slow figure is held to the heavier tail, and two to the lighter
 COUNT_SPREAD = 0.002  # the same for counts of work, however few the machines: half of what they show
-FAST_SHARES = (
-    1 / 3,
-    1 / 10,
-)  # a fast group this large is no few lucky machines; the second, at twice as fast
+FAST_SHARES = (1 / 3, 1 / 10)  # a fast group this large is no lucky few; the second, at twice as fast
 EVIDENCE_SIGMAS = 3.0  # once a machine is an outlier, figures this far out are shown as well
 UPGRADE_SIGN = 0.15  # the p-value under which a large, unproven slowdown withholds a pass

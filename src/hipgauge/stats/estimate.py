@@ -8,9 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean
 
-from hipgauge.stats.constants import CONFIDENCE, FEWEST_TO_TRIM, TRIMMED_SHARE
-
-_AS_GOOD_AS_NORMAL = 200
+from hipgauge.stats.constants import AS_GOOD_AS_NORMAL, CONFIDENCE, FEWEST_TO_TRIM, TRIMMED_SHARE
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +33,7 @@ class Estimate:
     def margin(self) -> float:
         """Half the width of the confidence interval."""
         level = (1 + CONFIDENCE) / 2
-        if self.dof > _AS_GOOD_AS_NORMAL:
+        if self.dof > AS_GOOD_AS_NORMAL:
             return self.error * NormalDist().inv_cdf(level)
         from scipy.special import stdtrit
 
@@ -46,7 +44,7 @@ class Estimate:
         excess = max(low - self.value, self.value - high, 0.0)
         if self.error == 0:
             return 0.0 if excess else 1.0
-        if self.dof > _AS_GOOD_AS_NORMAL:
+        if self.dof > AS_GOOD_AS_NORMAL:
             return 2 * NormalDist().cdf(-excess / self.error)
         from scipy.special import stdtr
 

@@ -14,11 +14,9 @@ from numpy.typing import NDArray
 from scipy.special import bdtrc
 
 from hipgauge.stats.arrays import Floats
-from hipgauge.stats.constants import HOST_KIND_SPREAD, MIN_RUNS, NOISE_FLOOR, WILD_SIGMAS
-from hipgauge.stats.controls import slope_prior
+from hipgauge.stats.constants import FURTHEST_REACH, HOST_KIND_SPREAD, MIN_RUNS, NOISE_FLOOR, WILD_SIGMAS
+from hipgauge.stats.controls import ON_EACH_CONTROL
 from hipgauge.stats.estimate import Estimate
-
-_FURTHEST_REACH = 16
 
 
 class Change(NamedTuple):
@@ -56,9 +54,9 @@ class LevelFit:
         kinds = np.empty((runs, 0)) if series.kinds is None else series.kinds
         self._design = np.column_stack([*(shape.shape(runs) for shape in shapes), series.controls, kinds])
         self._levels = len(shapes)
-        slopes, spread = slope_prior(series.host or [False] * controls)
+        slopes = ON_EACH_CONTROL.slopes(series.host or [False] * controls)
         prior = np.array([0.0] * len(shapes) + slopes + [0.0] * kinds.shape[1])
-        spreads = [spread] * controls + [HOST_KIND_SPREAD] * kinds.shape[1]
+        spreads = [ON_EACH_CONTROL.spread] * controls + [HOST_KIND_SPREAD] * kinds.shape[1]
         ridge = np.array([1e-9] * len(shapes) + [(noise / one) ** 2 for one in spreads])
         self._weighted = self._design * weights[:, None]
         self.covariance = np.linalg.inv(self._weighted.T @ self._design + np.diag(ridge))
@@ -167,7 +165,7 @@ def _spread(values: Floats) -> float:
 
 def _reach(wild: NDArray[np.bool_]) -> int:
     """How far a running median must look either way, for wild runs this common seldom to outvote the rest."""
-    reaches = np.arange(MIN_RUNS - 1, max(min(len(wild) // 4, _FURTHEST_REACH), MIN_RUNS))
+    reaches = np.arange(MIN_RUNS - 1, max(min(len(wild) // 4, FURTHEST_REACH), MIN_RUNS))
     safe = len(wild) * bdtrc(reaches, 2 * reaches + 1, wild.mean()) < 0.05
     return int(reaches[safe.argmax() if safe.any() else -1])
 

@@ -7,9 +7,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean
 
-from hipgauge.stats.constants import LONE_PROCESS_REACH, STEEPEST_HOST_SLOPE
-
-_FEWEST_TO_SINGLE_ONE_OUT = 4
+from hipgauge.stats.constants import FEWEST_TO_SINGLE_ONE_OUT, LONE_PROCESS_REACH, STEEPEST_HOST_SLOPE
 
 
 def fastest(logs: Sequence[float]) -> float:
@@ -28,7 +26,7 @@ def scatter(logs: Sequence[float]) -> float:
 
 def clip_lone_outliers(levels: Sequence[float]) -> list[float]:
     """Two that agree stay as they are: they may be a second mode."""
-    if len(levels) < _FEWEST_TO_SINGLE_ONE_OUT:
+    if len(levels) < FEWEST_TO_SINGLE_ONE_OUT:
         return list(levels)
     ordered = sorted(levels)
     low, high = ordered[1] - LONE_PROCESS_REACH, ordered[-2] + LONE_PROCESS_REACH
@@ -44,6 +42,6 @@ def error_beside_host(levels: Sequence[float], host: Sequence[float]) -> float:
     level, state = fmean(levels), fmean(host)
     pairs = [(x - state, y - level) for x, y in zip(host, levels, strict=True)]
     moved = sum(x * x for x, _ in pairs)
-    fitted = len(pairs) >= _FEWEST_TO_SINGLE_ONE_OUT and moved > 1e-12
+    fitted = len(pairs) >= FEWEST_TO_SINGLE_ONE_OUT and moved > 1e-12
     slope = min(max(sum(x * y for x, y in pairs) / moved, 0), STEEPEST_HOST_SLOPE) if fitted else 0
     return math.sqrt(sum((y - slope * x) ** 2 for x, y in pairs) / (len(pairs) - 1 - fitted) / len(pairs))

@@ -17,12 +17,18 @@ from scipy.special import ndtr
 
 from hipgauge.stats.arrays import Floats
 from hipgauge.stats.change_search import Thresholds, has_room, prune, ramps, search, step_scores, threshold
-from hipgauge.stats.constants import CONFIRMATION_RATE, MEMBER_SIGN, MIN_RUNS, PLAUSIBLE_SCORE, RAMP_SHARE
+from hipgauge.stats.constants import (
+    CONFIRMATION_RATE,
+    FEWEST_FOR_A_PRIOR,
+    MEMBER_SIGN,
+    MIN_RUNS,
+    PLAUSIBLE_SCORE,
+    RAMP_SHARE,
+    RECENT_RUNS,
+)
 from hipgauge.stats.discoveries import discoveries
 from hipgauge.stats.level_model import Change, LevelFit, RunSeries, flat_fit
 from hipgauge.stats.variances import variance_prior
-
-_RECENT, _FEWEST_FOR_A_PRIOR = 30, 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +87,7 @@ def _with_priors(series: Sequence[RunSeries], errors: Sequence[float]) -> list[R
     """A few runs say little about one series' noise, but it goes with the disagreement within its runs."""
     known = [fit.variance() if fit and fit.dof >= 2 else (0, 0) for fit in map(_recent, series)]
     variances, dof = np.reshape(np.array(known, dtype=float), (-1, 2)).T
-    if np.count_nonzero(dof) < _FEWEST_FOR_A_PRIOR:
+    if np.count_nonzero(dof) < FEWEST_FOR_A_PRIOR:
         return list(series)
     priors, weight = variance_prior(variances * dof, dof, np.square(errors), 0.0)
     return [replace(one, prior_variance=float(priors[i]), prior_dof=weight) for i, one in enumerate(series)]
@@ -89,7 +95,7 @@ def _with_priors(series: Sequence[RunSeries], errors: Sequence[float]) -> list[R
 
 def _recent(series: RunSeries) -> LevelFit | None:
     """A quick fit to the last runs, with any clear step taken out."""
-    start = max(len(series.values) - _RECENT, 0)
+    start = max(len(series.values) - RECENT_RUNS, 0)
     breaks = tuple(run - start for run in series.breaks if run > start)
     kinds = None if series.kinds is None else series.kinds[start:]
     recent = RunSeries(series.values[start:], series.controls[start:], breaks, series.host, kinds)

@@ -7,10 +7,9 @@ from numpy.typing import NDArray
 
 from hipgauge.stats.arrays import Floats, Indices
 from hipgauge.stats.bands import Observations, fit, set_against
-from hipgauge.stats.constants import WILD_BANDS, WILD_SHARE, WILD_SHIFT, WILD_SPREADS
+from hipgauge.stats.constants import FEWEST_FOR_A_WILD_RUN, WILD_BANDS, WILD_SHARE, WILD_SHIFT, WILD_SPREADS
 from hipgauge.stats.variances import sigmas
 
-FEWEST_RUNS = 3
 _MOST_FITS = 20
 """Beyond so many runs, a few are left out of each fit together. The rest predict as well."""
 
@@ -31,7 +30,9 @@ def find_wild(sample: Observations, rate: float, floor: float) -> tuple[int | No
 def _current(sample: Observations) -> Floats:
     """The levels since the last step, of the series that have enough of them to single one out."""
     current = np.isfinite(sample.levels) & (sample.eras == 0)
-    return np.where(current & (current.sum(axis=1, keepdims=True) >= FEWEST_RUNS), sample.levels, np.nan)
+    return np.where(
+        current & (current.sum(axis=1, keepdims=True) >= FEWEST_FOR_A_WILD_RUN), sample.levels, np.nan
+    )
 
 
 def _without(sample: Observations, run: int | Indices) -> Observations:
@@ -52,7 +53,7 @@ def _bands_out(sample: Observations, rate: float, floor: float) -> Floats:
     seen = np.isfinite(levels)
     for first in range(min(levels.shape[1], _MOST_FITS)):
         runs = np.arange(first, levels.shape[1], _MOST_FITS)
-        predictable = np.delete(seen, runs, axis=1).sum(axis=1) >= FEWEST_RUNS - 1
+        predictable = np.delete(seen, runs, axis=1).sum(axis=1) >= FEWEST_FOR_A_WILD_RUN - 1
         if not (rows := np.flatnonzero(seen[:, runs].any(axis=1) & predictable)).size:
             continue
         fitted = fit(_without(sample.take(rows), runs))

@@ -14,14 +14,13 @@ from hipgauge.metric import TAIL, as_change
 from hipgauge.model import Run
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.change_search import has_room
-from hipgauge.stats.constants import MIN_RUNS, SUSPECT_CHANCE
+from hipgauge.stats.constants import MIN_RUNS, SUSPECT_CHANCE, SUSPECT_RUNS
 from hipgauge.stats.estimate import Estimate
 from hipgauge.stats.level_model import Change, LevelFit
 from hipgauge.trend.gaps import Gap, find_gaps
 from hipgauge.trend.timeline import Timeline, Track, fit_tracks
 from hipgauge.verdict import WorkChange
 
-_SUSPECT_RUNS = 10  # after a change of GPU software, in which signs of a step are shown
 _MOST_EXPLAINED = 6  # events, since each means reading two runs
 
 
@@ -117,7 +116,7 @@ def analyse(timeline: Timeline, limits: Limits, tracks: Sequence[Track] | None =
     steps, drifts = (
         [f for f in found if ((f.key, f.first, f.last) in spans) == step] for step in (True, False)
     )
-    recent = [run for run in timeline.gpu_software_changes if run >= len(timeline.entries) - _SUSPECT_RUNS]
+    recent = [run for run in timeline.gpu_software_changes if run >= len(timeline.entries) - SUSPECT_RUNS]
     suspects = [one for track in tracks for run in recent[-1:] if (one := _suspect(track, run))]
     latest = timeline.load(timeline.entries[-1].id)
     latest = latest and latest.only(set(filter(limits.includes, latest.names)))

@@ -15,6 +15,7 @@ from hipgauge.history import Entry
 from hipgauge.model import Run, is_control, is_gpu_control, is_host_control, passes_filter
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.arrays import Floats
+from hipgauge.stats.constants import FITTED_SHARE
 from hipgauge.stats.level_model import Change, LevelFit, RunSeries
 from hipgauge.stats.suite_changes import Suite, fit_suite
 from hipgauge.trend.hosts import host_kinds
@@ -93,8 +94,7 @@ def fit_tracks(timeline: Timeline, limits: Limits) -> list[Track]:
         usual = [(np.nanmedian if grid.keys[c].metric.unit else np.nanmax)(costs[c]) for c in columns]
         tolerances = list(map(limits.tolerance, keys, usual))
         errors = [float(np.nanmedian(grid.errors[:, column])) for column in columns]
-        # Changes well under the tolerance are fitted too: they can add up to a drift.
-        suite = Suite(series, errors, [one / 3 for one in tolerances], _groups(keys), hints)
+        suite = Suite(series, errors, [one * FITTED_SHARE for one in tolerances], _groups(keys), hints)
         fits = fit_suite(suite, limits.policy.false_alarm_rate)
         return [Track(*parts, machine) for parts in zip(keys, fits, tolerances, strict=True)]
 
