@@ -24,5 +24,6 @@ get_directory_property(link_options LINK_OPTIONS)
 set(config ${PROJECT_BINARY_DIR}/package/hipgauge-config)
 configure_package_config_file(cmake/hipgauge-config.cmake.in ${config}.cmake INSTALL_DESTINATION lib/cmake/hipgauge
   NO_SET_AND_CHECK_MACRO NO_CHECK_REQUIRED_COMPONENTS_MACRO)
-write_basic_package_version_file(${config}-version.cmake COMPATIBILITY SameMinorVersion)
+# A project written against an earlier release must still find this one.
+write_basic_package_version_file(${config}-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${config}.cmake ${config}-version.cmake DESTINATION lib/cmake/hipgauge)

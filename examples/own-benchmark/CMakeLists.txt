@@ -5,6 +5,6 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
-find_package(hipgauge REQUIRED)
+find_package(hipgauge 0.1 REQUIRED)
 add_executable(own-benchmark step.cpp)
 target_link_libraries(own-benchmark PRIVATE hipgauge::main)
