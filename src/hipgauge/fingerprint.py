@@ -175,6 +175,12 @@ def gpu_software_differs(old: Context, new: Context) -> bool:
     return not _GPU_SOFTWARE.isdisjoint(differences(old, new))
 
 
+def executable_version(context: Context) -> tuple[int, ...]:
+    """The hipgauge version that the executable was built from. Empty for other suites' results."""
+    found = re.match(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})", context.get("hipgauge_version", ""))
+    return tuple(map(int, found.groups())) if found else ()
+
+
 def runtime_started(context: Context) -> bool:
     """Only a runtime that has started gives its range of priorities."""
     return "priority_range" in context

@@ -63,6 +63,13 @@ def judged_as_usual(lacking: Mapping[str, str]) -> list[str]:
     ]
 
 
+def older_executable(version: str, unknown: Sequence[str]) -> str:
+    return (
+        f"not judged: {units.count(len(unknown), 'benchmark')} that the baseline has from later versions "
+        f"than this run's hipgauge {version}, such as {unknown[0]}. Measure with the newer executable"
+    )
+
+
 def unseen_machine(changes: Mapping[str, float], *, adjusted: bool) -> str:
     listed = ", ".join(f"{name} {units.percent(change)}" for name, change in changes.items())
     widened = ", so small changes in time can hide" * adjusted

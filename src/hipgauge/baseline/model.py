@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from hipgauge.figures.figure import Figure
-from hipgauge.fingerprint import Context, Device, device_of
+from hipgauge.fingerprint import Context, Device, device_of, executable_version
 from hipgauge.metric import INSTRUCTIONS
 from hipgauge.model import JUDGED_METRICS, is_control, is_host_control
 
@@ -79,6 +80,14 @@ class Baseline:
 
     def fits(self, device: Device) -> bool:
         return any(device_of(source.context).fits(device) for source in self.sources)
+
+    def added_after(self, context: Context) -> set[str]:
+        """The benchmarks that only executables newer than this one have measured."""
+        version = executable_version(context)
+        newer = {i for i, source in enumerate(self.sources) if executable_version(source.context) > version}
+        if not (version and newer):
+            return set()
+        return {name for name, one in self.entries.items() if newer.issuperset(chain(*one.metrics.values()))}
 
     def figures(self, name: str, metric: str) -> dict[int, Figure]:
         """The figures to learn from: all but the wild ones."""

@@ -37,10 +37,16 @@ class Judgement:
 
 
 def judge(run: Run, baseline: Baseline, options: Options, remeasure: Remeasure | None = None) -> Judgement:
-    look = look_at(figures := Figures(run), baseline, options)
+    # An older executable cannot say that it left out a benchmark of which it has never heard.
+    added = baseline.added_after(run.context).difference(run.names)
+    unknown = sorted(name for name in added if not run.left_out(name))
+    figures = Figures(run.only(run.names, unknown) if unknown else run)
+    look = look_at(figures, baseline, options)
     warnings = [*run.warnings, *health.warnings(run), *_about_the_baseline(run, baseline, look.machine)]
+    if unknown:
+        warnings.append(remarks.older_executable(run.context["hipgauge_version"], unknown))
     warnings += remarks.judged_as_usual(look.lacking)
-    rows, policy_warnings = enforce(options.policy, look.rows, run, options.today, figures)
+    rows, policy_warnings = enforce(options.policy, look.rows, figures.run, options.today, figures)
     if remeasure and any(row.verdict is Verdict.REGRESSED for row in rows):
         rows = _second_look(rows, run, baseline, options, remeasure, warnings.append)
 
