@@ -75,12 +75,15 @@ ExitCode measure(const Selection& selection, const Options& options) {
       measure_in_child(group, options, known);
     }
   }
+  const auto count = [&](const Entry& entry) {
+    return known.contains(&entry) ? static_cast<int>(known.at(&entry).size()) : repetitions(entry, options);
+  };
   std::map<const Entry*, std::size_t> replayed;
   const auto run_repetition = [&](const Entry& entry) {
     return known.contains(&entry) ? known.at(&entry).at(replayed[&entry]++) : runner.run(entry);
   };
   const auto closing = [&] { return trailer(selection, without_neighbours(health(device), options)); };
-  const std::size_t failures = run_library(selection, options, {context, run_repetition, closing});
+  const std::size_t failures = run_library(selection, options, {context, count, run_repetition, closing});
   if (failures != 0) {
     fmt::print(stderr, "hipgauge-bench: {} of {} benchmarks failed\n", failures, selection.size());
   }

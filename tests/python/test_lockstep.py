@@ -1,5 +1,6 @@
 """`ab` in lockstep, on the simulated runtime."""
 
+import itertools
 import json
 import math
 import os
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support import hipgauge, sim_bench
@@ -104,6 +106,26 @@ def soon(condition):
     while not condition() and time.monotonic() < limit:
         time.sleep(0.05)
     return condition()
+
+
+@pytest.mark.parametrize("fixed", [False, True])
+def test_a_slow_start_earns_more_turns_unless_the_repetitions_are_given(
+    tmp_path, monkeypatch, two_turns, fixed
+):
+    ticks = itertools.count(time.monotonic(), 1e-3)
+    monkeypatch.setattr(lockstep, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
+    monkeypatch.setattr(lockstep, "_SHARE_OF_START", 10)
+    command = words(tmp_path, (WARM, IN_CHILD, COLD), *OLD, *SLOW, "--no-work")
+    assert hipgauge(*(command if fixed else command[:-1])).code == 1
+    old, new = (
+        {name: [len(values) for values in run.repetitions(name, "real_time")] for name in run.benchmarks}
+        for run in (load_run(tmp_path / "old"), load_run(tmp_path / "new"))
+    )
+    assert old == new
+    assert old.pop(COLD) == [1, 1]
+    extended = old.pop(WARM) + old.pop(IN_CHILD)
+    assert set(extended) == {3} if fixed else min(extended) > 9
+    assert {count for control in old.values() for count in control} == {3 if fixed else 9}
 
 
 def test_each_side_is_an_ordinary_run_and_diff_agrees(tmp_path):

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "harness/runner/child.hpp"
+#include "harness/runner/bench.hpp"
 
 // The library offers no other way to write its CSV format than a class that it has deprecated.
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -231,7 +231,7 @@ std::size_t run_library(const Selection& selection, const Options& options, cons
     };
     benchmark::RegisterBenchmark(entry->name.c_str(), repetition)
         ->Iterations(1)
-        ->Repetitions(repetitions(*entry, options))
+        ->Repetitions(job.repetitions(*entry))
         ->UseManualTime();
   }
   const auto file_reporter = make_file_reporter(options.file_format);

@@ -11,6 +11,7 @@ void initialise_library(const Options& options);
 
 struct Job {
   Fields context;
+  std::function<int(const Entry&)> repetitions;
   std::function<Result(const Entry&)> run_repetition;
   /// JSON to store under the top-level key "hipgauge", asked for after the last benchmark.
   std::function<std::string()> trailer;

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <sstream>
+#include <utility>
 
 #include "harness/machine/sysfs.hpp"
 
@@ -21,14 +22,14 @@ class Follower {
     child_.reset();
     if (entry.traits.child.empty()) {
       runner_.prepare();
-    } else if (left(entry) != 0 && !needs_process_alone(entry)) {
+    } else if (needs(entry) && !needs_process_alone(entry)) {
       child_.emplace(groups_.at(entry.traits.child), options_, results_).start();
     }
   }
 
   /// Returns the core on which it ended.
   int take_turn(const Entry& entry, int core) {
-    if (left(entry) == 0) {
+    if (!needs(entry) && !takes(entry)) {
       return core;
     }
     if (entry.traits.child.empty()) {
@@ -42,11 +43,23 @@ class Follower {
     return core;
   }
 
-  [[nodiscard]] int left(const Entry& entry) const {
-    return repetitions(entry, options_) - static_cast<int>(results_[&entry].size());
+  [[nodiscard]] bool needs(const Entry& entry) const {
+    return std::cmp_less(results_[&entry].size(), repetitions(entry, options_));
+  }
+
+  [[nodiscard]] std::string_view wish(const Entry& entry) const {
+    if (needs(entry)) {
+      return "needs";
+    }
+    return takes(entry) ? "takes" : "done";
   }
 
  private:
+  [[nodiscard]] bool takes(const Entry& entry) const {
+    return !options_.repetitions_given && !needs_process_alone(entry) &&
+           results_[&entry].back().status == Result::Status::ok;
+  }
+
   const Options& options_;
   Runner& runner_;
   Repetitions& results_;
@@ -62,7 +75,7 @@ void measure_in_lockstep(const Selection& selection, const Options& options, Cha
   std::map<std::string, const Entry*> entries;
   Fields stages;
   for (const Entry* entry : selection) {
-    if (follower.left(*entry) != 0) {
+    if (follower.needs(*entry)) {
       entries[entry->name] = entry;
       stages[entry->name] =
           fmt::format("{}{}", needs_process_alone(*entry) ? "alone:" : "", entry->traits.child);
@@ -76,7 +89,7 @@ void measure_in_lockstep(const Selection& selection, const Options& options, Cha
     words >> verb >> name;
     if (int core = -1; entries.contains(name) && verb == "turn" && words >> core) {
       core = follower.take_turn(*entries[name], core);
-      director.send(fmt::format("{} {}", core, follower.left(*entries[name])));
+      director.send(fmt::format("{} {}", core, follower.wish(*entries[name])));
     } else if (entries.contains(name) && verb == "prepare") {
       follower.prepare(*entries[name]);
       director.send("ready");
@@ -85,7 +98,7 @@ void measure_in_lockstep(const Selection& selection, const Options& options, Cha
     }
   }
   for (const auto& [name, entry] : entries) {
-    if (follower.left(*entry) != 0) {
+    if (follower.needs(*entry)) {
       throw UsageError(fmt::format("--lockstep: the turns ended before {} had all of its own", name));
     }
   }

@@ -5,9 +5,10 @@
 // Each request is answered with one line, until the requests end.
 //
 //   prepare NAME     Start what NAME's stage needs. Nobody is measuring meanwhile.  Answer: ready
-//   turn NAME CORE   One repetition, begun on this core (or -1).                    Answer: CORE LEFT
+//   turn NAME CORE   One repetition, begun on this core (or -1).                    Answer: CORE WISH
 //
-// The answer to a turn has the core on which it ended, and how many more turns the benchmark wants.
+// The answer to a turn has the core on which it ended, and whether the benchmark `needs` another turn,
+// `takes` one if offered, or is `done`.
 #pragma once
 
 #include "harness/json.hpp"

@@ -151,7 +151,10 @@ const std::map<std::string_view, OptionRule>& rules() {
       {"--benchmark_filter", {[](Options& o, Text v) { o.filter = v == "all" ? "" : v; }}},
       {"--benchmark_min_time", {[](Options& o, Text v) { set_min_time(o.budget, v); }}},
       {"--benchmark_min_warmup_time", {[](Options& o, Text v) { o.budget.min_warmup_time = seconds(v); }}},
-      {"--benchmark_repetitions", {[](Options& o, Text v) { o.repetitions = number(v, 1); }}},
+      {"--benchmark_repetitions", {[](Options& o, Text v) {
+         o.repetitions = number(v, 1);
+         o.repetitions_given = true;
+       }}},
       {"--benchmark_format", {[](Options& o, Text v) { o.display_format = format_named(v); }, true}},
       {"--benchmark_out_format", {[](Options& o, Text v) { o.file_format = format_named(v); }, true}},
       {"--benchmark_out", {[](Options& o, Text v) { o.file = v; }, true}},

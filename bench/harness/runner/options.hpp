@@ -25,6 +25,8 @@ struct Options {
   Budget budget;
   /// Many short ones: a host changes speed from one moment to the next, and each repetition sees one moment.
   int repetitions = 9;
+  /// If not, a benchmark in lockstep takes as many more as it is offered.
+  bool repetitions_given = false;
   /// What one repetition may take beyond its budget, before it counts as hung.
   Nanoseconds patience = std::chrono::minutes(1);
   std::string watch;

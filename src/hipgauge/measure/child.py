@@ -18,7 +18,7 @@ from typing import IO
 
 from hipgauge.errors import InputError
 
-_STOP_PATIENCE, _STOP_POLL = 1.0, 20e-6
+_STOP_PATIENCE = 1.0
 
 
 class DeadlineError(Exception):
@@ -121,7 +121,7 @@ class Child:
         self._signal(signal.SIGSTOP)
         limit, states = time.monotonic() + _STOP_PATIENCE, os.WSTOPPED | os.WEXITED | os.WNOHANG | os.WNOWAIT
         while not os.waitid(os.P_PID, self._process.pid, states) and time.monotonic() < limit:
-            time.sleep(_STOP_POLL)
+            os.sched_yield()  # the shortest sleep lasts longer than the wait
 
     def resume(self) -> None:
         self._signal(signal.SIGCONT)

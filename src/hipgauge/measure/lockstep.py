@@ -8,6 +8,7 @@ import random
 import socket
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from itertools import count
@@ -20,10 +21,15 @@ from hipgauge.measure.child import Child, DeadlineError, Exit
 from hipgauge.measure.locate import NAME
 from hipgauge.measure.losses import is_hang
 from hipgauge.measure.setups import Setups, blaming
-from hipgauge.model import Process, Status
+from hipgauge.model import Process, Status, is_control
 
 MOST_ALIVE = 8
 """Each process holds memory and hardware queues, of which AMD has few."""
+
+_GENERATIONS = 12
+"""How many the time should last for, so that the scatter between them is known well."""
+_SHARE_OF_START = 1 / 8
+"""Of the time that a generation took to start. Beyond it, a row gains more from another generation."""
 
 _PATIENCE = 15.0
 _ALONE = "alone:"
@@ -124,6 +130,7 @@ class Lockstep:
 
     def __init__(self, setups: Setups, deadline: float, rng: random.Random) -> None:
         self._setups, self._deadline, self._rng = setups, deadline, rng
+        self._seconds = deadline - time.monotonic()
         self._longest_wait = 0.0
         self._time_limit = 0.0
         self._core = "-1"
@@ -132,7 +139,8 @@ class Lockstep:
 
     def turn(self, outputs: Mapping[str, Path], only: Collection[str] | None) -> dict[str, Process]:
         """One process of each side, which first take their turns in the order of `outputs`."""
-        self._time_limit = time.monotonic() + sum(bench.request.time_limit for bench in self._setups.values())
+        began = time.monotonic()
+        self._time_limit = began + sum(bench.request.time_limit for bench in self._setups.values())
         with ExitStack() as alive:
             sides: list[_Follower] = []
             for name, output in outputs.items():
@@ -140,38 +148,48 @@ class Lockstep:
                 alive.callback(sides[-1].close)
             for side in sides:
                 side.stages = json.loads(self._answer(side))
+            rows = max(sum(len(side.stages) for side in sides), 1)
+            allowance = min(
+                self._seconds / (_GENERATIONS * rows), (time.monotonic() - began) * _SHARE_OF_START
+            )
             # Children first, as in any run: the main process then has not yet filled its queue pools.
             for stage in sorted({stage for side in sides for stage in side.stages.values()}, reverse=True):
-                self._perform(stage, sides)
+                self._perform(stage, sides, allowance)
             for side in sides:
                 side.release()
             return {side.side: self._result(side) for side in sides}
 
-    def _perform(self, stage: str, sides: Sequence[_Follower]) -> None:
+    def _perform(self, stage: str, sides: Sequence[_Follower], allowance: float) -> None:
+        """A row has the turns that it needs, and more until each side has spent `allowance` seconds on it."""
         wanted = {side: [name for name, its in side.stages.items() if its == stage] for side in sides}
         present = [side for side in sides if wanted[side]]
         for side in present:
             side.ask(f"prepare {wanted[side][0]}")
         for side in present:
             self._answer(side)
-        waiting = {(name, side) for side in present for name in wanted[side]}
+        waiting = sorted({name for names in wanted.values() for name in names})
         if stage.startswith(_ALONE):
-            self.alone.update(name for name, _ in waiting)
+            self.alone.update(waiting)
+        spent: defaultdict[str, float] = defaultdict(float)
+        rng = random.Random(self._rng.random())  # the clock decides how often it is drawn from
         for shift in count():
-            if not (names := sorted({name for name, _ in waiting})):
+            if not waiting:
                 return
-            self._rng.shuffle(names)
             first = shift % len(present)
-            for name in names:
-                for side in (*present[first:], *present[:first]):
-                    if (name, side) in waiting and not self._turn(name, side):
-                        waiting.remove((name, side))
+            for name in rng.sample(waiting, len(waiting)):
+                began = time.monotonic()
+                order = [side for side in (*present[first:], *present[:first]) if name in wanted[side]]
+                wishes = {self._turn(name, side) for side in order}
+                spent[name] += (time.monotonic() - began) / len(order)
+                goes_on = wishes == {"takes"} and spent[name] < allowance and not is_control(name)
+                if "needs" not in wishes and not goes_on:
+                    waiting.remove(name)
 
-    def _turn(self, name: str, side: _Follower) -> int:
-        """Returns how many more it wants. Each begins on the core where the last one ended."""
+    def _turn(self, name: str, side: _Follower) -> str:
+        """Returns its wish for another. Each begins on the core where the last one ended."""
         side.ask(f"turn {name} {self._core}")
-        self._core, left = self._answer(side).split()
-        return int(left)
+        self._core, wish = self._answer(side).split()
+        return wish
 
     def _answer(self, side: _Follower) -> str:
         began = time.monotonic()
