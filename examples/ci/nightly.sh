@@ -12,6 +12,7 @@
 # With HIPGAUGE_ONLY_NEW=1, a slowdown in the history fails only the night on which it first shows.
 #
 # Exits 1 if the gate is red or a slowdown in the history is still open, else as the first step that failed.
+# Until the device has a baseline, that is 3. After five or more nights, commit what `hipgauge baseline --db` writes.
 set -uo pipefail
 
 [ $# -ge 3 ] || { echo "usage: $0 HISTORY REPORT SITE [option of hipgauge run]..." >&2; exit 2; }

@@ -1,6 +1,8 @@
 """A ReFrame check: every GPU of a node must be as good as its kind. It reports each GPU's figures.
 
 reframe -c hipgauge_health.py -r -S baseline=/path/to/baselines
+
+It is tested with ReFrame 4.10, on the simulated runtime.
 """
 
 import json

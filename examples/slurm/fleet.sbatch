@@ -2,7 +2,7 @@
 # Measures every GPU of every node, one node per task, then names the odd ones.
 #
 # usage: sbatch --nodes=N --gpus-per-node=M fleet.sbatch DIR [option of `hipgauge run`]...
-#   DIR is new, and on a file system that all nodes share.
+#   DIR is new, and on a file system that all nodes share. hipgauge must be on the nodes' PATH.
 # With BEFORE set to the DIR of an earlier job, it judges the upgrade since then instead.
 #
 #SBATCH --job-name=hipgauge-fleet

@@ -2,7 +2,14 @@
 # Runs a command beside a throwaway one-node Slurm. Its network has only loopback, and its daemons end with it.
 #
 # usage, as root: try-locally.sh sbatch --wait fleet.sbatch DIR
-# It needs Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
+# It needs Debian's slurmctld, slurmd, slurm-client, munge and iproute2. It is tested with Slurm 22.05.8.
+#
+# From a checkout, with hipgauge on the PATH, the first job here exits 0, and the second reports two slower rows:
+#   job="examples/slurm/try-locally.sh sbatch --wait examples/slurm/fleet.sbatch"
+#   options="--bench build/sim/hipgauge-bench --suite quick --filter event|launch/enq --processes 3"
+#   $job runs/before $options
+#   BEFORE=runs/before HIPGAUGE_SIM_DELAY=hipEventRecord:5000 $job runs/after $options
+#   cat slurm-1.out
 set -euo pipefail
 
 if [ $$ != 1 ]; then

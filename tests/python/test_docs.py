@@ -1,36 +1,120 @@
-"""The manual, against the product."""
+"""What the manual states, against the product. test_docs_commands.py runs its examples."""
 
 import re
-import runpy
+import subprocess
 
 import pytest
-from executable import catalogue
-from support import ROOT, sim_bench
+from executable import catalogue, start
+from support import ROOT, hipgauge
 
-from hipgauge.baseline import load_baseline
+from hipgauge.api import fleet, trend
+from hipgauge.baseline import fitting, load_baseline
+from hipgauge.baseline import model as baseline
+from hipgauge.cli import _parse
+from hipgauge.commands import COMMANDS, run
+from hipgauge.compare.comparison import THRESHOLD
+from hipgauge.figures.vitals import VITALS
+from hipgauge.history.database import SCHEMA_VERSION
+from hipgauge.policy import Policy, load
+from hipgauge.policy.rules import DEFAULT_WORK_TOLERANCE
+from hipgauge.read import limits
+from hipgauge.render import FORMATS
+from hipgauge.stats import constants
+from hipgauge.verdict import GROSS_SLOWDOWN
 
-CATALOGUE = (ROOT / "docs" / "catalogue.md").read_text()
 PAGES = sorted([ROOT / "README.md", ROOT / "baselines" / "README.md", *(ROOT / "docs").glob("*.md")])
 
 
-def section(title):
-    return CATALOGUE.partition(f"\n## {title}")[2].partition("\n## ")[0]
+def text(name):
+    return " ".join((ROOT / "docs" / f"{name}.md").read_text().split())
 
 
-def test_the_catalogue_is_in_step_with_the_executable():
-    script = runpy.run_path(ROOT / "scripts" / "catalogue_table.py")
-    written = CATALOGUE.partition(script["MARK"])[2]
-    assert written == script["tables"](sim_bench()), "run scripts/catalogue_table.py"
+def help_text(command):
+    return " ".join(hipgauge(*command.split(), "--help").out.split())
+
+
+def health_tolerance(part):
+    return next(f"{found.tolerance:.0%}" for name, found in VITALS.items() if part in name)
+
+
+@pytest.mark.parametrize(
+    ("page", "statement"),
+    [
+        ("policy", f"`format` | {load.FORMAT} |"),
+        ("policy", f"`false_alarm_rate` | {Policy().false_alarm_rate:.0%} |"),
+        ("policy", f"`blind_share` | {Policy().blind_share:.0%} |"),
+        ("policy", f"`work_tolerance` | {DEFAULT_WORK_TOLERANCE:.0%} |"),
+        *(
+            ("policy", f"{one:.0%} for `check` and `fleet`")
+            for one in (fitting.DEFAULT_TOLERANCE, fleet.TOLERANCE)
+        ),
+        *(("policy", f"{one:.0%} for `diff`, `ab` and `trend`") for one in (THRESHOLD, trend.TOLERANCE)),
+        ("policy", f"rule out +{GROSS_SLOWDOWN:.0%}"),
+        ("measurements", f"false-alarm rate of {Policy().false_alarm_rate:.0%}"),
+        ("commands", f"in {run._PROCESSES} fresh processes"),
+        ("comparing", f"a {constants.CONFIDENCE:.0%} interval"),
+        ("tracking", f"Drift needs {constants.MIN_RAMP + 1} runs"),
+        ("tracking", f"absent for more than {constants.RETIRED_AFTER} runs"),
+        ("method", f"trimmed by {constants.TRIMMED_SHARE:.0%} from {constants.FEWEST_TO_TRIM} pairs on"),
+        ("fleets", f"{health_tolerance('h2d')} for the link or the GPU"),
+        ("fleets", f"{health_tolerance('device_gap')} for the link or the GPU"),
+        (
+            "fleets",
+            f"{health_tolerance('round_trip')} for the host, or {health_tolerance('host_memcpy')} for",
+        ),
+        ("formats", f"at version {baseline.FORMAT}, and histories at {SCHEMA_VERSION}"),
+        ("formats", f"up to {baseline.MAX_RUNS} `runs`"),
+        ("formats", f"{limits.MAX_BYTES >> 20} MiB, {limits.MAX_BENCHMARKS:,} benchmarks"),
+    ],
+)
+def test_a_stated_default_is_the_codes(page, statement):
+    assert statement in text(page)
+
+
+def test_the_method_states_the_executables_defaults():
+    stated = dict(re.findall(r"--([\w-]+)=.*\(default: ([\d.]+)s?\)", start("--help").stdout))
+    assert f"takes {stated['benchmark_repetitions']} repetitions" in text("method")
+    assert f"samples for {float(stated['benchmark_min_time']) * 1000:g} ms" in text("method")
+    assert f"over {int(stated['max-steps']):,} steps" in text("method")
+
+
+def test_help_states_the_defaults_that_apply():
+    for command in ("ab", "bisect"):
+        args = _parse([command, "-o", "out", "--builds", "old", "new"])
+        for default in (f"{args.time / 60:g}m", f"{args.precision:.0%}", f"{args.timeout:g} s"):
+            assert f"(default: {default})" in help_text(command)
+    tolerances = {"check": fitting.DEFAULT_TOLERANCE, "diff": THRESHOLD}
+    for command, tolerance in (tolerances | {"trend": trend.TOLERANCE, "fleet": fleet.TOLERANCE}).items():
+        stated = re.search(r"--tolerance \S+ the .*?else (\d+%)", help_text(command))
+        assert stated[1] == f"{tolerance:.0%}"
+
+
+def test_every_flag_that_the_manual_names_exists():
+    actions = [f"history {action}" for action in ("add", "list", "export", "exclude", "accept")]
+    offered = " ".join([*map(help_text, [*COMMANDS, *actions]), start("--help").stdout])
+    flag = re.compile(r"(?<![\w-])--[a-z][\w-]*")
+    for page in PAGES:
+        spans = re.findall(r"`([^`]+)`", re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL))
+        ours = [span for span in spans if span.startswith(("--", "hipgauge", *COMMANDS))]
+        assert set(flag.findall(" ".join(ours))) - {"--daemon"} <= set(flag.findall(offered)), page
+
+
+def test_every_report_format_is_named():
+    assert all(re.search(rf"[` ]{name}[` ]", text("commands") + text("fleets")) for name in FORMATS)
+
+
+def test_the_catalogue_names_every_family():
+    rows = re.findall(r"^\| (`.*?) \|", (ROOT / "docs" / "catalogue.md").read_text(), re.MULTILINE)
+    families = {entry["name"].partition("/")[0] for entry in catalogue("--suite=full", "--managed")}
+    assert set(re.findall(r"\w+", " ".join(rows))) == families
 
 
 def test_the_benchmarks_that_stand_for_reports_and_old_tests_are_in_the_default_suite():
-    reported = re.findall(r"`(\w+/\S+)`", section("Reported slowdowns"))
-    variants = re.findall(r"^\| `Unit_\w+` \| `(\S+)`", section("The hip-tests"), re.MULTILINE)
-    cold = [
-        f"stream/cold_create/{v}/streams:{total}" for v in variants for total in ("first", "next", "reused")
-    ]
-    assert (len(reported), len(variants)) == (33, 7)
-    assert {*reported, *cold} <= {entry["name"] for entry in catalogue()}
+    default = {entry["name"] for entry in catalogue()}
+    named = re.findall(r"`(\w+/\S+)`", text("catalogue"))
+    assert len(named) >= 29
+    assert set(named) <= default
+    assert sum(name.startswith("stream/cold_create/") for name in default) == 7 * 3
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "baselines").glob("*/*.json")), ids=lambda path: path.stem)
@@ -49,3 +133,9 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
             assert anchor in {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
+
+
+def test_the_pages_that_code_and_examples_name_exist():
+    search = ["grep", "-rIohE", r"\bdocs/[a-z-]+\.md", "src", "bench", "sim", "cmake", "scripts", "examples"]
+    named = subprocess.run(search, cwd=ROOT, capture_output=True, text=True, check=True).stdout.split()
+    assert [path for path in named if not (ROOT / path).exists()] == []

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 from nights import night, store
+from runtimes import BUILD, write_sources
 from support import ROOT, hipgauge, sim_bench
 
 EXAMPLES = ROOT / "examples"
@@ -129,21 +130,11 @@ def test_a_pull_request_is_set_against_its_merge_base(shell, tmp_path):
 
 
 class Runtime:
-    """A repository that builds the runtime: the simulated one, behind a library that sets its delay."""
-
-    BUILD = (
-        "mkdir -p build/lib && cp real.so build/lib/libreal.so && c++ -shared -fPIC delay.cpp -o "
-        "build/lib/libhipgauge-sim.so -Wl,--no-as-needed build/lib/libreal.so -Wl,-rpath,'$ORIGIN'"
-    )
+    """A repository that builds the runtime."""
 
     def __init__(self, shell, folder):
         self.shell, self.folder = shell, folder
         self.git("init", "-b", "main")
-        library = (sim_bench().parent / "libhipgauge-sim.so").read_bytes()
-        # Another name of the same length, or the loader would take the two for one.
-        (folder / "real.so").write_bytes(
-            library.replace(b"libhipgauge-sim.so\0", b"libreal.so".ljust(19, b"\0"))
-        )
 
     def git(self, *words):
         done = self.run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", *words)
@@ -151,18 +142,13 @@ class Runtime:
         return done.stdout.strip()
 
     def commit(self, delay, call="hipEventRecord"):
-        (self.folder / "delay.cpp").write_text(
-            'extern "C" int setenv(const char*, const char*, int);\n'
-            f'const int done = setenv("HIPGAUGE_SIM_DELAY", "{call}:{delay}", 1);\n'
-            if delay
-            else "this does not compile"
-        )
+        write_sources(self.folder, delay, call)
         self.git("add", "delay.cpp", "real.so")
         self.git("commit", "--allow-empty", "-m", "Change")
         return self.git("rev-parse", "HEAD")
 
     def run(self, *argv, **variables):
-        return self.shell(*argv, **{"HIPGAUGE_BUILD": self.BUILD, "HIPGAUGE_LIBDIR": "build/lib"} | variables)
+        return self.shell(*argv, **{"HIPGAUGE_BUILD": BUILD, "HIPGAUGE_LIBDIR": "build/lib"} | variables)
 
     def gate(self, *selection, **variables):
         flags = ["--bench", sim_bench(), *(selection or SELECTION), "--", "--benchmark_repetitions=1"]
