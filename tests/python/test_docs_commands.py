@@ -94,6 +94,13 @@ def test_a_job_starts_with_commands_that_are_run(name):
     assert BLOCK.search((DOCS / name).read_text()).groups()[:2] == (None, "sh")
 
 
+def test_no_two_pages_write_to_one_place():
+    """A reader may follow them all in one folder, and a run is never written over."""
+    places = [set(re.findall(r" -o (\S+)", " ".join(commands(page, runnable=True)))) for page in PAGES]
+    tops = [{place.partition("/$")[0] for place in own} for own in places]
+    assert sum(map(len, tops)) == len(set().union(*tops))
+
+
 def test_every_block_is_of_a_kind_that_is_checked():
     for page in PAGES:
         languages = {language for _, language, _ in BLOCK.findall(page.read_text())}
