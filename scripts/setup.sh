@@ -26,9 +26,11 @@ gpu_platform() {
 
 can_install() { have apt-get && { [ "$(id -u)" = 0 ] || sudo -n true 2>/dev/null; }; }
 
+as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+
 # Installs the Debian packages that are missing, or ends with the command that does.
 apt_install() {
-    local package missing=() as_root=()
+    local package missing=()
     for package; do
         dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
     done
@@ -37,9 +39,8 @@ apt_install() {
     can_install || die "packages are missing. Run this, then try again:
     sudo apt-get update && sudo apt-get install -y ${missing[*]}"
     say "Installing with apt: ${missing[*]}"
-    [ "$(id -u)" = 0 ] || as_root=(sudo)
-    "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 conda_client() { command -v micromamba || command -v mamba || command -v conda; }
