@@ -1,5 +1,5 @@
 // Controls for the link: a kernel that does the copying itself, timed on the device.
-// On the machines tried they did not narrow the bands (docs/gate-statistics.md), so only the full suite has
+// On the machines tried they did not narrow the bands (docs/measurements.md), so only the full suite has
 // them.
 #include "harness/runner/catalogue.hpp"
 #include "kernels/kernels.hpp"

@@ -7,6 +7,7 @@ import pytest
 from executable import catalogue, start
 from support import ROOT, hipgauge
 
+from hipgauge import __version__
 from hipgauge.api import fleet, trend
 from hipgauge.baseline import fitting, load_baseline
 from hipgauge.baseline import model as baseline
@@ -14,7 +15,10 @@ from hipgauge.cli import _parse
 from hipgauge.commands import COMMANDS, run
 from hipgauge.compare.comparison import THRESHOLD
 from hipgauge.figures.vitals import VITALS
+from hipgauge.fleet import sign_off
+from hipgauge.gate import fitness, judgement
 from hipgauge.history.database import SCHEMA_VERSION
+from hipgauge.measure.lockstep import MOST_ALIVE
 from hipgauge.policy import Policy, load
 from hipgauge.policy.rules import DEFAULT_WORK_TOLERANCE
 from hipgauge.read import limits
@@ -23,6 +27,9 @@ from hipgauge.stats import constants
 from hipgauge.verdict import GROSS_SLOWDOWN
 
 PAGES = sorted([ROOT / "README.md", ROOT / "baselines" / "README.md", *(ROOT / "docs").glob("*.md")])
+
+
+WORDS = {3: "three", 5: "five", 6: "six", 8: "eight", 0.1: "a tenth", 0.25: "a quarter", 2 / 3: "two thirds"}
 
 
 def text(name):
@@ -64,6 +71,15 @@ def health_tolerance(part):
         ),
         ("formats", f"at version {baseline.FORMAT}, and histories at {SCHEMA_VERSION}"),
         ("formats", f"up to {baseline.MAX_RUNS} `runs`"),
+        ("gating", f"Learn from {WORDS[baseline.SETTLED_RUNS]} or more runs"),
+        ("gating", f"Time cannot rule out +{GROSS_SLOWDOWN:.0%}"),
+        ("tracking", f"must hold for {WORDS[constants.MIN_RUNS]} runs"),
+        ("tracking", f"fewer than {WORDS[2 * constants.MIN_RUNS]} runs"),
+        ("method", f"more than {WORDS[MOST_ALIVE]} set-ups"),
+        ("method", f"the rest may move by {WORDS[constants.ALLOCATOR_NOISE]}"),
+        ("method", f"reaches {WORDS[judgement._CONFIRMING_SHARE]} of its limit"),
+        ("fleets", f"a limit grows, up to {fitness._WIDEST:.0%}"),
+        ("fleets", f"up to {WORDS[sign_off._SICK_SHARE]} of them"),
         ("formats", f"{limits.MAX_BYTES >> 20} MiB, {limits.MAX_BENCHMARKS:,} benchmarks"),
     ],
 )
@@ -76,6 +92,23 @@ def test_the_method_states_the_executables_defaults():
     assert f"takes {stated['benchmark_repetitions']} repetitions" in text("method")
     assert f"samples for {float(stated['benchmark_min_time']) * 1000:g} ms" in text("method")
     assert f"over {int(stated['max-steps']):,} steps" in text("method")
+
+
+@pytest.mark.parametrize(
+    ("source", "constant", "page", "statement"),
+    [
+        ("bench/harness/timing", "samples_for_p99", "method", "needs {} unbatched samples"),
+        ("bench/harness/work", "most_counts", "method", "up to {} counts"),
+        ("sim", "exit_code_for_leaks", "architecture", "gives exit code {}"),
+    ],
+)
+def test_a_stated_constant_is_the_executables(source, constant, page, statement):
+    code = "".join(path.read_text() for path in (ROOT / source).glob("*.?pp"))
+    assert statement.format(re.search(rf"\b{constant} = (\d+);", code)[1]) in text(page)
+
+
+def test_the_cmake_package_is_asked_for_at_this_version():
+    assert f"find_package(hipgauge {__version__.rpartition('.')[0]})" in text("own-benchmarks")
 
 
 def test_help_states_the_defaults_that_apply():

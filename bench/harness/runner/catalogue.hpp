@@ -39,7 +39,7 @@ constexpr std::string_view for_priority(Priority priority) {
 enum class Tail : std::uint8_t { optional, reported, gated };
 
 struct Traits {
-  /// What the figure includes. Rows of one kind share the text, and docs/catalogue.md lists each text once.
+  /// What the figure includes. Rows of one kind share the text, which --catalogue prints.
   std::string_view about;
   Suite suite = Suite::standard;
   /// The child process in which it runs, if any.
