@@ -7,7 +7,7 @@ import sys
 
 ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 VENV = os.path.join(ROOT, ".venv")
-DEPENDENCIES = ("numpy", "scipy", "rich", "jinja2", "msgspec")
+DEPENDENCIES = ("numpy", "scipy", "rich", "jinja2", "msgspec", "ijson", "isal")
 OLDEST = (3, 11)
 BAD_USAGE = 2
 

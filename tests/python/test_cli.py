@@ -2,10 +2,12 @@
 
 import json
 import os
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -184,6 +186,12 @@ def test_compare_py_uses_a_python_that_has_the_dependencies(checkout):
     (checkout / ".venv" / "bin").mkdir(parents=True)
     (checkout / ".venv" / "bin" / "python").symlink_to(Path("/no/such/python"))
     assert start(sys.executable, checkout / "scripts" / "compare.py", "--version").stdout == VERSION
+
+
+def test_compare_py_looks_for_the_dependencies_that_are_declared():
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    looked_for = runpy.run_path(ROOT / "scripts" / "compare.py")["DEPENDENCIES"]
+    assert set(looked_for) == {line.partition(">")[0].lower() for line in declared}
 
 
 def test_compare_py_otherwise_says_how_to_create_the_venv(checkout):
