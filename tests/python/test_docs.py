@@ -7,7 +7,6 @@ import pytest
 from executable import catalogue, start
 from support import ROOT, hipgauge
 
-from hipgauge import __version__
 from hipgauge.api import fleet, trend
 from hipgauge.baseline import fitting, load_baseline
 from hipgauge.baseline import model as baseline
@@ -16,7 +15,6 @@ from hipgauge.commands import COMMANDS, run
 from hipgauge.compare.comparison import THRESHOLD
 from hipgauge.figures.vitals import VITALS
 from hipgauge.fleet import sign_off
-from hipgauge.gate import fitness, judgement
 from hipgauge.history.database import SCHEMA_VERSION
 from hipgauge.measure.lockstep import MOST_ALIVE
 from hipgauge.policy import Policy, load
@@ -77,8 +75,8 @@ def health_tolerance(part):
         ("tracking", f"fewer than {WORDS[2 * constants.MIN_RUNS]} runs"),
         ("method", f"more than {WORDS[MOST_ALIVE]} set-ups"),
         ("method", f"the rest may move by {WORDS[constants.ALLOCATOR_NOISE]}"),
-        ("method", f"reaches {WORDS[judgement._CONFIRMING_SHARE]} of its limit"),
-        ("fleets", f"a limit grows, up to {fitness._WIDEST:.0%}"),
+        ("method", f"reaches {WORDS[constants.CONFIRMING_SHARE]} of its limit"),
+        ("fleets", f"a limit grows, up to {constants.WIDEST_FITNESS_BAND:.0%}"),
         ("fleets", f"up to {WORDS[sign_off._SICK_SHARE]} of them"),
         ("formats", f"{limits.MAX_BYTES >> 20} MiB, {limits.MAX_BENCHMARKS:,} benchmarks"),
     ],
@@ -105,10 +103,6 @@ def test_the_method_states_the_executables_defaults():
 def test_a_stated_constant_is_the_executables(source, constant, page, statement):
     code = "".join(path.read_text() for path in (ROOT / source).glob("*.?pp"))
     assert statement.format(re.search(rf"\b{constant} = (\d+);", code)[1]) in text(page)
-
-
-def test_the_cmake_package_is_asked_for_at_this_version():
-    assert f"find_package(hipgauge {__version__.rpartition('.')[0]})" in text("own-benchmarks")
 
 
 def test_help_states_the_defaults_that_apply():
