@@ -13,6 +13,7 @@ from hipgauge.read import text as text_module
 from hipgauge.read.names import identity
 
 CLEAN = text([*repeated("a/größe:1", 10.5, 11.5), row("b", 2, "us")])
+ZIPPED = gzip.compress(CLEAN.encode(), mtime=0)
 CLEAN_TIMES = {"a/größe:1": [10.5, 11.5], "b": [2000]}
 HEADER = "name,iterations,real_time,cpu_time,time_unit,bytes_per_second,items_per_second,label,"
 HEADER += "error_occurred,error_message\n"
@@ -52,6 +53,8 @@ def test_identity_drops_only_appended_settings(name, expected):
         pytest.param(CLEAN.encode("utf-16"), id="utf-16"),
         pytest.param(CLEAN.encode("utf-16-be"), id="utf-16 without bom"),
         pytest.param(gzip.compress(CLEAN.encode("utf-16")), id="gzip"),
+        pytest.param(ZIPPED + bytes(100_000), id="gzip padded to a block"),
+        pytest.param(b"".join(gzip.compress(line.encode()) for line in CLEAN.splitlines(True)), id="bgzip"),
         pytest.param(CLEAN.replace('"us"', '"µs",'), id="last comma and micro sign"),
         pytest.param("// from Tuesday\n" + CLEAN.replace("10.5", '"10.5"'), id="comment and quoted number"),
         pytest.param(CLEAN.replace("2026-01-05", r"C:\Users\new\bench.exe"), id="unescaped backslash"),
@@ -155,6 +158,18 @@ def test_a_cut_off_file_keeps_its_whole_benchmarks(read):
         assert run.shortfalls[0].endswith("result.json is cut off: its last whole benchmark is b")
 
 
+def test_gzip_that_lacks_only_its_end_loses_no_row_and_never_passes(read):
+    run = read(ZIPPED[:-3])
+    assert times(run) == CLEAN_TIMES and "cut off" in run.shortfalls[0]
+
+
+def test_a_counter_of_a_users_own_changes_nothing_else(read):
+    rows = [*repeated("a", 1, 2, p50=1.5, revision=2), aggregate("a", "mean", 5), failed("b"), skipped("c")]
+    usual, counted = (read([*rows, row("d", 1, **own)]).benchmarks for own in ({}, {"counters": 3}))
+    assert counted["d"][0].metrics["counters"] == (3,)
+    assert [usual[name] for name in "abc"] == [counted[name] for name in "abc"]
+
+
 def test_cut_off_gzip_and_csv_are_shortfalls_too(read):
     many = text([row(f"a/{n}", math.sqrt(n + 1)) for n in range(200)])
     zipped = gzip.compress(many.encode())
@@ -188,6 +203,8 @@ def test_cut_off_gzip_and_csv_are_shortfalls_too(read):
         (CSV + "Segmentation fault\n", "line 5: not a benchmark's row: Segmentation fault"),
         (b"\x7fELF\x02\x01\0\0\x03", "binary file"),
         (b"\x1f\x8b" + b"not gzip at all", "gzip data is damaged"),
+        (ZIPPED[:-8] + bytes(8), "gzip data is damaged"),
+        (ZIPPED + b"more", "gzip data is damaged: other data follows"),
         ('{"a": ' + "[" * 64 + "]" * 64 + "}", "deeper than the limit of 64"),
         ("[" * 100_000, "deeper than the limit of 64"),
         ('{"a": ' + "9" * 5000 + "}", "too many digits"),

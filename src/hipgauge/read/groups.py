@@ -6,19 +6,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hipgauge.read.limits import MAX_BENCHMARKS, require_within
-from hipgauge.read.names import RawRow, classify, family_of, split_name
+from hipgauge.read.names import classify, split_name
+from hipgauge.read.rows import Row
 
-_ByStatistic = dict[str, list[RawRow]]
+_ByStatistic = dict[str, list[Row]]
+_USABLE = ("", "median", "mean")
+"""The repetitions, and what may stand in for them, best first."""
 
 
 @dataclass
 class Grouping:
-    rows: dict[str, list[RawRow]] = field(default_factory=dict)
+    rows: dict[str, list[Row]] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
 
-def group(rows: Sequence[RawRow], path: Path) -> Grouping:
+def group(rows: Sequence[Row], path: Path) -> Grouping:
     by_name: dict[str, _ByStatistic] = defaultdict(lambda: defaultdict(list))
     for name, statistic, row in classify(rows):
         if name not in by_name:
@@ -35,7 +38,7 @@ def group(rows: Sequence[RawRow], path: Path) -> Grouping:
                 key += "#"
             if key in found.rows:
                 found.warnings.append(f"{key} appears with different run settings, and its rows are pooled")
-            statistic = next((s for s in ("", "median", "mean") if s in statistics), "")
+            statistic = next((s for s in _USABLE if s in statistics), "")
             found.rows.setdefault(key, []).extend(statistics.get(statistic, ()))
             require_within(len(found.rows), MAX_BENCHMARKS, "benchmarks", path)
             stand_ins[statistic] += 1
@@ -51,12 +54,10 @@ def group(rows: Sequence[RawRow], path: Path) -> Grouping:
 
 
 def _is_one_registration(variants: dict[str, _ByStatistic]) -> bool:
-    for statistic in ("", "median", "mean"):
-        rows = [row for statistics in variants.values() for row in statistics.get(statistic, ())]
-        if len(rows) > 1:
-            given = [row.get("family_index") for row in rows]
-            if given.count(given[0]) < len(given) and len(set(map(family_of, rows)) - {None}) > 1:
-                return False
+    for statistic in _USABLE:
+        families = {row.family_index for rows in variants.values() for row in rows.get(statistic, ())}
+        if len(families) - (None in families) > 1:
+            return False
     return True
 
 
@@ -72,7 +73,7 @@ def _benchmarks(
         family = 0
         for statistic, rows in statistics.items():
             for row in rows:
-                family = family if (own := family_of(row)) is None else own
+                family = family if row.family_index is None else row.family_index
                 apart[family][statistic].append(row)
         stem = name if len(variants) > 1 else identity
         if len(apart) > 1:

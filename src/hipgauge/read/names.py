@@ -1,10 +1,10 @@
 """What a row's name says: which benchmark it belongs to, and whether it is an aggregate."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
-RawRow = Mapping[str, Any]
+from hipgauge.read.rows import Row
 
 _RUN_SETTING = re.compile(
     r"(?:iterations|repeats|min_time|min_warmup_time):[\d.]+[sx]?|(?:manual|real|process)_time"
@@ -14,6 +14,7 @@ _STATISTICS = frozenset({*_CENTRES, "stddev", "cv"})
 _COMPLEXITY = frozenset({"BigO", "RMS"})
 
 
+@lru_cache(maxsize=4096)  # every process of every run has the same names
 def split_name(name: str) -> tuple[str, str]:
     """A benchmark's identity, and the run settings that Google Benchmark appended to it."""
     parts, settings = name.split("/"), list[str]()
@@ -27,48 +28,41 @@ def identity(name: str) -> str:
     return split_name(name)[0]
 
 
-def family_of(row: RawRow) -> int | None:
-    """The registration that a row comes from. The number shifts with the filter, so it is no name."""
-    index = row.get("family_index")
-    return int(index) if isinstance(index, (int, float)) and 0 <= index < 2**53 else None
-
-
-def classify(rows: Sequence[RawRow]) -> Iterator[tuple[str, str, RawRow]]:
+def classify(rows: Sequence[Row]) -> Iterator[tuple[str, str, Row]]:
     """Each row's benchmark and statistic, which is empty for a repetition. Complexity fits are dropped."""
     names = set[str]()
     summarised: tuple[str, object] | None = None
     for row in rows:
-        kind = row.get("run_type")
-        if kind == "iteration":
-            yield row["name"], "", row
+        if row.run_type == "iteration":
+            yield row.name, "", row
             continue
-        if kind == "aggregate":
+        if row.run_type == "aggregate":
             name, statistic = _marked(row)
         else:
-            names = names or {one["name"] for one in rows}
+            names = names or {one.name for one in rows}
             name, statistic = _unmarked(row, names, summarised)
-        summarised = (name, row.get("iterations")) if statistic else None
+        summarised = (name, row.iterations) if statistic else None
         if statistic not in _COMPLEXITY:
             yield name, statistic, row
 
 
-def _marked(row: RawRow) -> tuple[str, str]:
-    name, statistic = row["name"], row.get("aggregate_name")
-    if statistic and isinstance(statistic, str):
+def _marked(row: Row) -> tuple[str, str]:
+    name, statistic = row.name, row.aggregate_name
+    if statistic:
         return name.removesuffix(f"_{statistic}"), statistic
     stem, _, suffix = name.rpartition("_")
     return (stem, suffix) if stem and suffix in _STATISTICS | _COMPLEXITY else (name, "")
 
 
-def _unmarked(row: RawRow, names: set[str], summarised: tuple[str, object] | None) -> tuple[str, str]:
+def _unmarked(row: Row, names: set[str], summarised: tuple[str, object] | None) -> tuple[str, str]:
     """Old JSON, and CSV, mark an aggregate only by a suffix, which a benchmark's own name may have too."""
-    name = row["name"]
+    name = row.name
     stem, _, suffix = name.rpartition("_")
     if not stem or f"{name}_mean" in names:
         return name, ""
     among_aggregates = f"{stem}_mean" in names or f"{stem}_median" in names
     known = (suffix in _STATISTICS and among_aggregates) or suffix == "BigO"
-    fit = suffix == "RMS" and (f"{stem}_BigO" in names or "rms" in row)
+    fit = suffix == "RMS" and (f"{stem}_BigO" in names or "rms" in (row.counters or ()))
     # A suite's own statistics follow the standard ones, with the same count of iterations.
-    custom = summarised == (stem, row.get("iterations")) and f"{stem}_stddev" in names
+    custom = summarised == (stem, row.iterations) and f"{stem}_stddev" in names
     return (stem, suffix) if known or fit or custom else (name, "")

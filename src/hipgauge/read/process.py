@@ -6,17 +6,21 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec import UNSET
+
 from hipgauge.errors import InputError
 from hipgauge.model import BASELINE_KIND, Process
 from hipgauge.read.groups import group
 from hipgauge.read.limits import MAX_BENCHMARKS, MAX_FIELDS, MAX_NAME, MAX_TEXT, MAX_VALUES, require_within
-from hipgauge.read.names import RawRow, classify, family_of
-from hipgauge.read.rows import has_figure_or_status, measurement, plain
+from hipgauge.read.measurement import has_figure_or_status, measurement
+from hipgauge.read.names import classify
+from hipgauge.read.rows import Row, plain
 from hipgauge.read.table import MAX_PREAMBLE, parse_table
 from hipgauge.read.text import CutOffError, count_containers, leading_values, parse_json, read_text
 
 FORMAT = 1
 
+_Document = dict[str, list[Row] | dict[str, Any]]
 _JSON_START = re.compile(r'\s*+(?:\{|//|\[\s*+[]["{]|$)')
 _ROWS_START = re.compile(r'"benchmarks"\s*:\s*\[')
 _CONSOLE_HEADER = re.compile(r"^(?:\x1b\[[\d;]*m)*Benchmark +Time(?:\(\w+\))? +CPU", re.MULTILINE)
@@ -38,14 +42,16 @@ def load_process(path: Path, *, work: bool = False) -> Process:
     elif not work and not any(map(has_figure_or_status, rows)):
         raise NotResultsError(f"{path}: no row has a time (real_time), so there is nothing to read")
     found = group(rows, path)
-    # Each of a benchmark's fields is sought in each of its rows, whether or not it is there.
-    fields = {name: set().union(*own) for name, own in found.rows.items()}
-    require_within(len(set().union(*fields.values())), MAX_FIELDS, "different fields in its rows", path)
+    # Each of a benchmark's counters is sought in each of its rows, whether or not it is there.
+    counters = {
+        name: {key for row in own if row.counters for key in row.counters} for name, own in found.rows.items()
+    }
+    require_within(len({"name"}.union(*counters.values())), MAX_FIELDS, "different fields in its rows", path)
     require_within(
-        sum(len(fields[n]) * len(own) for n, own in found.rows.items()), MAX_VALUES, "values", path
+        sum(len(counters[n]) * len(own) for n, own in found.rows.items()), MAX_VALUES, "values", path
     )
     if not work and any(
-        "time_unit" not in r and "real_time" in r for own in found.rows.values() for r in own
+        row.time_unit is UNSET and row.real_time is not UNSET for own in found.rows.values() for row in own
     ):
         found.warnings.append("some rows have no time_unit, and are read as nanoseconds")
     extra = _section(document, "hipgauge", path)
@@ -55,7 +61,7 @@ def load_process(path: Path, *, work: bool = False) -> Process:
     return Process(
         path,
         _strings(document, "context", path),
-        {plain(name): measurement(own, fields[name], path, work=work) for name, own in found.rows.items()},
+        {plain(name): measurement(own, counters[name], path, work=work) for name, own in found.rows.items()},
         cut_short=cut_short,
         left_out=frozenset(map(str, left_out)),
         health_after=_strings(extra, "health_after", path),
@@ -78,7 +84,7 @@ def _document(path: Path) -> tuple[Any, bool]:
     try:
         text = read_text(path)
         if _JSON_START.match(text):
-            return parse_json(text, path), False
+            return parse_json(text, path, _Document), False
     except CutOffError as error:
         if not error.text.lstrip().startswith("{"):
             raise
@@ -110,31 +116,30 @@ def _what_else(text: str) -> str:
     return f"line 1: this is neither JSON nor CSV from Google Benchmark: {_HOW_TO_SAVE}"
 
 
-def _rows(document: Any, path: Path) -> Sequence[RawRow]:
+def _rows(document: Any, path: Path) -> Sequence[Row]:
     rows = document.get("benchmarks") if isinstance(document, dict) else None
     if isinstance(rows, dict) and document.get("kind") == BASELINE_KIND:
         raise NotResultsError(f"{path}: this is a baseline, not a run: give it to check as --baseline")
     if not isinstance(rows, list):
         raise NotResultsError(f'{path}: not Google Benchmark\'s results: there is no "benchmarks" list')
-    if "warnings" in document and not any(isinstance(row, dict) and "real_time" in row for row in rows):
+    rows = [row if type(row) is Row else Row.of(row) if type(row) is dict else Row() for row in rows]
+    if "warnings" in document and all(row.real_time is UNSET for row in rows):
         raise NotResultsError(f"{path}: this is a report, not a run")
-    lengths = [len(name) if type(row) is dict and type(name := row.get("name")) is str else 0 for row in rows]
+    lengths = [len(row.name) for row in rows]
     if 0 in lengths:
         raise InputError(f'{path}: entry {lengths.index(0) + 1} of "benchmarks" has no name')
     require_within(max(lengths, default=0), MAX_NAME, "characters in a name", path)
     return rows
 
 
-def _without_unfinished(rows: Sequence[RawRow]) -> Sequence[RawRow]:
+def _without_unfinished(rows: Sequence[Row]) -> Sequence[Row]:
     """Drop the last benchmark if the cut took some of its repetitions."""
-    planned = rows[-1].get("repetitions") if rows else None
-    if isinstance(planned, int):
-        last = rows[-1]["name"], family_of(rows[-1])
-        found = sum(
-            (name, family_of(row)) == last for name, statistic, row in classify(rows) if not statistic
-        )
-        if 0 < found < planned:
-            return [row for row in rows if (row["name"], family_of(row)) != last]
+    if not rows:
+        return rows
+    last = rows[-1].name, rows[-1].family_index
+    found = sum((name, row.family_index) == last for name, statistic, row in classify(rows) if not statistic)
+    if 0 < found < rows[-1].repetitions:
+        return [row for row in rows if (row.name, row.family_index) != last]
     return rows
 
 

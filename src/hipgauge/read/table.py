@@ -8,7 +8,6 @@ from typing import Any
 
 from hipgauge.errors import InputError
 from hipgauge.read.limits import MAX_ROWS, MAX_VALUES, require_within
-from hipgauge.read.names import RawRow
 
 MAX_PREAMBLE = 1 << 20
 """How far into a file its header is sought."""
@@ -51,7 +50,7 @@ def parse_table(text: str, path: Path) -> tuple[dict[str, Any], bool] | None:
     return {"context": context, "benchmarks": rows}, cut_off
 
 
-def _row(columns: Sequence[str], cells: Sequence[str], delimiter: str, place: str) -> RawRow:
+def _row(columns: Sequence[str], cells: Sequence[str], delimiter: str, place: str) -> dict[str, Any]:
     row: dict[str, Any] = {column: cell for column, cell in zip(columns, cells, strict=False) if cell}
     if len(cells) > len(columns) or row.get("time_unit", "")[:1].isdigit():
         raise InputError(

@@ -1,22 +1,24 @@
 """Files as text and as JSON, however they were saved, within limits on size and nesting."""
 
-import gzip
 import io
 import json
 import math
 import re
 import sys
-import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from isal import isal_zlib
+from msgspec.structs import astuple
 
 from hipgauge.errors import InputError
 from hipgauge.read.limits import MAX_BYTES, MAX_NESTING, MAX_ROWS, MAX_VALUES, require_within
 
 GZIP_MAGIC = b"\x1f\x8b"
+_GZIP = 16 + 15  # zlib's way of asking for a gzip header, and the largest window
 _DECODER = json.JSONDecoder(strict=False)  # Google Benchmark leaves control characters unescaped
 _LAX_TOKEN = re.compile(
     r"""(?P<string>"(?:[^"\\]++|\\.)*+(?P<closed>")?)
@@ -64,11 +66,14 @@ def read_json(path: Path, limit: int = MAX_BYTES) -> Any:
     return parse_json(read_text(path, limit), path)
 
 
-def parse_json(text: str, path: Path) -> Any:
-    """JSON, with what C libraries and people add: `nan`, `inf`, lone backslashes, comments, last commas."""
+def parse_json(text: str, path: Path, usual: Any = Any) -> Any:
+    """JSON, with what C libraries and people add: `nan`, `inf`, lone backslashes, comments, last commas.
+
+    It comes as the `usual` type if it is strictly that, and otherwise as dicts and lists.
+    """
     containers = count_containers(text, path)
     try:
-        document = _decode_json(text)
+        document = _decode_json(text, usual)
     except json.JSONDecodeError as error:
         raise _explain(error, path) from error
     except RecursionError as error:
@@ -82,7 +87,9 @@ def parse_json(text: str, path: Path) -> Any:
 
 def count_containers(text: str, path: Path) -> int:
     """At least as many as the JSON has objects and lists. It is refused if those are too many to decode."""
-    require_within(found := text.count("{") + text.count("["), MAX_ROWS, "objects and lists", path)
+    data = text.encode(errors="replace")  # to replace a byte is several times faster than to count it
+    found = 2 * len(data) - len(data.replace(b"{", b"")) - len(data.replace(b"[", b""))
+    require_within(found, MAX_ROWS, "objects and lists", path)
     return found
 
 
@@ -101,25 +108,30 @@ def leading_values(text: str, start: int) -> list[Any]:
 
 def _unzip(data: bytes, path: Path, limit: int) -> tuple[bytes, bool]:
     """The content, up to just past the limit, and whether it is cut off."""
-    unzipped = io.BytesIO()
-    try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            while unzipped.tell() <= limit and (chunk := stream.read1(1 << 20)):
-                unzipped.write(chunk)
-    except EOFError:
-        return unzipped.getvalue(), True
-    except (OSError, zlib.error) as error:
-        raise InputError(f"{path}: the gzip data is damaged: {error}") from error
-    return unzipped.getvalue(), False
+    # Not IGzipFile, which loses what it had read before a cut.
+    zipped, unzipped, member, rest = io.BytesIO(data), io.BytesIO(), isal_zlib.decompressobj(_GZIP), b""
+    while unzipped.tell() <= limit and (chunk := rest or zipped.read(1 << 16)):
+        if member.eof and (chunk := chunk.lstrip(b"\0")):  # padding is passed over, and another may follow
+            if not GZIP_MAGIC.startswith(chunk[:2]):
+                raise InputError(f"{path}: the gzip data is damaged: other data follows its end")
+            member = isal_zlib.decompressobj(_GZIP)
+        try:
+            unzipped.write(member.decompress(chunk, limit + 1 - unzipped.tell()) if chunk else b"")
+        except isal_zlib.error as error:  # type: ignore[misc]  # its stub calls the class an instance
+            raise InputError(f"{path}: the gzip data is damaged: {error}") from error
+        rest = member.unused_data if chunk else b""
+    return unzipped.getvalue(), not member.eof and unzipped.tell() <= limit
 
 
-def _decode_json(text: str) -> Any:
-    try:
-        return msgspec.json.decode(text)
-    except msgspec.DecodeError:  # it takes only strict JSON, and cannot say on which line that ends
-        with suppress(json.JSONDecodeError):
-            return _DECODER.decode(text)
-        return _DECODER.decode(_LAX_TOKEN.sub(_strict_token, text, count=MAX_VALUES))
+def _decode_json(text: str, usual: Any) -> Any:
+    for kind in dict.fromkeys((usual, Any)):
+        with suppress(
+            msgspec.DecodeError
+        ):  # it takes only strict JSON, and cannot say on which line that ends
+            return msgspec.json.decode(text, type=kind)
+    with suppress(json.JSONDecodeError):
+        return _DECODER.decode(text)
+    return _DECODER.decode(_LAX_TOKEN.sub(_strict_token, text, count=MAX_VALUES))
 
 
 def _strict_token(token: re.Match[str]) -> str:
@@ -164,9 +176,13 @@ def _too_deep(path: Path) -> InputError:
 def _nests_too_deeply(document: Any, containers: int) -> bool:
     """Level by level, until too few containers remain to reach the limit."""
     depth, level = 0, [document]
-    while level := [item for item in level if type(item) in (dict, list)]:
+    while level := [item for item in level if isinstance(item, (msgspec.Struct, dict, list))]:
         depth, containers = depth + 1, containers - len(level)
         if depth + containers <= MAX_NESTING:
             return False
-        level = [value for item in level for value in (item.values() if type(item) is dict else item)]
+        level = [value for item in level for value in _contents(item)]
     return depth > MAX_NESTING
+
+
+def _contents(item: msgspec.Struct | dict[str, Any] | list[Any]) -> Iterable[Any]:
+    return item.values() if isinstance(item, dict) else item if isinstance(item, list) else astuple(item)
