@@ -1,58 +1,70 @@
 """The words that a judge must hand back itself. All its other results are data, and `reports` words them.
 
-`Row.note`, `Conclusion.doubts` and `Judgement.warnings` were released as strings, and a judge cannot import
-`reports`, which lies above it.
+`Row.note`, `Conclusion.doubts` and the warnings of `gate.judge` and `policy.enforce` were released as
+strings, and a judge cannot import `reports`, which lies above it.
 """
 
 from collections.abc import Mapping, Sequence
 
 from hipgauge import units
 
-# Notes on a row
+# Notes on a row that has nothing to be compared with
+NOT_IN_RUN = "not in this run"
+NO_REFERENCE = "nothing to compare it with"
 NO_TIME = "no time to compare"
+LEARN_AGAIN, MEASURE_BOTH_AGAIN = "learn it again", "measure both sides with one version"
+NOT_COUNTED = "not counted: {reason}"
+NO_BASELINE, ON_ONE_SIDE = "no baseline", "on one side"
+REVISED = "method revision {new} against {old}: {remedy}"
+FAILED_IN = "in {run}: {message}"
+RUN_LACKS = "the run has no {metric} for it"
+BASELINE_LACKS = "the baseline has no {metric} for it: " + LEARN_AGAIN
+OLD_SIDE_LACKS = "no {metric} to compare with"
+NEW_SIDE_LACKS = "it no longer has {metric}"
+
+# Notes on a row's evidence
 UNSEEN_CONTROL = "outside what the baseline has seen"
 LEFT_BEHIND = "the controls got faster, and it did not"
 TOO_ERRATIC = "slower, but this run is too erratic to tell"
 FEW_SLOW_PROCESSES = "most of its processes were not slow"
+FAR_SLOWER = "far slower in {slow} of {processes} processes"
+UNLESS_BELIEVED = "slower, unless {controls} can be believed"
+UNSTEADY_COUNT = "more work, but its count is unsteady in this run"
+ONLY_IN = "in {metric}"
 CONFIRMED, NO_SECOND_FIGURE, CLEARED = "confirmed", "no second figure", "cleared when measured again"
-MEASURE_BOTH_AGAIN = "measure both sides with one version"
 
+# What a policy adds
+NOTHING_TO_BUDGET = "it has no {metric} to hold to its budget"
+OVER_BUDGET = "{metric} {figure} is over its budget of {limit}"
+UNDER_BUDGET = "{metric} {figure} is under its budget of {limit}"
+WAIVED = "{verdict}, waived until {waiver.expires}: {waiver.reason}"
+EXPIRED = "the waiver for {waiver.pattern} expired on {waiver.expires} and no longer holds ({waiver.reason})"
+IDLE_PATTERN = "the policy's pattern {pattern} matches no benchmark"
 
-def joined(*notes: str) -> str:
-    return "; ".join(filter(None, notes))
+# What keeps rows from passing. Each reads on from "3 benchmarks".
+FAILED = "failed"
+FIGURE_LOST = "had a figure and now have none"
+COUNT_LOST = "were counted before and are not now"
+STRICTLY_INCONCLUSIVE = "are inconclusive (--strict)"
+SOMETIMES_FAR_SLOWER = "are far slower in several processes"
+WORK_MOVED = "may have moved work to another thread"
+NEW_KERNEL = "are slower unless adjusted by controls that the new kernel or kernel driver may have moved"
+LONE_CONTROL = "are slower unless excused by {control}, which slowed down alone"
 
+# Doubts about the whole
+OBSTRUCTED = "{some} of {all} benchmarks {obstacle}, such as {name}"
+NONE_COMPARED = "no benchmark could be compared"
+ONLY_WAIVED_COMPARED = NONE_COMPARED + ", other than waived ones"
+TOO_NOISY = "{some} of {all} benchmarks are too noisy to rule out a {slowdown:.0%} slowdown"
+NO_HEALTH_TIME = "{baseline} has no time for {name}: add a health run with baseline --add"
 
-def not_counted(reason: str, *, by_baseline: bool) -> str:
-    return f"not counted: {reason or ('no baseline' if by_baseline else 'on one side')}"
-
-
-def run_lacks(metric: str) -> str:
-    return f"the run has no {metric} for it"
-
-
-def baseline_lacks(metric: str) -> str:
-    return f"the baseline has no {metric} for it: learn it again"
-
-
-def old_side_lacks(metric: str) -> str:
-    return f"no {metric} to compare with"
-
-
-def new_side_lacks(metric: str) -> str:
-    return f"it no longer has {metric}"
-
-
-def only_in(metric: str) -> str:
-    return f"in {metric}"
-
-
-def failed_in(run: str, message: str) -> str:
-    return f"in {run}: {message}"
-
-
-# Doubts and warnings
-def no_health_time(baseline: object, name: str) -> str:
-    return f"{baseline} has no time for {name}: add a health run with baseline --add"
+# The gate's warnings
+SECOND_LOOK_FAILED = "the suspects could not be measured again: {error}"
+SECOND_LOOK_NOT_WHOLE = "the second measurement is not whole, so the first stands: {shortfall}"
+SECOND_LOOK_CLEARED = (
+    "{some} of {all} suspects, such as {name}, were not slower when measured again; "
+    "if that recurs, they may be slow only after other benchmarks have run"
+)
 
 
 def judged_as_usual(lacking: Mapping[str, str]) -> list[str]:
@@ -74,18 +86,3 @@ def unseen_machine(changes: Mapping[str, float], *, adjusted: bool) -> str:
     listed = ", ".join(f"{name} {units.percent(change)}" for name, change in changes.items())
     widened = ", so small changes in time can hide" * adjusted
     return f"the machine differs from those that the baseline has seen ({listed}){widened}"
-
-
-def second_look_failed(error: Exception) -> str:
-    return f"the suspects could not be measured again: {error}"
-
-
-def second_look_not_whole(shortfall: str) -> str:
-    return f"the second measurement is not whole, so the first stands: {shortfall}"
-
-
-def second_look_cleared(cleared: Sequence[str], suspects: int) -> str:
-    return (
-        f"{len(cleared)} of {suspects} suspects, such as {cleared[0]}, were not slower when "
-        "measured again; if that recurs, they may be slow only after other benchmarks have run"
-    )

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from hipgauge import remarks
 from hipgauge.errors import ExitCode
 from hipgauge.model import Run, Status
 
@@ -89,11 +90,11 @@ class Row:
     def obstacle(self, *, strict: bool = False) -> str:
         """What it holds against a pass, short of a regression."""
         if self.verdict is Verdict.ERROR:
-            return "failed"
+            return remarks.FAILED
         if self.expected and self.verdict in (Verdict.MISSING, Verdict.SKIPPED):
-            return "had a figure and now have none"
+            return remarks.FIGURE_LOST
         if self.verdict is Verdict.INCONCLUSIVE:
-            return self.doubt or "are inconclusive (--strict)" * strict
+            return self.doubt or remarks.STRICTLY_INCONCLUSIVE * strict
         return ""
 
 
@@ -114,7 +115,7 @@ class Conclusion:
 
 
 def why_not_comparable(
-    run: Run, name: str, revision: int | None, remedy: str = "learn it again"
+    run: Run, name: str, revision: int | None, remedy: str = remarks.LEARN_AGAIN
 ) -> tuple[Verdict, str] | None:
     """The verdict on a row that cannot be set against its reference, and why.
 
@@ -122,14 +123,14 @@ def why_not_comparable(
     the advice if the run has another.
     """
     if name not in run.names:
-        return Verdict.MISSING, "not in this run"
+        return Verdict.MISSING, remarks.NOT_IN_RUN
     measurement = run.worst(name)
     if measurement.status is not Status.OK:
         return Verdict(measurement.status.value), measurement.message
     if revision is None:
-        return Verdict.NEW, "nothing to compare it with"
+        return Verdict.NEW, remarks.NO_REFERENCE
     if revision != measurement.revision:
-        return Verdict.ERROR, f"method revision {measurement.revision} against {revision}: {remedy}"
+        return Verdict.ERROR, remarks.REVISED.format(new=measurement.revision, old=revision, remedy=remedy)
     return None
 
 
@@ -139,13 +140,17 @@ def conclude(
     """Judge the whole. `rows` leaves out host controls, which describe the machine."""
     obstacles = defaultdict(list)
     for row in rows:
-        obstacles[row.obstacle(strict=strict)].append(row.name)
+        if obstacle := row.obstacle(strict=strict):
+            obstacles[obstacle].append(row.name)
     found = list(doubts)
-    found += (f"{len(v)} of {len(rows)} benchmarks {k}, such as {v[0]}" for k, v in obstacles.items() if k)
+    for obstacle, names in obstacles.items():
+        found.append(
+            remarks.OBSTRUCTED.format(some=len(names), all=len(rows), obstacle=obstacle, name=names[0])
+        )
     compared = [row for row in rows if row.compared and row.verdict is not Verdict.WAIVED]
     if not compared:
         waived = any(row.verdict is Verdict.WAIVED for row in rows)
-        found.append("no benchmark could be compared" + ", other than waived ones" * waived)
+        found.append(remarks.ONLY_WAIVED_COMPARED if waived else remarks.NONE_COMPARED)
     if (blind := sum(not any(row.vouched_by) for row in compared)) > blind_share * len(compared):
-        found.append(f"{blind} of {len(compared)} benchmarks are too noisy to rule out a 50% slowdown")
+        found.append(remarks.TOO_NOISY.format(some=blind, all=len(compared), slowdown=GROSS_SLOWDOWN))
     return Conclusion.of(any(row.verdict is Verdict.REGRESSED for row in rows), found)

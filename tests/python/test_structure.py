@@ -7,12 +7,18 @@ from pathlib import Path
 
 import pytest
 
+from hipgauge import remarks
+
 ROOT = Path(__file__).parents[2]
 SOURCE = ROOT / "src" / "hipgauge"
 JUDGES = (
     *SOURCE.glob("gate/*.py"),
     *SOURCE.glob("trend/*.py"),
     *(SOURCE / "compare" / f"{name}.py" for name in ("judge", "rows", "evidence", "learned", "work")),
+    *(SOURCE / "figures" / f"{name}.py" for name in ("figure", "controls", "weighing")),
+    *(SOURCE / "policy" / f"{name}.py" for name in ("enforce", "limits", "rules")),
+    *SOURCE.glob("stats/*.py"),
+    SOURCE / "verdict.py",
     *(SOURCE / "workload" / f"{name}.py" for name in ("cost", "shifts", "calls")),
 )
 
@@ -39,6 +45,23 @@ def test_a_sentence_is_told_from_a_docstring_and_an_error():
 @pytest.mark.parametrize("path", sorted(JUDGES), ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_judges_word_nothing(path):
     assert not list(sentences(ast.parse(path.read_text())))
+
+
+def test_every_remark_is_used_and_given_its_fields():
+    """A wrong field would otherwise show only when its rare message is due."""
+    source = "".join(path.read_text() for path in SOURCE.rglob("*.py"))
+    given = {name: [] for name in re.findall(r"\bremarks\.([A-Z_]+)", source)}
+    for path in SOURCE.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            call = isinstance(node, ast.Call) and re.fullmatch(
+                r"remarks\.(\w+)\.format", ast.unparse(node.func)
+            )
+            if call:
+                given[call[1]].append({keyword.arg for keyword in node.keywords})
+    assert given.keys() == set(filter(str.isupper, vars(remarks)))
+    for name, calls in given.items():
+        fields = set(re.findall(r"{(\w+)", getattr(remarks, name)))
+        assert bool(calls) == bool(fields) and all(call == fields for call in calls), name
 
 
 def test_no_class_name_is_used_twice():

@@ -48,7 +48,7 @@ def judge_rows(names: Sequence[str], sides: Sides, evidence: Paired | Unpaired) 
         # A benchmark's tail takes its row only when it alone regressed.
         first = judged.setdefault(row.name, row)
         if row.verdict is Verdict.REGRESSED and first.verdict is not Verdict.REGRESSED:
-            judged[row.name] = replace(row, note=remarks.only_in(row.metric))
+            judged[row.name] = replace(row, note=remarks.ONLY_IN.format(metric=row.metric))
     return list(judged.values())
 
 
@@ -73,9 +73,8 @@ def _obstacle(name: str, sides: Sides) -> DiffRow | None:
     old = sides.old.run
     before = old.worst(name) if name in old.names else None
     if before and before.status is Status.ERROR:
-        return DiffRow(
-            name=name, verdict=Verdict.ERROR, note=remarks.failed_in(old.path.name, before.message)
-        )
+        note = remarks.FAILED_IN.format(run=old.path.name, message=before.message)
+        return DiffRow(name=name, verdict=Verdict.ERROR, note=note)
     revision = before.revision if before and before.status is Status.OK else None
     if why := why_not_comparable(sides.new.run, name, revision, remarks.MEASURE_BOTH_AGAIN):
         verdict, note = why
@@ -88,14 +87,15 @@ def _obstacle(name: str, sides: Sides) -> DiffRow | None:
 def _without_figure(name: str, metric: Metric, sides: Sides) -> DiffRow:
     row = DiffRow(name=name, verdict=Verdict.MISSING, metric=metric.name)
     if not (sides.old.run.processes and sides.new.run.processes):
-        note = remarks.not_counted(
-            sides.new.why_not_counted(name) or sides.old.why_not_counted(name), by_baseline=False
-        )
+        reason = sides.new.why_not_counted(name) or sides.old.why_not_counted(name) or remarks.ON_ONE_SIDE
+        note = remarks.NOT_COUNTED.format(reason=reason)
         return replace(row, verdict=Verdict.SKIPPED, metric="", note=note, expected=False)
     if sides.old.of(name, metric):
-        return replace(row, note=remarks.new_side_lacks(metric.name))
+        return replace(row, note=remarks.NEW_SIDE_LACKS.format(metric=metric.name))
     verdict = Verdict.NEW if sides.new.of(name, metric) else Verdict.SKIPPED
-    return replace(row, verdict=verdict, note=remarks.old_side_lacks(metric.name), expected=False)
+    return replace(
+        row, verdict=verdict, note=remarks.OLD_SIDE_LACKS.format(metric=metric.name), expected=False
+    )
 
 
 def _estimated(name: str, metric: Metric, sides: Sides, evidence: Paired | Unpaired) -> DiffRow | None:

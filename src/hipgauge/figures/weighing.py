@@ -4,15 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from hipgauge import units
+from hipgauge import remarks, units
 from hipgauge.figures.controls import Distrust
-from hipgauge.stats.constants import CLEARLY_BEYOND, GROSSLY_BEYOND
+from hipgauge.stats.constants import CLEARLY_BEYOND, FEWEST_TO_SINGLE_ONE_OUT, GROSSLY_BEYOND
 from hipgauge.verdict import Row, Verdict, WorkChange
 
 R = TypeVar("R", bound=Row)
-
-_FEW = 3
-"""Most of so few processes are easily disturbed together."""
 
 
 def despite_scatter(row: R, excesses: Collection[float]) -> R:
@@ -22,13 +19,14 @@ def despite_scatter(row: R, excesses: Collection[float]) -> R:
     """
     if row.verdict is Verdict.REGRESSED:
         return row
-    bars = (CLEARLY_BEYOND if len(excesses) > _FEW else GROSSLY_BEYOND, GROSSLY_BEYOND)
+    few = len(excesses) < FEWEST_TO_SINGLE_ONE_OUT  # and so easily disturbed together
+    bars = (GROSSLY_BEYOND if few else CLEARLY_BEYOND, GROSSLY_BEYOND)
     clear, gross = (sum(excess > bar for excess in excesses) for bar in bars)
-    note = f"far slower in {clear} of {len(excesses)} processes"
+    note = remarks.FAR_SLOWER.format(slow=clear, processes=len(excesses))
     if 2 * clear > len(excesses):
         return replace(row, verdict=Verdict.REGRESSED, note=note, blind=False)
-    if gross > 1 or 2 * clear >= max(len(excesses), 4):
-        return in_doubt(row, "are far slower in several processes", note)
+    if gross > 1 or 2 * clear >= max(len(excesses), FEWEST_TO_SINGLE_ONE_OUT):
+        return in_doubt(row, remarks.SOMETIMES_FAR_SLOWER, note)
     return row
 
 
@@ -37,7 +35,7 @@ def despite_controls(rows: Sequence[R], slower: Collection[str], distrust: Distr
     cleared = {row.name for row in rows if row.name in slower and row.verdict is not Verdict.REGRESSED}
     if len(cleared) <= distrust.excusable * len(rows):
         return list(rows)
-    note = f"slower, unless {units.listed(distrust.controls, 1)} can be believed"
+    note = remarks.UNLESS_BELIEVED.format(controls=units.listed(distrust.controls, 1))
     return [in_doubt(row, distrust.cause, note) if row.name in cleared else row for row in rows]
 
 
@@ -47,9 +45,9 @@ def with_work(row: R, work: WorkChange | None, *, judges: bool = True) -> R:
     if work is None or not judges or row.verdict is Verdict.REGRESSED:
         return row
     if work.verdict is Verdict.MISSING:
-        return in_doubt(row, "were counted before and are not now", work.note)
+        return in_doubt(row, remarks.COUNT_LOST, work.note)
     if row.change is None and work.note:
-        return in_doubt(replace(row, expected=True), "may have moved work to another thread", work.note)
+        return in_doubt(replace(row, expected=True), remarks.WORK_MOVED, work.note)
     if row.change is None:
         row = replace(row, verdict=work.verdict, note="", expected=True)
     elif row.verdict is Verdict.IMPROVED:
@@ -57,9 +55,7 @@ def with_work(row: R, work: WorkChange | None, *, judges: bool = True) -> R:
     if work.verdict is Verdict.REGRESSED:
         return replace(row, verdict=Verdict.REGRESSED)
     if work.verdict is Verdict.INCONCLUSIVE and (work.change or 0) > 0:
-        return replace(
-            row, verdict=Verdict.INCONCLUSIVE, note="more work, but its count is unsteady in this run"
-        )
+        return replace(row, verdict=Verdict.INCONCLUSIVE, note=remarks.UNSTEADY_COUNT)
     return row
 
 

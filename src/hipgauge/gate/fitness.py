@@ -36,7 +36,7 @@ def judge_fitness(run: Run, baseline: Baseline, options: Options) -> Fitness:
     rows, policy_warnings = enforce(options.policy, rows, run, options.today, figures)
     doubts = shortfalls(run)
     if unknown := [row.name for row in rows if row.verdict is Verdict.NEW]:
-        doubts.append(remarks.no_health_time(baseline.path, unknown[0]))
+        doubts.append(remarks.NO_HEALTH_TIME.format(baseline=baseline.path, name=unknown[0]))
     red = bool(throttles) or any(row.verdict is Verdict.REGRESSED for row in rows)
     conclusion = Conclusion.of(red, conclude(rows, doubts).doubts)
     return Fitness(figures, baseline, rows, throttles, conclusion, policy_warnings)
@@ -49,7 +49,7 @@ def _row(name: str, figures: Figures, baseline: Baseline, options: Options) -> G
         return GateRow(name=name, verdict=obstacle[0], note=obstacle[1])
     metric = Metric.named(baseline.entries[name].judged_metric)
     if not (figure := figures.of(name, metric)):
-        return GateRow(name=name, verdict=Verdict.ERROR, note=remarks.run_lacks(metric.name))
+        return GateRow(name=name, verdict=Verdict.ERROR, note=remarks.RUN_LACKS.format(metric=metric.name))
     usual = median(seen)
     spread = math.expm1(FITNESS_DEVIATIONS * median(abs(math.log(value / usual)) for value in seen))
     tolerance = options.policy.settings(name).tolerated(

@@ -74,17 +74,17 @@ def _second_look(
     try:
         again = remeasure(sorted(suspects.union(filter(is_control, run.benchmarks))))
     except HipgaugeError as error:
-        warn(remarks.second_look_failed(error))
+        warn(remarks.SECOND_LOOK_FAILED.format(error=error))
         return list(rows)
     if short := shortfalls(again):
-        warn(remarks.second_look_not_whole(short[0]))
+        warn(remarks.SECOND_LOOK_NOT_WHOLE.format(shortfall=short[0]))
         return list(rows)
     look = look_at(figures := Figures(again), baseline, options)
     repeated = [row for row in look.rows if row.name in suspects]
     second = {row.name: row for row in enforce(options.policy, repeated, again, options.today, figures)[0]}
     settled = [_settle(row, second[row.name]) if row.name in second else row for row in rows]
     if cleared := sorted(suspects - {row.name for row in settled if row.verdict is Verdict.REGRESSED}):
-        warn(remarks.second_look_cleared(cleared, len(suspects)))
+        warn(remarks.SECOND_LOOK_CLEARED.format(some=len(cleared), all=len(suspects), name=cleared[0]))
     return settled
 
 
@@ -117,4 +117,4 @@ def _nearly_as_slow(first: GateRow, second: GateRow) -> bool:
 
 
 def _noted(row: GateRow, remark: str) -> GateRow:
-    return replace(row, note=remarks.joined(row.note, remark))
+    return replace(row, note="; ".join(filter(None, (row.note, remark))))

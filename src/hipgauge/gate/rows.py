@@ -102,11 +102,8 @@ def _band_tests(
         if wants_tail and metric != TAIL and all(_has(TAIL, name, figures, baseline)):
             tails.append(name)
     planned = [*first.items(), *([(TAIL, tails)] if tails else [])]
-    return (
-        [band_test(figures, baseline, *plan, machine.adjusting, options) for plan in planned],
-        rows,
-        lacking,
-    )
+    tests = [band_test(figures, baseline, *plan, machine.adjusting, options) for plan in planned]
+    return tests, rows, lacking
 
 
 def _unjudged(name: str, figures: Figures, baseline: Baseline, machine: Machine) -> GateRow | None:
@@ -117,10 +114,8 @@ def _unjudged(name: str, figures: Figures, baseline: Baseline, machine: Machine)
     if obstacle := why_not_comparable(run, name, entry.revision if entry and expected else None):
         verdict, note = obstacle
         if verdict in (Verdict.NEW, Verdict.MISSING) and entry and not (expected or run.processes):
-            verdict, note = (
-                Verdict.SKIPPED,
-                remarks.not_counted(figures.why_not_counted(name), by_baseline=True),
-            )
+            reason = figures.why_not_counted(name) or remarks.NO_BASELINE
+            verdict, note = Verdict.SKIPPED, remarks.NOT_COUNTED.format(reason=reason)
         return GateRow(name=name, verdict=verdict, note=note, expected=expected)
     if not timed:
         return GateRow(name=name, verdict=Verdict.NEW, note=remarks.NO_TIME, expected=False)
@@ -153,8 +148,8 @@ def _has(metric: Metric, name: str, figures: Figures, baseline: Baseline) -> tup
 def _why_no_figure(metric: Metric, name: str, figures: Figures, baseline: Baseline) -> str:
     in_run, in_baseline = _has(metric, name, figures, baseline)
     if not in_run:
-        return remarks.run_lacks(metric.name)
-    return "" if in_baseline else remarks.baseline_lacks(metric.name)
+        return remarks.RUN_LACKS.format(metric=metric.name)
+    return "" if in_baseline else remarks.BASELINE_LACKS.format(metric=metric.name)
 
 
 def _rows(test: BandTest, figures: Figures) -> Iterator[GateRow]:

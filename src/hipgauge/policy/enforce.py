@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 from typing import TypeVar
 
+from hipgauge import remarks
 from hipgauge.figures.figure import Figures, is_measured, usual_metric
 from hipgauge.metric import Metric
 from hipgauge.model import Run, is_host_control
@@ -33,7 +34,7 @@ def _idle_patterns(policy: Policy, rows: Sequence[Row], run: Run) -> Iterator[st
     entries = [entry.pattern for kind in (policy.rules, policy.budgets, policy.waivers) for entry in kind]
     for pattern in dict.fromkeys(entries):
         if not any(matches(pattern, name) for name in names):
-            yield f"the policy's pattern {pattern} matches no benchmark"
+            yield remarks.IDLE_PATTERN.format(pattern=pattern)
 
 
 def _hold_to_budgets(row: R, budgets: Sequence[Budget], figures: Figures) -> R:
@@ -45,25 +46,24 @@ def _hold_to_budgets(row: R, budgets: Sequence[Budget], figures: Figures) -> R:
             continue
         if (figure := figures.of(row.name, metric)) is None:
             if row.verdict is not Verdict.REGRESSED:
-                row = replace(
-                    row, verdict=Verdict.ERROR, note=f"it has no {metric.name} to hold to its budget"
-                )
+                note = remarks.NOTHING_TO_BUDGET.format(metric=metric.name)
+                row = replace(row, verdict=Verdict.ERROR, note=note)
         elif breach := _breach(budget, figure.value, metric):
             return replace(row, verdict=Verdict.REGRESSED, note=breach)
     return row
 
 
 def _breach(budget: Budget, figure: float, metric: Metric) -> str:
-    measured = f"{metric.name} {metric.spell(figure)}"
+    name, spelled = metric.name, metric.spell(figure)
     if budget.at_most is not None and figure > budget.at_most:
-        return f"{measured} is over its budget of {metric.spell(budget.at_most)}"
+        return remarks.OVER_BUDGET.format(metric=name, figure=spelled, limit=metric.spell(budget.at_most))
     if budget.at_least is not None and figure < budget.at_least:
-        return f"{measured} is under its budget of {metric.spell(budget.at_least)}"
+        return remarks.UNDER_BUDGET.format(metric=name, figure=spelled, limit=metric.spell(budget.at_least))
     return ""
 
 
 def waived(row: R, waiver: Waiver | None) -> R:
     if waiver is None:
         return row
-    note = f"{row.verdict}, waived until {waiver.expires}: {waiver.reason}"
+    note = remarks.WAIVED.format(verdict=row.verdict, waiver=waiver)
     return replace(row, verdict=Verdict.WAIVED, note=note)

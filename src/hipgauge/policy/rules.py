@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from fnmatch import fnmatchcase
 
+from hipgauge import remarks
 from hipgauge.metric import Metric
 
 DEFAULT_FALSE_ALARM_RATE = 0.05
@@ -80,7 +81,7 @@ class Waiver:
 
     @property
     def expiry_warning(self) -> str:
-        return f"the waiver for {self.pattern} expired on {self.expires} and no longer holds ({self.reason})"
+        return remarks.EXPIRED.format(waiver=self)
 
     def fits(self, context: Mapping[str, str]) -> bool:
         arch = context.get("gpu_arch", "").partition(":")[0]

@@ -192,7 +192,7 @@ def set_against(
     shift, extrapolated = (offset * fitted.slopes).sum(axis=1), (beyond * fitted.slopes).sum(axis=1)
     slope_error = np.sqrt(np.einsum("mi,mij,mj->m", offset, fitted.slope_covariance, offset))
     disagreement = np.fmax(errors**2 - fitted.sampling, 0)
-    disagreement += k.SCATTER_SHARE**2 * np.maximum(scatter**2 - 2 * fitted.scatter**2, 0)
+    disagreement += k.SCATTER_SHARE**2 * np.maximum(scatter**2 - k.UNUSUAL_SCATTER * fitted.scatter**2, 0)
     return Evidence(
         raw=levels - fitted.reference,
         adjusted=levels - fitted.centre - shift,

@@ -27,11 +27,10 @@ STRANGE_SLOPE = 1.5  # on which any figure may follow it this steeply
 ERROR_WEIGHT = 1.5  # a figure whose processes disagree also differs more between runs
 MISFIT_SHARE = 0.02  # and so does one that the controls move far
 ERROR_TRUST = 0.7  # a run's own error comes from a few processes, so it sets only part of its weight
+UNUSUAL_SCATTER = 2.0  # times the usual variance among repetitions: one run's estimate of it is that rough
 SCATTER_SHARE = 0.18  # of unusual scatter among repetitions, this much reaches the figure
 UNSEEN_CONTROL_RATIO = 1.05  # a control further than this outside their range is more than its own noise
-CONFIRMING_SHARE = (
-    2 / 3
-)  # of its band: a second look at a few rows needs less proof than a search of hundreds
+CONFIRMING_SHARE = 2 / 3  # of its band: a second look at a few rows needs less proof than a wide search
 
 # Variances that steady one another
 PRIOR_DOF = (4.0, 9.0)  # a prior's weight, from series that are unlike to series that are alike
@@ -55,6 +54,7 @@ CLEARLY_BEYOND = math.log(1.25)  # past its band: unchanged recorded runs never 
 GROSSLY_BEYOND = math.log(2)  # nor two of them this far
 SURE_SIGMAS = 3.0  # stands in for the band where two runs are compared
 LONE_CONTROL_SHARE = 0.25  # a control moved alone if no other moved this share as far
+EXCUSABLE_SHARE = 0.5  # of the rows: on another host some do follow one control, but never most
 STILL_CONTROL = 0.04  # a control that moved less did not move: its own noise on one machine
 
 # Counts of work
@@ -74,7 +74,11 @@ MIN_RUNS = 3  # a level must hold for this long; anything shorter is a wild run 
 MIN_RAMP = 12  # over fewer runs a ramp cannot be told from a step
 NOISE_FLOOR = 0.001  # figures that never vary, as from a coarse clock, are still not known better
 WILD_SIGMAS = 3.0  # from its neighbours, at which a run begins to lose its weight
+WILD_FALLOFF = 4  # its weight falls with this power of its distance, so that its squared error shrinks too
 FURTHEST_REACH = 16  # runs either way, for the median of those neighbours: a longer one hides short levels
+OUTVOTED_CHANCE = 0.05  # that wild runs carry such a median anywhere: the usual false-alarm rate
+MOST_CORRELATION = 0.8  # between neighbouring runs: more is a change not yet fitted, and would hide it
+LEAST_DOF = 0.6  # Wallace's bound on Student's t needs more than a half
 STRAY_SHARE = 2 / 3  # of a step: single runs that stray this far show how easily a few could mimic it
 RECENT_RUNS = 30  # enough to show a series' noise, and few enough to hold few changes
 FITTED_SHARE = 1 / 3  # of the tolerance: changes this small are fitted, since they can add up to a drift

@@ -13,10 +13,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.special import bdtrc
 
+from hipgauge.stats import constants as k
 from hipgauge.stats.arrays import Floats
-from hipgauge.stats.constants import FURTHEST_REACH, HOST_KIND_SPREAD, MIN_RUNS, NOISE_FLOOR, WILD_SIGMAS
 from hipgauge.stats.controls import ON_EACH_CONTROL
 from hipgauge.stats.estimate import Estimate
+from hipgauge.stats.variances import shrunk
 
 
 class Change(NamedTuple):
@@ -56,7 +57,7 @@ class LevelFit:
         self._levels = len(shapes)
         slopes = ON_EACH_CONTROL.slopes(series.host or [False] * controls)
         prior = np.array([0.0] * len(shapes) + slopes + [0.0] * kinds.shape[1])
-        spreads = [ON_EACH_CONTROL.spread] * controls + [HOST_KIND_SPREAD] * kinds.shape[1]
+        spreads = [ON_EACH_CONTROL.spread] * controls + [k.HOST_KIND_SPREAD] * kinds.shape[1]
         ridge = np.array([1e-9] * len(shapes) + [(noise / one) ** 2 for one in spreads])
         self._weighted = self._design * weights[:, None]
         self.covariance = np.linalg.inv(self._weighted.T @ self._design + np.diag(ridge))
@@ -92,19 +93,19 @@ class LevelFit:
 
     def variance(self, gain: Floats | float = 0.0, spent: int = 0) -> tuple[Floats, float]:
         """The noise's variance and its degrees of freedom, had `spent` more terms explained `gain` more."""
-        dof = max(self.dof - spent + self.series.prior_dof, 0.6)
-        squares = self.squares - gain + self.series.prior_dof * self.series.prior_variance
-        return np.maximum(squares / dof, NOISE_FLOOR**2), dof
+        prior, weight = self.series.prior_variance, self.series.prior_dof
+        dof = max(self.dof - spent, k.LEAST_DOF - weight)
+        return np.maximum(shrunk(self.squares - gain, dof, prior, weight), k.NOISE_FLOOR**2), dof + weight
 
     @cached_property
     def persistence(self) -> float:
         """How much runs that resemble their neighbours inflate the variance of a mean."""
         scaled = (self.residuals * np.sqrt(self.weights))[self.weights > 0]
-        correlation = scaled[1:] @ scaled[:-1] / (scaled @ scaled + len(scaled) * NOISE_FLOOR**2)
+        correlation = scaled[1:] @ scaled[:-1] / (scaled @ scaled + len(scaled) * k.NOISE_FLOOR**2)
         chance = 2 / np.sqrt(len(scaled))
         # A correlation within chance counts for nothing. A clear one is taken at its upper end, because the
         # changes that are fitted soak up part of it.
-        believed = np.clip(min(2 * (correlation - chance), correlation + chance / 2), 0, 0.8)
+        believed = np.clip(min(2 * (correlation - chance), correlation + chance / 2), 0, k.MOST_CORRELATION)
         return float((1 + believed) / (1 - believed))
 
     def estimate(self, changes: Sequence[Change]) -> Estimate:
@@ -130,24 +131,26 @@ class LevelFit:
         leverage = ((self._design @ self.covariance) * self._weighted).sum(axis=1)[seen]
         shrinkage = np.sqrt(np.clip(1 - leverage, 0.1, 1))
         own = _spread(adjusted) / float(shrinkage.mean())
-        noise = max(own, self.series.prior_variance**0.5, NOISE_FLOOR)
-        limit = shrinkage * noise * WILD_SIGMAS
-        distance = np.abs(adjusted - _running_median(adjusted, MIN_RUNS - 1)) / limit
-        if (reach := _reach(distance > 2)) >= MIN_RUNS:
+        noise = max(own, self.series.prior_variance**0.5, k.NOISE_FLOOR)
+        limit = shrinkage * noise * k.WILD_SIGMAS
+        distance = np.abs(adjusted - _running_median(adjusted, k.MIN_RUNS - 1)) / limit
+        if (reach := _reach(distance > 2)) >= k.MIN_RUNS:
             distance = np.abs(adjusted - _running_median(adjusted, reach)) / limit
         weights = np.zeros(len(seen))
-        weights[seen] = np.maximum(distance, 1.0) ** -4
+        weights[seen] = np.maximum(distance, 1.0) ** -k.WILD_FALLOFF
         return LevelFit(self.series, self.changes, weights, noise)
 
 
 def flat_fit(series: RunSeries) -> LevelFit:
     """The fit with no change in it. The series needs a value or more."""
     seen = np.isfinite(series.values)
-    noise = max(_spread(series.values[seen]), NOISE_FLOOR)
+    noise = max(_spread(series.values[seen]), k.NOISE_FLOOR)
     # A run whose controls are wild would bend the fit to itself, and so never look wild. It starts light.
     sizes = np.abs(series.controls)
-    far_out = (sizes / (2 * WILD_SIGMAS * np.median(sizes, axis=0) + NOISE_FLOOR)).max(axis=1, initial=1.0)
-    return LevelFit(series, (), seen * far_out**-8, noise).reweighted().reweighted()
+    far_out = (sizes / (2 * k.WILD_SIGMAS * np.median(sizes, axis=0) + k.NOISE_FLOOR)).max(
+        axis=1, initial=1.0
+    )
+    return LevelFit(series, (), seen * far_out ** (-2 * k.WILD_FALLOFF), noise).reweighted().reweighted()
 
 
 def sums_to_end(columns: Floats) -> Floats:
@@ -165,8 +168,8 @@ def _spread(values: Floats) -> float:
 
 def _reach(wild: NDArray[np.bool_]) -> int:
     """How far a running median must look either way, for wild runs this common seldom to outvote the rest."""
-    reaches = np.arange(MIN_RUNS - 1, max(min(len(wild) // 4, FURTHEST_REACH), MIN_RUNS))
-    safe = len(wild) * bdtrc(reaches, 2 * reaches + 1, wild.mean()) < 0.05
+    reaches = np.arange(k.MIN_RUNS - 1, max(min(len(wild) // 4, k.FURTHEST_REACH), k.MIN_RUNS))
+    safe = len(wild) * bdtrc(reaches, 2 * reaches + 1, wild.mean()) < k.OUTVOTED_CHANCE
     return int(reaches[safe.argmax() if safe.any() else -1])
 
 

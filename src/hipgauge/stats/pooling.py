@@ -8,7 +8,7 @@ import numpy as np
 from hipgauge.stats.arrays import Floats, Indices
 from hipgauge.stats.bands import Evidence, Prediction
 from hipgauge.stats.constants import MEMBER_SIGMAS, POOL_CAUTION_DOF
-from hipgauge.stats.variances import sigmas
+from hipgauge.stats.variances import shrunk, sigmas
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +29,10 @@ def make_pools(fitted: Prediction, memberships: Sequence[Indices], rate: float) 
     scores = np.nan_to_num(fitted.residuals / np.sqrt(fitted.variance)[:, None])
     squares = np.array([(np.median(scores[members], axis=0) ** 2).sum() for members in memberships])
     dof = np.array([fitted.own_dof[members].mean() for members in memberships])
-    shared = min((POOL_CAUTION_DOF + squares.mean()) / (POOL_CAUTION_DOF + dof.mean()), 1)
+    shared = np.minimum(shrunk(squares.mean(), dof.mean(), 1.0, POOL_CAUTION_DOF), 1)
     sizes = np.array([len(members) for members in memberships])
     prior = shared + (1 - shared) * np.minimum(np.pi / 2 / sizes, 1)
-    variance = (fitted.prior_dof * prior + squares) / (fitted.prior_dof + dof)
+    variance = shrunk(squares, dof, prior, fitted.prior_dof)
     limits = sigmas(fitted.prior_dof + dof, rate) * np.sqrt(variance)
     return [Pool(members, limit) for members, limit in zip(memberships, limits, strict=True)]
 

@@ -12,7 +12,12 @@ TINY = 1e-12
 def moderate(squares: Floats, dof: Floats, own: Floats, assumed: float) -> tuple[Floats, float]:
     """Each variance pulled toward its prior, and the prior's weight in degrees of freedom."""
     prior, weight = variance_prior(squares, dof, own, assumed)
-    return (weight * prior + squares) / (weight + dof), weight
+    return shrunk(squares, dof, prior, weight), weight
+
+
+def shrunk(squares: Floats | float, dof: Floats | float, prior: Floats | float, weight: float) -> Floats:
+    """The variance from a sum of squares, and from a prior that is worth `weight` degrees of freedom."""
+    return np.asarray((weight * prior + squares) / (weight + dof))
 
 
 def variance_prior(squares: Floats, dof: Floats, own: Floats, assumed: float) -> tuple[Floats, float]:
