@@ -150,6 +150,8 @@ def stable_fields(context: Context, *, placement: bool = False) -> dict[str, str
 
 def differences(old: Context, new: Context, *, placement: bool = False) -> dict[str, tuple[str, str]]:
     """The stable fields that differ. One that only one side recorded does not, unless it is a variable."""
+    if all(key in _INCIDENTAL or key.startswith("health.") for key, _ in old.items() ^ new.items()):
+        return {}  # as between the processes of any run
     before, after = stable_fields(old, placement=placement), stable_fields(new, placement=placement)
     variables = {key for key in before.keys() | after.keys() if key.startswith("env.")}
     moved = {f"{part}_library" for part in ("runtime", "driver") if same_build(old, new, part)}

@@ -102,13 +102,16 @@ class Run:
 
     def worst(self, name: str) -> Measurement:
         """The measurement that decides a benchmark's status: a failed one, else a skipped one."""
-        counted = self.work.benchmarks.get(name, ()) if self.work else ()
-        failed_count = (measurement for measurement in counted if measurement.status is Status.ERROR)
-        found = (*self.benchmarks[name], *failed_count) if name in self.benchmarks else counted
-        if not found:
-            raise KeyError(name)
-        order = (Status.ERROR, Status.SKIPPED, Status.OK)
-        return min(found, key=lambda measurement: order.index(measurement.status))
+        return self._worst[name]
+
+    @cached_property
+    def _worst(self) -> Mapping[str, Measurement]:
+        found = dict(self.benchmarks)
+        for name, counted in self.work.benchmarks.items() if self.work else ():
+            failed = [one for one in counted if one.status is Status.ERROR]
+            found[name] = (*found[name], *failed) if name in found else counted
+        rank = {Status.ERROR: 0, Status.SKIPPED: 1, Status.OK: 2}
+        return {name: min(ones, key=lambda one: rank[one.status]) for name, ones in found.items()}
 
     @property
     def failed(self) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean, median, stdev
 
-from hipgauge.metric import INSTRUCTIONS, Metric, logarithm
+from hipgauge.metric import INSTRUCTIONS, LARGEST, ZERO, Metric, logarithm
 from hipgauge.model import JUDGED_METRICS, Run, Status, is_host_control
 from hipgauge.stats.levels import clip_lone_outliers, error_beside_host, fastest, scatter
 
@@ -29,13 +29,14 @@ class Figures:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self._known: dict[tuple[str, Metric], Figure | None] = {}
+        self._known: dict[tuple[str, str, bool], Figure | None] = {}
 
     def of(self, name: str, metric: Metric) -> Figure | None:
         """None unless the benchmark has this metric, and failed in no process."""
-        if (name, metric) not in self._known:
-            self._known[name, metric] = self._figure(name, metric)
-        return self._known[name, metric]
+        key = name, metric.name, metric.higher_is_better  # far quicker to hash than the metric
+        if key not in self._known:
+            self._known[key] = self._figure(name, metric)
+        return self._known[key]
 
     def _figure(self, name: str, metric: Metric) -> Figure | None:
         if not (repetitions := self._logs(name, metric)):
@@ -50,14 +51,15 @@ class Figures:
         logs = {place: summarise(found) for place, found in repetitions.items()}
         levels = clip_lone_outliers(list(logs.values()))
         if len(levels) > 1:
-            host = [self._host[place] * metric.follows_host for place in logs]
+            host = [self._host[place] for place in logs] if metric.follows_host else [0.0] * len(logs)
             error: float | None = error_beside_host(levels, host)
         else:  # only its repetitions hint at how far another process would differ
             (only,) = repetitions.values()
             error = stdev(only) / 2 if len(only) > 2 else None
-        costs = {place: metric.sign * log for place, log in logs.items()}
+        sign = metric.sign
+        costs = {place: sign * log for place, log in logs.items()}
         erratic = median(map(scatter, repetitions.values()))
-        return Figure(metric.value(metric.sign * fmean(levels)), error, erratic, costs, repetitions)
+        return Figure(metric.value(sign * fmean(levels)), error, erratic, costs, repetitions)
 
     def time(self, name: str) -> Figure | None:
         return self.of(name, self.time_metric(name))
@@ -79,16 +81,13 @@ class Figures:
     def _logs(self, name: str, metric: Metric) -> dict[int, list[float]]:
         if not is_measured(self.run, name):
             return {}
-        found = {}
-        for place, process in enumerate(
-            (self.run.work if metric.is_work and self.run.work else self.run).processes
-        ):
-            metrics = one.metrics if (one := process.measurements.get(name)) else {}
-            values = metrics.get(
-                metric.name, (0.0,) if metric.is_part and INSTRUCTIONS.name in metrics else ()
-            )
-            if logs := [logarithm(value) for value in values if 0 <= value < math.inf]:
-                found[place] = logs
+        part = self.run.work if metric.is_work and self.run.work else self.run
+        found, key, is_part = {}, metric.name, metric.is_part
+        for place, process in enumerate(part.processes):
+            if one := process.measurements.get(name):
+                values = one.metrics.get(key, (0.0,) if is_part and INSTRUCTIONS.name in one.metrics else ())
+                if logs := _logarithms(values):
+                    found[place] = logs
         return found
 
     @cached_property
@@ -100,6 +99,12 @@ class Figures:
         levels = [clip_lone_outliers(list(map(fastest, logs.values()))) for logs in whole]
         centred = [[level - fmean(row) for level in row] for row in levels]
         return list(map(median, zip(*centred, strict=True))) or [0.0] * len(self.run.processes)
+
+
+def _logarithms(values: Sequence[float]) -> list[float]:
+    if values and min(values) > ZERO and sum(values) < LARGEST:  # none needs to be held within bounds
+        return list(map(math.log, values))
+    return [logarithm(value) for value in values if 0 <= value < math.inf]
 
 
 def is_measured(run: Run, name: str) -> bool:

@@ -165,7 +165,8 @@ def _read(path: Path, limits: Limits) -> Node | Problem:
     if run.names and not any(map(limits.includes, run.names)):
         return Problem(path, "filtered")
     waived = {name for name in run.failed if limits.waiver(name, run.context)}
-    run = run.only(set(filter(limits.includes, run.names)) - waived)
+    if limits.filter or waived:
+        run = run.only(set(filter(limits.includes, run.names)) - waived)
     faults = [fault.removeprefix(f"{path}: ") for fault in whole.faults(run)]
     figures = Figures(run)
     if not (summaries := summarise(run, tracked_keys(run, limits.metric), figures)):

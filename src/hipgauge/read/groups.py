@@ -22,11 +22,12 @@ class Grouping:
 
 
 def group(rows: Sequence[Row], path: Path) -> Grouping:
-    by_name: dict[str, _ByStatistic] = defaultdict(lambda: defaultdict(list))
+    by_name: dict[str, _ByStatistic] = {}
     for name, statistic, row in classify(rows):
-        if name not in by_name:
+        if (statistics := by_name.get(name)) is None:
             require_within(len(by_name) + 1, MAX_BENCHMARKS, "benchmarks", path)
-        by_name[name][statistic].append(row)
+            statistics = by_name[name] = defaultdict(list)
+        statistics[statistic].append(row)
     by_identity: dict[str, dict[str, _ByStatistic]] = defaultdict(dict)
     for name, statistics in by_name.items():
         by_identity[split_name(name)[0]][name] = statistics
@@ -38,7 +39,7 @@ def group(rows: Sequence[Row], path: Path) -> Grouping:
                 key += "#"
             if key in found.rows:
                 found.warnings.append(f"{key} appears with different run settings, and its rows are pooled")
-            statistic = next((s for s in _USABLE if s in statistics), "")
+            statistic = next(filter(statistics.get, _USABLE), "")
             found.rows.setdefault(key, []).extend(statistics.get(statistic, ()))
             require_within(len(found.rows), MAX_BENCHMARKS, "benchmarks", path)
             stand_ins[statistic] += 1
@@ -54,10 +55,12 @@ def group(rows: Sequence[Row], path: Path) -> Grouping:
 
 
 def _is_one_registration(variants: dict[str, _ByStatistic]) -> bool:
-    for statistic in _USABLE:
-        families = {row.family_index for rows in variants.values() for row in rows.get(statistic, ())}
-        if len(families) - (None in families) > 1:
-            return False
+    families: dict[str, int] = {}
+    for statistics in variants.values():
+        for statistic in _USABLE:
+            for row in statistics.get(statistic, ()):
+                if (own := row.family_index) is not None and families.setdefault(statistic, own) != own:
+                    return False
     return True
 
 
@@ -65,10 +68,11 @@ def _benchmarks(
     identity: str, variants: dict[str, _ByStatistic], warnings: list[str]
 ) -> Iterator[tuple[str, str, _ByStatistic]]:
     """Each key, name and rows. Separate registrations keep their run settings, or else are numbered."""
-    if _is_one_registration(variants):
-        yield from ((identity, name, statistics) for name, statistics in variants.items())
-        return
+    is_one = _is_one_registration(variants)
     for name, statistics in variants.items():
+        if is_one:
+            yield identity, name, statistics
+            continue
         apart: dict[int, _ByStatistic] = defaultdict(lambda: defaultdict(list))
         family = 0
         for statistic, rows in statistics.items():

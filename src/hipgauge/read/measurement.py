@@ -34,8 +34,10 @@ def measurement(rows: Sequence[Row], counters: Collection[str], path: Path, *, w
         found = _stopped(Status.ERROR, rows[failed.index(True)].error_message)
     elif True in skipped:
         found = _stopped(Status.SKIPPED, rows[skipped.index(True)].skip_message)
+    elif work:
+        found = _counted(rows[0], columns)
     else:
-        found = _counted(rows[0], columns) if work else _timed(rows, columns, units, path)
+        return _timed(rows, columns, units, path)
     require_within(len(found.message), MAX_TEXT, "characters in a message", path)
     return found
 

@@ -6,12 +6,21 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec import UNSET
 
 from hipgauge.errors import InputError
 from hipgauge.model import BASELINE_KIND, Process
 from hipgauge.read.groups import group
-from hipgauge.read.limits import MAX_BENCHMARKS, MAX_FIELDS, MAX_NAME, MAX_TEXT, MAX_VALUES, require_within
+from hipgauge.read.limits import (
+    MAX_BENCHMARKS,
+    MAX_FIELDS,
+    MAX_NAME,
+    MAX_ROWS,
+    MAX_TEXT,
+    MAX_VALUES,
+    require_within,
+)
 from hipgauge.read.measurement import has_figure_or_status, measurement
 from hipgauge.read.names import classify
 from hipgauge.read.rows import Row, plain
@@ -20,7 +29,10 @@ from hipgauge.read.text import CutOffError, count_containers, leading_values, pa
 
 FORMAT = 1
 
-_Document = dict[str, list[Row] | dict[str, Any]]
+_Scalar = str | int | float | bool | None
+_Field = _Scalar | dict[str, _Scalar] | list[_Scalar | dict[str, _Scalar]]
+_AS_WRITTEN = msgspec.json.Decoder(dict[str, list[Row] | dict[str, _Field]])
+"""For JSON as the library writes it. Its types bound the nesting."""
 _JSON_START = re.compile(r'\s*+(?:\{|//|\[\s*+[]["{]|$)')
 _ROWS_START = re.compile(r'"benchmarks"\s*:\s*\[')
 _CONSOLE_HEADER = re.compile(r"^(?:\x1b\[[\d;]*m)*Benchmark +Time(?:\(\w+\))? +CPU", re.MULTILINE)
@@ -84,7 +96,7 @@ def _document(path: Path) -> tuple[Any, bool]:
     try:
         text = read_text(path)
         if _JSON_START.match(text):
-            return parse_json(text, path, _Document), False
+            return _parse(text, path), False
     except CutOffError as error:
         if not error.text.lstrip().startswith("{"):
             raise
@@ -92,6 +104,15 @@ def _document(path: Path) -> tuple[Any, bool]:
     if table := parse_table(text, path):
         return table
     raise InputError(f"{path}: {_what_else(text[:MAX_PREAMBLE])}")
+
+
+def _parse(text: str, path: Path) -> Any:
+    if len(text) > MAX_ROWS * len('{"name":""}'):
+        count_containers(text, path)
+    try:
+        return _AS_WRITTEN.decode(text)
+    except msgspec.DecodeError:  # its rows come as dicts, for `Row.of`
+        return parse_json(text, path)
 
 
 def _whole_part(text: str, path: Path) -> Any:
@@ -122,7 +143,7 @@ def _rows(document: Any, path: Path) -> Sequence[Row]:
         raise NotResultsError(f"{path}: this is a baseline, not a run: give it to check as --baseline")
     if not isinstance(rows, list):
         raise NotResultsError(f'{path}: not Google Benchmark\'s results: there is no "benchmarks" list')
-    rows = [row if type(row) is Row else Row.of(row) if type(row) is dict else Row() for row in rows]
+    rows = [row if type(row) is Row else Row.of(row) if type(row) is dict else Row("") for row in rows]
     if "warnings" in document and all(row.real_time is UNSET for row in rows):
         raise NotResultsError(f"{path}: this is a report, not a run")
     lengths = [len(row.name) for row in rows]

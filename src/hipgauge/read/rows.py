@@ -12,25 +12,25 @@ FIGURES = ("bytes_per_second", "cpu_time", "idle_cpu", "items_per_second", "p50"
 class Row(Struct, gc=False, forbid_unknown_fields=True):
     """Fields are in the library's order, which is the fastest to decode. A figure may be NaN."""
 
-    name: str = ""
+    name: str
     family_index: Annotated[int, Meta(ge=0, lt=2**53)] | None = None
     """The registration that it comes from. The number shifts with the filter, so it is no name."""
-    per_family_instance_index: Any = None
-    run_name: Any = None
+    per_family_instance_index: int | None = None
+    run_name: str = ""
     run_type: Literal["iteration", "aggregate", ""] = ""
     repetitions: int = 0
-    repetition_index: Any = None
-    threads: Any = None
+    repetition_index: int | None = None
+    threads: int | None = None
     aggregate_name: str = ""
-    aggregate_unit: Any = None
+    aggregate_unit: Literal["time", "percentage", ""] = ""
     error_occurred: bool = False
     error_message: str = ""
     skipped: bool = False
     skip_message: str = ""
-    iterations: Any = None
+    iterations: int | None = None
     real_time: float | UnsetType | None = UNSET
     cpu_time: float | None = None
-    time_unit: Any = UNSET
+    time_unit: Literal["ns", "us", "ms", "s"] | UnsetType = UNSET
     bytes_per_second: float | None = None
     items_per_second: float | None = None
     gate_p99: float = 0
@@ -44,15 +44,15 @@ class Row(Struct, gc=False, forbid_unknown_fields=True):
 
     @classmethod
     def of(cls, fields: Mapping[str, Any]) -> "Row":
-        """From any spelling of its values, such as a number in quotes."""
+        """From any spelling, such as a number in quotes. An unknown unit stays, to be refused."""
         own = {key: _READERS[key](value) for key, value in fields.items() if key in _READERS}
         counters = {key: _number(value) for key, value in fields.items() if key not in _READERS}
-        return cls(**own, counters=counters)
+        return cls(**{"name": "", **own}, counters=counters)
 
 
 def plain(value: object) -> str:
     """Text that can be encoded: JSON can spell half a surrogate pair."""
-    return str(value).encode(errors="replace").decode()
+    return text if (text := str(value)).isascii() else text.encode(errors="replace").decode()
 
 
 def _number(value: Any) -> float | None:

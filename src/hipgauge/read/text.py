@@ -5,14 +5,12 @@ import json
 import math
 import re
 import sys
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from isal import isal_zlib
-from msgspec.structs import astuple
 
 from hipgauge.errors import InputError
 from hipgauge.read.limits import MAX_BYTES, MAX_NESTING, MAX_ROWS, MAX_VALUES, require_within
@@ -66,14 +64,11 @@ def read_json(path: Path, limit: int = MAX_BYTES) -> Any:
     return parse_json(read_text(path, limit), path)
 
 
-def parse_json(text: str, path: Path, usual: Any = Any) -> Any:
-    """JSON, with what C libraries and people add: `nan`, `inf`, lone backslashes, comments, last commas.
-
-    It comes as the `usual` type if it is strictly that, and otherwise as dicts and lists.
-    """
+def parse_json(text: str, path: Path) -> Any:
+    """JSON, with what C libraries and people add: `nan`, `inf`, lone backslashes, comments, last commas."""
     containers = count_containers(text, path)
     try:
-        document = _decode_json(text, usual)
+        document = _decode_json(text)
     except json.JSONDecodeError as error:
         raise _explain(error, path) from error
     except RecursionError as error:
@@ -87,9 +82,7 @@ def parse_json(text: str, path: Path, usual: Any = Any) -> Any:
 
 def count_containers(text: str, path: Path) -> int:
     """At least as many as the JSON has objects and lists. It is refused if those are too many to decode."""
-    data = text.encode(errors="replace")  # to replace a byte is several times faster than to count it
-    found = 2 * len(data) - len(data.replace(b"{", b"")) - len(data.replace(b"[", b""))
-    require_within(found, MAX_ROWS, "objects and lists", path)
+    require_within(found := text.count("{") + text.count("["), MAX_ROWS, "objects and lists", path)
     return found
 
 
@@ -107,31 +100,32 @@ def leading_values(text: str, start: int) -> list[Any]:
 
 
 def _unzip(data: bytes, path: Path, limit: int) -> tuple[bytes, bool]:
-    """The content, up to just past the limit, and whether it is cut off."""
-    # Not IGzipFile, which loses what it had read before a cut.
-    zipped, unzipped, member, rest = io.BytesIO(data), io.BytesIO(), isal_zlib.decompressobj(_GZIP), b""
-    while unzipped.tell() <= limit and (chunk := rest or zipped.read(1 << 16)):
-        if member.eof and (chunk := chunk.lstrip(b"\0")):  # padding is passed over, and another may follow
+    """The content, up to just past the limit, and whether it is cut off. IGzipFile loses a cut file."""
+    zipped, parts, room, rest = io.BytesIO(data), [], limit + 1, b""
+    member = isal_zlib.decompressobj(_GZIP)
+    while room and (chunk := rest or zipped.read(1 << 18)):
+        if member.eof:  # padding may follow, and another member
+            chunk, rest = chunk.lstrip(b"\0"), b""
+            if not chunk:
+                continue
             if not GZIP_MAGIC.startswith(chunk[:2]):
                 raise InputError(f"{path}: the gzip data is damaged: other data follows its end")
             member = isal_zlib.decompressobj(_GZIP)
         try:
-            unzipped.write(member.decompress(chunk, limit + 1 - unzipped.tell()) if chunk else b"")
+            parts.append(member.decompress(chunk, room))
         except isal_zlib.error as error:  # type: ignore[misc]  # its stub calls the class an instance
             raise InputError(f"{path}: the gzip data is damaged: {error}") from error
-        rest = member.unused_data if chunk else b""
-    return unzipped.getvalue(), not member.eof and unzipped.tell() <= limit
+        room, rest = room - len(parts[-1]), member.unused_data
+    return b"".join(parts), room > 0 and not member.eof
 
 
-def _decode_json(text: str, usual: Any) -> Any:
-    for kind in dict.fromkeys((usual, Any)):
-        with suppress(
-            msgspec.DecodeError
-        ):  # it takes only strict JSON, and cannot say on which line that ends
-            return msgspec.json.decode(text, type=kind)
-    with suppress(json.JSONDecodeError):
-        return _DECODER.decode(text)
-    return _DECODER.decode(_LAX_TOKEN.sub(_strict_token, text, count=MAX_VALUES))
+def _decode_json(text: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:  # it takes only strict JSON, and cannot say on which line that ends
+        with suppress(json.JSONDecodeError):
+            return _DECODER.decode(text)
+        return _DECODER.decode(_LAX_TOKEN.sub(_strict_token, text, count=MAX_VALUES))
 
 
 def _strict_token(token: re.Match[str]) -> str:
@@ -176,13 +170,9 @@ def _too_deep(path: Path) -> InputError:
 def _nests_too_deeply(document: Any, containers: int) -> bool:
     """Level by level, until too few containers remain to reach the limit."""
     depth, level = 0, [document]
-    while level := [item for item in level if isinstance(item, (msgspec.Struct, dict, list))]:
+    while level := [item for item in level if type(item) in (dict, list)]:
         depth, containers = depth + 1, containers - len(level)
         if depth + containers <= MAX_NESTING:
             return False
-        level = [value for item in level for value in _contents(item)]
+        level = [value for item in level for value in (item.values() if type(item) is dict else item)]
     return depth > MAX_NESTING
-
-
-def _contents(item: msgspec.Struct | dict[str, Any] | list[Any]) -> Iterable[Any]:
-    return item.values() if isinstance(item, dict) else item if isinstance(item, list) else astuple(item)

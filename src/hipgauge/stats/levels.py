@@ -16,12 +16,14 @@ def fastest(logs: Sequence[float]) -> float:
     Interference only adds time, so the slowest are left out. A host can flip between two speeds, and a mean
     follows the mix smoothly, where a minimum or a median would jump.
     """
-    return fmean(sorted(logs)[: round(2 * len(logs) / 3)])
+    count = round(2 * len(logs) / 3)
+    return math.fsum(sorted(logs)[:count]) / count
 
 
 def scatter(logs: Sequence[float]) -> float:
     """How erratic repetitions are: the distance from the fastest to the upper quartile."""
-    return sorted(logs)[3 * (len(logs) - 1) // 4] - min(logs)
+    ordered = sorted(logs)
+    return ordered[3 * (len(logs) - 1) // 4] - ordered[0]
 
 
 def clip_lone_outliers(levels: Sequence[float]) -> list[float]:
@@ -30,7 +32,7 @@ def clip_lone_outliers(levels: Sequence[float]) -> list[float]:
         return list(levels)
     ordered = sorted(levels)
     low, high = ordered[1] - LONE_PROCESS_REACH, ordered[-2] + LONE_PROCESS_REACH
-    return [min(max(level, low), high) for level in levels]
+    return [low if level < low else high if level > high else level for level in levels]
 
 
 def error_beside_host(levels: Sequence[float], host: Sequence[float]) -> float:
