@@ -13,14 +13,16 @@ from hipgauge.commands.limit_flags import add_limit_arguments
 from hipgauge.commands.output import add_format_arguments, emit, warn
 from hipgauge.errors import ExitCode, HipgaugeError, InputError
 from hipgauge.figures import whole
+from hipgauge.files import write_atomically, writing
 from hipgauge.history import History, open_history
 from hipgauge.history.packing import pack
 from hipgauge.model import Run
 from hipgauge.policy import load_policy
 from hipgauge.policy.limits import Limits
 from hipgauge.read.node import gpu_folders, load_gpus
+from hipgauge.render import render
 from hipgauge.render.printable import printable
-from hipgauge.reports.history import export, listing
+from hipgauge.reports.history import figure_records, listing
 from hipgauge.verdict import VERDICT_WORDS
 
 EXAMPLE = "hipgauge history add runs/tonight --db history.db --tag commit=1a2b3c4 --verdict pass"
@@ -101,7 +103,16 @@ def _export(args: argparse.Namespace, streams: Streams) -> int:
     with open_history(args.db) as history:
         chosen = set(_numbers(history, args.runs))
         entries = [entry for entry in history.entries(args.device) if not chosen or entry.id in chosen]
-        export(history, entries, args.folder)
+        if args.folder.exists() and any(args.folder.iterdir()):
+            raise InputError(f"{args.folder} is not empty: choose another folder with -o")
+        with writing(args.folder):
+            for entry in entries:
+                history.export(entry.id, args.folder / f"run-{entry.id}")
+        grid = history.grid(entries)
+    write_atomically(args.folder / "figures.csv", render(figure_records(entries, grid, work=False), "csv"))
+    if (counts := figure_records(entries, grid, work=True)).records:
+        write_atomically(args.folder / "work.csv", render(counts, "csv"))
+    write_atomically(args.folder / "runs.json", render(listing(history.path, entries), "json"))
     print(printable(f"{args.folder}: exported {units.count(len(entries), 'run')}"), file=streams.out)
     return ExitCode.PASS
 

@@ -1,12 +1,12 @@
 """What a command has to say, in no particular format. Every string here is plain, untrusted text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from hipgauge.errors import ExitCode
 from hipgauge.fingerprint import device_of
-from hipgauge.verdict import Verdict
+from hipgauge.verdict import VERDICT_WORDS, Verdict
 
 
 class Tone(StrEnum):
@@ -18,6 +18,8 @@ class Tone(StrEnum):
 
 CHANGE_TONES = {Verdict.REGRESSED: Tone.BAD, Verdict.IMPROVED: Tone.GOOD, Verdict.INCONCLUSIVE: Tone.UNSURE}
 """The tone of a change, by its verdict."""
+WORD_TONES = {"pass": Tone.GOOD, "regression": Tone.BAD, "incomplete": Tone.UNSURE}
+"""The tone of a verdict on the whole."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,11 @@ class Cell:
     text: str
     value: float | None = None
     tone: Tone = Tone.PLAIN
+
+    @classmethod
+    def of(cls, value: float | None, spell: Callable[[float], str], tone: Tone = Tone.PLAIN) -> "Cell":
+        """Empty where there is no number."""
+        return cls("") if value is None else cls(spell(value), value, tone)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +92,11 @@ class Interval:
     low: float
     high: float
     tone: Tone = Tone.PLAIN
+
+    @classmethod
+    def in_band(cls, label: str, change: float, band: float, verdict: Verdict) -> "Interval":
+        """A band is a ratio, and so reaches less far down than up."""
+        return cls(label, change, 1 / (1 + band) - 1, band, CHANGE_TONES.get(verdict, Tone.PLAIN))
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,8 +204,7 @@ class Report:
 
     @property
     def tone(self) -> Tone:
-        by_code = {ExitCode.PASS: Tone.GOOD, ExitCode.REGRESSION: Tone.BAD}
-        return self.headline_tone or by_code.get(self.exit_code, Tone.UNSURE)
+        return self.headline_tone or WORD_TONES[VERDICT_WORDS.get(self.exit_code, "incomplete")]
 
     def without_repeats(self) -> "Report":
         notices = dict.fromkeys(self.notices)

@@ -66,4 +66,4 @@ def calibration_report(outcomes: Sequence[LeftOut], runs: Sequence[Run], warning
 
 
 def _share(share: float | None) -> Cell:
-    return Cell("") if share is None else Cell(f"{share:.0%}", share)
+    return Cell.of(share, "{:.0%}".format)

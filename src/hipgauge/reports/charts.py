@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from hipgauge.figures.figure import Figures
 from hipgauge.figures.sweeps import size_sweeps
 from hipgauge.metric import BANDWIDTH, INSTRUCTIONS
-from hipgauge.render.report import CHANGE_TONES, Curve, Interval, IntervalChart, LineChart, Tone
+from hipgauge.render.report import Curve, Interval, IntervalChart, LineChart
 from hipgauge.verdict import Row
 
 MIN_SIZES = 3
@@ -39,7 +39,7 @@ def size_charts(runs: Mapping[str, Figures]) -> list[LineChart]:
 
 def work_chart(rows: Iterable[Row], side: str = "") -> IntervalChart:
     intervals = [
-        Interval(row.name, w.change, 1 / (1 + w.band) - 1, w.band, CHANGE_TONES.get(w.verdict, Tone.PLAIN))
+        Interval.in_band(row.name, w.change, w.band, w.verdict)
         for row in rows
         if (w := row.work) and w.change is not None and w.band is not None
     ]

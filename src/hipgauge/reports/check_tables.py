@@ -1,6 +1,7 @@
 """The tables and the chart of `check`."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from hipgauge import units
 from hipgauge.gate import GateRow
@@ -64,13 +65,11 @@ def controls_table(machine: Machine) -> Table:
 
 def band_chart(rows: Sequence[GateRow]) -> IntervalChart:
     intervals = [
-        Interval(r.name, r.change, 1 / (1 + r.band) - 1, r.band, CHANGE_TONES.get(r.verdict, Tone.PLAIN))
-        for r in rows
-        if r.change is not None and r.band is not None
+        Interval.in_band(row.name, row.change, row.band, row.verdict)
+        for row in rows
+        if row.change is not None and row.band is not None
     ]
-    return IntervalChart(
-        "Time", intervals, legend="Each adjusted change, and the limits within which it is noise."
-    )
+    return IntervalChart("Time", intervals, "Each adjusted change, and the limits within which it is noise.")
 
 
 def _statuses(title: str, rows: Sequence[GateRow], brief: int) -> Table:
@@ -84,16 +83,14 @@ def _figures(title: str, rows: Sequence[GateRow], brief: int | None) -> Table:
 
 
 def _cells(row: GateRow) -> list[Cell]:
-    def changed(size: float | None, tone: Tone = Tone.PLAIN) -> Cell:
-        return Cell("") if size is None else Cell(change(row, size), size, tone)
-
     by_work_alone = row.work and row.work.verdict is row.verdict and abs(row.bands_out) <= 1
+    tone = Tone.PLAIN if by_work_alone else CHANGE_TONES.get(row.verdict, Tone.PLAIN)
     return [
         Cell(row.name if row.metric in _USUAL_METRICS else f"{row.name} ({row.metric})"),
-        Cell("") if row.value is None else Cell(Metric.named(row.metric or "").spell(row.value), row.value),
-        changed(row.raw_change),
-        changed(row.change, Tone.PLAIN if by_work_alone else CHANGE_TONES.get(row.verdict, Tone.PLAIN)),
-        Cell("") if row.band is None else Cell(units.percent(row.band) + "*" * row.pooled, row.band),
+        Cell.of(row.value, Metric.named(row.metric or "").spell),
+        Cell.of(row.raw_change, partial(change, row)),
+        Cell.of(row.change, partial(change, row), tone),
+        Cell.of(row.band, lambda band: units.percent(band) + "*" * row.pooled),
         work_cell(row),
         Cell(row.note),
     ]

@@ -128,16 +128,13 @@ def _figures(row: DiffRow) -> list[Cell]:
         Cell(interval(row), row.low),
         _percent(None if row.raw_change == row.change else row.raw_change),
         work_cell(row),
-        *(
-            Cell("" if value is None else Metric.named(row.metric).spell(value), value)
-            for value in (row.old, row.new)
-        ),
+        *(Cell.of(value, Metric.named(row.metric).spell) for value in (row.old, row.new)),
         Cell(row.note),
     ]
 
 
-def _percent(change: float | None, tone: Tone = Tone.PLAIN) -> Cell:
-    return Cell("" if change is None else units.percent(change), change, tone)
+def _percent(change: float | None) -> Cell:
+    return Cell.of(change, units.percent)
 
 
 def _verdict(row: DiffRow) -> Cell:

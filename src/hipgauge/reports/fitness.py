@@ -76,8 +76,8 @@ def _headline(found: Fitness, signs: dict[str, str]) -> str:
 
 
 def _cells(row: GateRow) -> list[Cell]:
-    times = [Cell("" if t is None else units.duration(t), t) for t in (row.value, row.reference)]
-    shares = [Cell("" if s is None else units.percent(s), s) for s in (row.change, row.band)]
+    times = [Cell.of(time, units.duration) for time in (row.value, row.reference)]
+    shares = [Cell.of(share, units.percent) for share in (row.change, row.band)]
     verdict = Cell(
         ": ".join(filter(None, (row.verdict, row.note))), tone=CHANGE_TONES.get(row.verdict, Tone.PLAIN)
     )

@@ -1,4 +1,4 @@
-"""A history's runs as a report, and as files that need no hipgauge to read."""
+"""The reports on a history's runs, and on their figures."""
 
 import math
 from collections import defaultdict
@@ -6,15 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hipgauge import fingerprint, units
-from hipgauge.errors import InputError
-from hipgauge.files import write_atomically, writing
+from hipgauge.figures.summary import Grid
 from hipgauge.history.entry import Entry
-from hipgauge.history.store import History
-from hipgauge.render import render
-from hipgauge.render.report import Cell, Origin, Report, Table, Tone
+from hipgauge.render.report import WORD_TONES, Cell, Origin, Report, Table, Tone
 
 _COLUMNS = ("Run", "Date", "Device", "Driver", "Gate", "Notes")
-_TONES = {"pass": Tone.GOOD, "regression": Tone.BAD, "incomplete": Tone.UNSURE}
 
 
 def listing(path: Path, entries: Sequence[Entry]) -> Report:
@@ -32,25 +28,17 @@ def listing(path: Path, entries: Sequence[Entry]) -> Report:
     )
 
 
-def export(history: History, entries: Sequence[Entry], folder: Path) -> None:
-    """Each run's own files in `run-N`, what is known of them in `runs.json`, and their figures as CSV."""
-    if folder.exists() and any(folder.iterdir()):
-        raise InputError(f"{folder} is not empty: choose another folder with -o")
-    for entry in entries:
-        with writing(folder):
-            history.export(entry.id, folder / f"run-{entry.id}")
-    grid = history.grid(entries)
-    for file, unit, is_work in (("figures.csv", "nanoseconds", False), ("work.csv", "count", True)):
-        figures = [
-            {"run": entry.id, "date": entry.date, "device": entry.device}
-            | {"name": key.name, "metric": key.metric.name, unit: float(f"{key.metric.value(cost):.7g}")}
-            for entry, costs in zip(entries, grid.costs, strict=True)
-            for key, cost in zip(grid.keys, costs.tolist(), strict=True)
-            if math.isfinite(cost) and key.metric.is_work == is_work
-        ]
-        if figures or not is_work:
-            write_atomically(folder / file, render(Report("", "", records=figures), "csv"))
-    write_atomically(folder / "runs.json", render(listing(history.path, entries), "json"))
+def figure_records(entries: Sequence[Entry], grid: Grid, *, work: bool) -> Report:
+    """Every count of work, or else every other figure."""
+    unit = "count" if work else "nanoseconds"
+    records = [
+        {"run": entry.id, "date": entry.date, "device": entry.device}
+        | {"name": key.name, "metric": key.metric.name, unit: float(f"{key.metric.value(cost):.7g}")}
+        for entry, costs in zip(entries, grid.costs, strict=True)
+        for key, cost in zip(grid.keys, costs.tolist(), strict=True)
+        if math.isfinite(cost) and key.metric.is_work == work
+    ]
+    return Report("", "", records=records)
 
 
 def origin_of(path: Path, entries: Sequence[Entry]) -> Origin:
@@ -71,7 +59,7 @@ def _row(entry: Entry) -> list[Cell]:
         Cell(entry.date),
         Cell(entry.device),
         Cell(entry.context.get("driver_version", "")),
-        Cell(entry.verdict or "", tone=_TONES.get(entry.verdict or "", Tone.PLAIN)),
+        Cell(entry.verdict or "", tone=WORD_TONES.get(entry.verdict or "", Tone.PLAIN)),
         Cell("; ".join(notes)),
     ]
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from statistics import stdev
 
@@ -131,9 +131,11 @@ def _unmeasured_table(rows: Sequence[Shown]) -> Table:
 def _figure_blocks(run: Run, rows: Sequence[Shown]) -> list[Block]:
     """Two tables, because one with both p99 and bandwidth leaves names too little of 80 columns."""
     measured = [row for row in rows if row.time_ns is not None]
-    calls = [(*_lead(row), _cell(row.p99_ns, units.duration)) for row in measured if not row.bytes_per_second]
+    calls = [
+        (*_lead(row), Cell.of(row.p99_ns, units.duration)) for row in measured if not row.bytes_per_second
+    ]
     transfers = [
-        (*_lead(row), _cell(row.bytes_per_second, units.bandwidth))
+        (*_lead(row), Cell.of(row.bytes_per_second, units.bandwidth))
         for row in measured
         if row.bytes_per_second
     ]
@@ -161,18 +163,14 @@ def _work_table(figures: Figures, rows: Sequence[Shown]) -> Table:
         totals, reason = _totals(figures, row), figures.why_not_counted(row.name)
         if totals or reason:
             cells.append(
-                [Cell(row.name), *(_cell(totals.get(key), units.number) for key in keys), Cell(reason)]
+                [Cell(row.name), *(Cell.of(totals.get(key), units.number) for key in keys), Cell(reason)]
             )
     columns = ("benchmark", "instructions", "in runtime", "syscalls", "atomics", "not counted")
     return Table("Work of one operation, on the calling thread", columns, cells)
 
 
 def _lead(row: Shown) -> tuple[Cell, Cell, Cell]:
-    return Cell(row.name), _cell(row.time_ns, units.duration), _cell(row.spread, "{:.1%}".format)
-
-
-def _cell(value: float | None, spell: Callable[[float], str]) -> Cell:
-    return Cell("") if value is None else Cell(spell(value), value)
+    return Cell(row.name), Cell.of(row.time_ns, units.duration), Cell.of(row.spread, "{:.1%}".format)
 
 
 def _cliff_table(cliffs: Sequence[Cliff]) -> Table:

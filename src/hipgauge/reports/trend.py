@@ -10,7 +10,7 @@ import numpy as np
 from hipgauge import fingerprint, units
 from hipgauge.history import Entry
 from hipgauge.metric import RUNTIME_INSTRUCTIONS
-from hipgauge.render.report import Block, Case, Cell, Command, Paragraph, Report, Table, Tone
+from hipgauge.render.report import WORD_TONES, Block, Case, Cell, Command, Paragraph, Report, Table, Tone
 from hipgauge.reports.cases import doubt_cases, row_case
 from hipgauge.reports.differences import describe
 from hipgauge.reports.findings import finding_documents
@@ -75,7 +75,7 @@ def report_on(
         cases=[case for trend in trends for case in _cases(trend)] + doubt_cases(conclusion.doubts),
         exit_code=conclusion.exit_code if check else Conclusion.of(False, stale).exit_code,
         notices=[notice for trend in trends for notice in fingerprint.notices(trend.latest.context)],
-        headline_tone={"regression": Tone.BAD, "incomplete": Tone.UNSURE}.get(conclusion.word),
+        headline_tone=WORD_TONES[conclusion.word],
         origins=[origin_of(db, trend.timeline.entries) for trend in trends],
     )
 
