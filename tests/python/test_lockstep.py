@@ -153,10 +153,11 @@ def test_on_the_virtual_clock_any_seed_and_fresh_processes_give_the_same_figures
     assert not warnings(found[2])
 
 
-def test_sides_take_each_row_in_turn_while_the_others_are_stopped(tmp_path, monkeypatch, two_turns):
+def test_sides_start_and_take_each_row_in_turn_while_the_others_are_stopped(tmp_path, monkeypatch, two_turns):
     taken, pids, turn, start = [], [], lockstep.Lockstep._turn, Child.__init__
 
     def started(child, *arguments):
+        assert set(map(state, pids)) <= {"T", "Z"}, "two sides race for the GPU"
         start(child, *arguments)
         pids.append(child._process.pid)
 

@@ -26,7 +26,7 @@ from hipgauge.model import Process, Status, is_control
 MOST_ALIVE = 8
 """Each process holds memory and hardware queues, of which AMD has few."""
 
-_GENERATIONS = 12
+_GENERATIONS = 16
 """How many the time should last for, so that the scatter between them is known well."""
 _SHARE_OF_START = 1 / 8
 """Of the time that a generation took to start. Beyond it, a row gains more from another generation."""
@@ -138,7 +138,11 @@ class Lockstep:
         """The benchmarks that each side measured in a fresh process, though this was lockstep."""
 
     def turn(self, outputs: Mapping[str, Path], only: Collection[str] | None) -> dict[str, Process]:
-        """One process of each side, which first take their turns in the order of `outputs`."""
+        """One process of each side. They start, and first take their turns, in the order of `outputs`.
+
+        Each starts only once the one before it is ready. Whichever reaches the GPU first gets other memory
+        there, which can be worth 7% of a row, and a race for that place could not be balanced.
+        """
         began = time.monotonic()
         self._time_limit = began + sum(bench.request.time_limit for bench in self._setups.values())
         with ExitStack() as alive:
@@ -146,8 +150,7 @@ class Lockstep:
             for name, output in outputs.items():
                 sides.append(_Follower(name, self._setups[name], output, only, len(outputs) - 1))
                 alive.callback(sides[-1].close)
-            for side in sides:
-                side.stages = json.loads(self._answer(side))
+                sides[-1].stages = json.loads(self._answer(sides[-1]))
             rows = max(sum(len(side.stages) for side in sides), 1)
             allowance = min(
                 self._seconds / (_GENERATIONS * rows), (time.monotonic() - began) * _SHARE_OF_START
@@ -165,7 +168,6 @@ class Lockstep:
         present = [side for side in sides if wanted[side]]
         for side in present:
             side.ask(f"prepare {wanted[side][0]}")
-        for side in present:
             self._answer(side)
         waiting = sorted({name for names in wanted.values() for name in names})
         if stage.startswith(_ALONE):
