@@ -32,7 +32,7 @@ def percent(fraction: float) -> str:
     """A signed change: 0.31 is `+31%`."""
     if not math.isfinite(fraction):
         return "n/a"
-    return f"{fraction:+.1%}" if abs(fraction) < 0.0995 else f"{fraction:+.0%}"
+    return f"{fraction:+z.1%}" if abs(fraction) < 0.0995 else f"{fraction:+.0%}"
 
 
 def count(number: int, noun: str) -> str:

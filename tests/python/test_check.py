@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 from support import hipgauge, sim_bench
-from synthetic import CONTROLS, SUITE, edited, make_run, write_run
+from synthetic import CONTROLS, SUITE, counted, edited, make_run, write_run
 
 from hipgauge.model import Status
 from hipgauge.reports.reproduce import Invocation, command_for
@@ -239,3 +239,33 @@ def test_calibrate_names_a_false_alarm(nights, tmp_path):
 
 def test_calibrate_needs_two_different_runs(nights):
     assert hipgauge("calibrate", nights[0], nights[0]).code == 2
+
+
+@pytest.mark.parametrize(
+    ("context", "more_work", "told"),
+    [
+        ({}, 1, True),
+        ({"gpu_uuid": "GPU-0"}, 1, False),
+        ({"driver_version": "101"}, 1, False),
+        ({}, 1.3, False),
+    ],
+    ids=["another GPU", "a known GPU", "another driver", "more work"],
+)
+def test_a_report_says_when_the_machine_may_be_the_cause(tmp_path, context, more_work, told):
+    old = [write_run(tmp_path / f"n{seed}", counted(make_run(seed, **QUIET))) for seed in range(5)]
+    slow = make_run(99, scale={"event/record": 1.5}, context=context, **QUIET)
+    new = write_run(tmp_path / "new", counted(slow, {"event/record": more_work}))
+    hipgauge("baseline", *old, "-o", tmp_path / "b.json")
+    for result in (hipgauge("check", new, "--baseline", tmp_path / "b.json"), hipgauge("diff", old[0], new)):
+        assert (result.code, "the cause may be this machine" in " ".join(result.out.split())) == (1, told)
+
+
+def test_an_update_of_a_baseline_shows_the_work_that_it_takes_in(tmp_path):
+    path, first = tmp_path / "b.json", write_run(tmp_path / "first", counted(make_run(0)))
+    second = write_run(tmp_path / "second", counted(make_run(1), {"event/record": 3}))
+    assert "unsteady" not in hipgauge("baseline", first, "-o", path).out
+    added = " ".join(hipgauge("baseline", second, "-o", path, "--add").out.split())
+    assert "wider limit than 5%, in event/record." in added
+    assert re.findall(r"(\S+) \(instructions\) (\S+) (\S+)", added) == [("event/record", "4,000", "8,000")]
+    accepted = " ".join(hipgauge("baseline", second, "-o", path, "--accept", "event/*").out.split())
+    assert "from 2 runs" in accepted and "event/record (instructions) 8,000 12,000 +50%" in accepted

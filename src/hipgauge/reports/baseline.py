@@ -22,21 +22,25 @@ def baseline_report(new: Baseline, old: Baseline | None, path: Path, warnings: S
         _record(name, before.get(name), after.get(name)) for name in sorted(after.keys() | before.keys())
     ]
     typical = median(expectation.band for expectation in after.values())
+    work = expectations(new, INSTRUCTIONS, ())
     limits = f"Noise may move half of the benchmarks by up to {units.percent(typical)}: that is their limit."
-    blocks: list[Block] = [Paragraph(f"{limits} {_work(new)}")]
+    blocks: list[Block] = [Paragraph(f"{limits} {_work(work)}")]
     if old:
         accepted = new.sources[len(old.sources) :]
         blocks += [
             Paragraph(f"Accepted, because: {source.reason}") for source in accepted[:1] if source.reason
         ]
-        blocks.append(_moves(before, after))
+        counted = expectations(old, INSTRUCTIONS, ())
+        both = [name for name in work if name in counted and name in after and after[name].metric.unit]
+        was, now = ({f"{name} (instructions)": side[name] for name in both} for side in (counted, work))
+        blocks.append(_moves(before | was, after | now))
     dates = [source.date[:10] for source in new.sources]
     kind = "provisional baseline" if new.provisional else "baseline"
     return Report(
         title="hipgauge baseline",
         headline=(
             f"Wrote {path}: a {kind} of {units.count(len(after), 'benchmark')} for {new.device}, "
-            f"from {units.count(len(new.sources), 'run')}."
+            f"from {units.count(len({source.digest for source in new.sources}), 'run')}."
         ),
         blocks=blocks,
         warnings=[*warnings, *_wild(new), *_mixed(new), *filter(None, [new.provisional])],
@@ -69,12 +73,13 @@ def _move(old: Expectation, new: Expectation) -> float:
     return as_change(logarithm(new.centre) - logarithm(old.centre)) if same_kind else 0.0
 
 
-def _work(baseline: Baseline) -> str:
-    if not (bands := [one.band for one in expectations(baseline, INSTRUCTIONS, ()).values()]):
+def _work(work: Mapping[str, Expectation]) -> str:
+    if not work:
         return ""
-    unsteady = sum(band > DEFAULT_WORK_TOLERANCE for band in bands)
-    wider = f" Of these, {unsteady} are unsteady, and have a wider limit than {DEFAULT_WORK_TOLERANCE:.0%}."
-    return f"The work of {units.count(len(bands), 'benchmark')} is counted.{wider * bool(unsteady)}"
+    unsteady = [name for name in work if work[name].band > DEFAULT_WORK_TOLERANCE]
+    named = units.listed(sorted(unsteady, key=lambda name: -work[name].band))
+    wider = f" It is unsteady, and so has a wider limit than {DEFAULT_WORK_TOLERANCE:.0%}, in {named}."
+    return f"The work of {units.count(len(work), 'benchmark')} is counted.{wider * bool(unsteady)}"
 
 
 def _moves(before: Mapping[str, Expectation], after: Mapping[str, Expectation]) -> Block:
@@ -82,9 +87,8 @@ def _moves(before: Mapping[str, Expectation], after: Mapping[str, Expectation]) 
     rows = []
     for name in sorted(moves, key=lambda name: -abs(moves[name])):
         old, new = before[name], after[name]
-        if abs(moves[name]) >= _NOTABLE_MOVE or max(old.band, new.band) > _NOTABLE_BAND_RATIO * min(
-            old.band, new.band
-        ):
+        narrower, wider = sorted((old.band, new.band))
+        if abs(moves[name]) >= _NOTABLE_MOVE or wider > _NOTABLE_BAND_RATIO * narrower:
             rows.append(_row(name, old, new, Cell(units.percent(moves[name]), moves[name])))
     rows[:0] = [_row(name, before[name], None, Cell("dropped")) for name in before if name not in after]
     rows += [_row(name, None, after[name], Cell("new")) for name in after if name not in before]

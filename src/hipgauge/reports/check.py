@@ -19,7 +19,14 @@ from hipgauge.reports import check_tables as tables
 from hipgauge.reports.cases import doubt_cases, further_doubts, row_case
 from hipgauge.reports.charts import size_charts, work_chart
 from hipgauge.reports.differences import differences_table, in_words
-from hipgauge.reports.findings import evidence_block, finding_blocks, finding_documents, groups, vouched
+from hipgauge.reports.findings import (
+    evidence_block,
+    finding_blocks,
+    finding_documents,
+    groups,
+    other_machine_blocks,
+    vouched,
+)
 from hipgauge.reports.reproduce import Invocation, reproduce
 from hipgauge.reports.samples import labels_of, row_samples, run_samples
 from hipgauge.reports.why import flat_work, with_work_document
@@ -43,6 +50,7 @@ def check_report(
     blocks: list[Block] = [
         *further_doubts(conclusion),
         *finding_blocks(found, tables.unusual_changes(judged)),
+        *other_machine_blocks(judged, [source.context for source in baseline.main_sources], run.context),
         differences_table({"": in_words(differences, baseline.main_sources[-1].context, run.context)}),
         *tables.row_tables(judged, passed=conclusion.exit_code is ExitCode.PASS),
         *reproduce(run, judged, differences, invocation, flags),

@@ -24,6 +24,7 @@ from hipgauge.reports.findings import (
     finding_blocks,
     finding_documents,
     groups,
+    other_machine_blocks,
     vouched,
 )
 from hipgauge.reports.samples import labels_of, row_samples, run_samples
@@ -102,8 +103,10 @@ def diff_report(labels: Sequence[str], comparisons: Sequence[Comparison]) -> Rep
 
 
 def _findings(label: str, found: Sequence[Group], sides: Mapping[str, Comparison]) -> Iterator[Paragraph]:
-    unusual = (row for row in sides[label].rows if row.metric not in ("", *TYPICAL_TIMES))
-    for block in finding_blocks(found, {row.name: f"{row.metric} {tables.change(row)}" for row in unusual}):
+    side = sides[label]
+    unusual = (row for row in side.rows if row.metric not in ("", *TYPICAL_TIMES))
+    blocks = finding_blocks(found, {row.name: f"{row.metric} {tables.change(row)}" for row in unusual})
+    for block in (*blocks, *other_machine_blocks(side.rows, [side.old.context], side.new.context)):
         yield block if len(sides) == 1 else Paragraph(f"{label}: {block.text}")
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from statistics import median, median_high
 
-from hipgauge import units
+from hipgauge import fingerprint, units
+from hipgauge.fingerprint import Context
 from hipgauge.render.report import Paragraph
 from hipgauge.reports.why import why
 from hipgauge.verdict import Row, Verdict
@@ -72,6 +73,24 @@ def finding_blocks(found: Sequence[Group], spelled: dict[str, str]) -> Iterator[
             yield Paragraph(f"Also {verdict}: {names}.")
 
 
+def other_machine_blocks(rows: Iterable[Row], old: Sequence[Context], new: Context) -> list[Paragraph]:
+    """Between machines, time cannot tell a slower GPU from slower software, and no control sees a GPU."""
+    slower = [row for row in rows if row.verdict is Verdict.REGRESSED]
+    by_time = all(
+        (row.change or 0) > 0 and not (row.work and row.work.verdict is row.verdict) for row in slower
+    )
+    gpus = list(map(fingerprint.gpu_identity, (new, *old)))
+    is_another = all(gpus) and gpus[0] not in gpus[1:]
+    if not (slower and by_time and is_another) or all(fingerprint.differences(one, new) for one in old):
+        return []
+    return [
+        Paragraph(
+            "Only time is slower, on another GPU with the same recorded set-up, so the cause may be this "
+            "machine. A run on one of the earlier machines will tell."
+        )
+    ]
+
+
 def finding_documents(found: Iterable[Group]) -> list[dict[str, object]]:
     return [
         {"name": one.name, "verdict": one.verdict, "change": one.change, "why": one.why}
@@ -94,8 +113,8 @@ def evidence_block(rows: Sequence[Row]) -> Paragraph:
         return Paragraph(vouches * any(row.compared for row in rows))
     return Paragraph(
         f"Work vouches for {counts['work']} benchmarks, time for {counts['time']}, and neither for "
-        f"{counts['neither']}. Work shows {units.percent(median_high(bands))} more instructions on the "
-        "calling thread, and is blind to the GPU, the kernel, other threads and cache misses."
+        f"{counts['neither']}. Work could have caught {units.percent(median_high(bands))} in "
+        "instructions on the calling thread, and is blind to the GPU, the kernel, other threads and cache misses."
     )
 
 
