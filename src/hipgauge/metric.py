@@ -4,8 +4,8 @@ Judges work on costs: logarithms, signed so that more is worse. A difference of 
 """
 
 import math
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from hipgauge import units
 from hipgauge.model import TIME_METRICS
@@ -18,8 +18,7 @@ _PARTS_OF_WORK = ("instructions_in:", "instructions_of:", "syscalls_of:")
 """By library, by function and by system call."""
 
 
-@dataclass(frozen=True, slots=True)
-class Metric:
+class Metric(NamedTuple):
     name: str
     unit: str = ""
     """`ns`, `bytes/s`, `/s`, or nothing for a count."""

@@ -216,6 +216,17 @@ def test_an_upgrade_is_judged_by_work(time, timed, verdict):
     assert "+110 instructions (+10%), all in libamdhip64" in said(hipgauge("fleet", *words))
 
 
+@pytest.mark.parametrize(("outside", "code"), [(1115.0, 0), (1900.0, 1)])
+def test_an_upgrade_allows_for_the_allocator_as_check_does(outside, code):
+    words = upgrade(
+        lambda n, new: counted(new(), outside=outside), lambda n: counted(node(n), outside=1000.0)
+    )
+    result, found = fleet(*words)
+    assert (
+        result == code and max(row["work"]["change"] for row in found["benchmarks"] if "work" in row) > 0.05
+    )
+
+
 def test_an_upgrade_s_junit_gives_each_reason_once():
     words = upgrade(lambda n, new: counted(new(), MORE), lambda n: counted(node(n)))
     hipgauge("fleet", *words, "--output", "out.xml")

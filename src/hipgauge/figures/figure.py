@@ -29,14 +29,13 @@ class Figures:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self._known: dict[tuple[str, str, bool], Figure | None] = {}
+        self._known: dict[tuple[str, Metric], Figure | None] = {}
 
     def of(self, name: str, metric: Metric) -> Figure | None:
         """None unless the benchmark has this metric, and failed in no process."""
-        key = name, metric.name, metric.higher_is_better  # far quicker to hash than the metric
-        if key not in self._known:
-            self._known[key] = self._figure(name, metric)
-        return self._known[key]
+        if (name, metric) not in self._known:
+            self._known[name, metric] = self._figure(name, metric)
+        return self._known[name, metric]
 
     def _figure(self, name: str, metric: Metric) -> Figure | None:
         if not (repetitions := self._logs(name, metric)):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import compress
+from itertools import chain, compress, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -95,8 +95,8 @@ def summarise(
 
 
 def grid_of(summaries: Sequence[Mapping[Key, Summary]]) -> Grid:
-    keys = sorted(dict.fromkeys(key for summary in summaries for key in summary), key=str)
-    table = np.empty((len(summaries), len(keys), 3))
-    for row, summary in zip(table, summaries, strict=True):
-        row[:] = np.reshape([summary.get(key, (math.nan,) * 3) for key in keys], (-1, 3))
+    keys = sorted(dict.fromkeys(chain.from_iterable(summaries)), key=str)
+    absent = repeat((math.nan,) * 3)
+    cells = (cell for summary in summaries for cell in map(summary.get, keys, absent))
+    table = np.fromiter(chain.from_iterable(cells), float).reshape(len(summaries), len(keys), 3)
     return Grid.of(keys, table)

@@ -64,14 +64,26 @@ def work_change(
     if (figure := figures.of(name, metric)) is None:
         reason = figures.why_not_counted(name) or "no counting process has it"
         return WorkChange(Verdict.MISSING, metric.name, old[metric.name], note=reason)
-    cost = metric.cost(figure.value) - metric.cost(old[metric.name])
+    return count_change(metric, old, new, tolerance, learned, unsteadiness([[figure]]))
+
+
+def count_change(
+    metric: Metric,
+    old: Mapping[str, float],
+    new: Mapping[str, float],
+    tolerance: float,
+    learned: float,
+    own: float = 0.0,
+) -> WorkChange:
+    """`learned` is the unsteadiness of the old counts, and `own` that of the new."""
+    cost = metric.cost(new[metric.name]) - metric.cost(old[metric.name])
     width = max(math.log1p(tolerance), learned) + 1e-9  # a count may lie exactly on its tolerance
     if abs(cost) > width and metric == INSTRUCTIONS:
         width = max(width, _allocator_noise(old, new, tolerance))
     verdict = Verdict.OK
     if abs(cost) > width:
         # The new run's own unsteadiness may cast doubt, but not on a change that is clearly beyond.
-        proven = abs(cost) > min(unsteadiness([[figure]]), width + CLEARLY_BEYOND)
+        proven = abs(cost) > min(own, width + CLEARLY_BEYOND)
         verdict = (Verdict.REGRESSED if cost > 0 else Verdict.IMPROVED) if proven else Verdict.INCONCLUSIVE
     counts = {key: (old.get(key, 0.0), new.get(key, 0.0)) for key in sorted({*old, *new})}
     return WorkChange(verdict, metric.name, *counts[metric.name], as_change(cost), as_change(width), counts)

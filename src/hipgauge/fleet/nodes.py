@@ -134,10 +134,10 @@ def _find_runs(
             passed_over.append(entry)
 
 
-def reload(node: Node) -> Run | None:
-    """All of a node's run, to explain what its summary has shown."""
+def reload_counted(node: Node) -> Run | None:
+    """All of a node's run, if it has counts that may explain what its summary has shown."""
     with suppress(InputError):
-        return load_run(node.path)
+        return load_run(node.path) if node.has(work=True) else None
     return None
 
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from hipgauge.figures.summary import Grid, Key
 from hipgauge.figures.weighing import despite_scatter
-from hipgauge.fleet.nodes import Node, Problem, reload
+from hipgauge.fleet.nodes import Node, Problem, reload_counted
+from hipgauge.model import Run
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.arrays import Floats
 from hipgauge.stats.constants import COUNT_SCATTERS, COUNT_SPREAD, EVIDENCE_SIGMAS
@@ -19,7 +20,7 @@ from hipgauge.verdict import Row, Verdict, WorkChange
 ProcessCosts = Callable[[int, Key], Sequence[float]]
 """For a node's place and a figure on which its processes disagree: each one's, on the table's scale."""
 MOST_EXPLAINED = 10
-"""Nodes, since each means reading two runs again."""
+"""Nodes, since each means reading its run again."""
 
 
 class SlowFigure(NamedTuple):
@@ -104,12 +105,10 @@ def _erratic(
 ) -> dict[Verdict, list[SlowFigure]]:
     """Figures by the verdict of their single processes, which the node's own scatter cannot soften."""
     found: dict[Verdict, list[SlowFigure]] = defaultdict(list)
-    bounds = ranks.usual + np.maximum(least, ranks.bars[-1] * ranks.spreads)
-    for column, key in enumerate(grid.keys):
-        if (costs := processes(row, key)) and np.isfinite(grid.costs[row, column]):
-            judged = despite_scatter(
-                Row(name=key.name, verdict=Verdict.OK), [c - bounds[column] for c in costs]
-            )
+    bounds = (ranks.usual + np.maximum(least, ranks.bars[-1] * ranks.spreads)).tolist()
+    for column, (key, bound) in enumerate(zip(grid.keys, bounds, strict=True)):
+        if (costs := processes(row, key)) and max(costs) > bound and np.isfinite(grid.costs[row, column]):
+            judged = despite_scatter(Row(name=key.name, verdict=Verdict.OK), [c - bound for c in costs])
             if judged.verdict is not Verdict.OK:
                 found[judged.verdict].append(_figure(grid, ranks, row, column)._replace(note=judged.note))
     return found
@@ -121,12 +120,9 @@ def _figure(grid: Grid, ranks: Deviations, row: int, column: int) -> SlowFigure:
     return SlowFigure(grid.keys[column], usual, excess, score, bool(ranks.is_split[column]))
 
 
-def with_reasons(slow: Sequence[SlowFigure], old: Node, new: Node, limits: Limits) -> list[SlowFigure]:
-    """With the counts of the two nodes' runs, if they have any."""
-    runs = [
-        reload(node) if slow and old.has(work=True) and new.has(work=True) else None for node in (old, new)
-    ]
-    work = (
-        limits.work_changes(runs[0], runs[1], {one.key.name for one in slow}) if runs[0] and runs[1] else {}
-    )
+def with_reasons(slow: Sequence[SlowFigure], old: Run | None, node: Node, limits: Limits) -> list[SlowFigure]:
+    """With the node's counts against those of `old`, if both have any."""
+    if not (slow and old and (new := reload_counted(node))):
+        return list(slow)
+    work = limits.work_changes(old, new, {one.key.name for one in slow})
     return [one._replace(work=work.get(one.key.name)) for one in slow]

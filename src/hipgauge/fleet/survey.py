@@ -10,7 +10,7 @@ import numpy as np
 
 from hipgauge import fingerprint
 from hipgauge.figures.summary import Grid, Key, grid_of
-from hipgauge.fleet.nodes import Node, Problem
+from hipgauge.fleet.nodes import Node, Problem, reload_counted
 from hipgauge.fleet.stragglers import MOST_EXPLAINED, SlowFigure, find_stragglers, with_reasons
 from hipgauge.metric import TAIL, Metric
 from hipgauge.model import is_host_control
@@ -72,9 +72,9 @@ def survey(device: str, nodes: Sequence[Node], limits: Limits) -> Survey:
     odd = [one for one in outliers if one.slow or one.other_software or one.throttled]
     odd.sort(key=lambda one: -sum(figure.excess for figure in one.slow))
     sound = [one.node for one in outliers if not one.slow]
-    if peer := next((node for node in sound if node.has(work=True)), None):
-        for rank, one in enumerate(odd[:MOST_EXPLAINED]):
-            odd[rank] = replace(one, slow=with_reasons(one.slow, peer, one.node, limits))
+    peer = next(filter(None, map(reload_counted, sound)), None) if odd else None
+    for rank, one in enumerate(odd[:MOST_EXPLAINED]):
+        odd[rank] = replace(one, slow=with_reasons(one.slow, peer, one.node, limits))
 
     shared = grid.only(np.flatnonzero(np.isfinite(grid.costs).sum(axis=0) > 1).tolist())
     problems = [*_gaps(nodes, grid.keys, grid.costs), *found.erratic]
@@ -98,14 +98,15 @@ def _not_compared(nodes: Sequence[Node], shared: Grid, limits: Limits) -> Iterat
     is_one_run = all(
         node.gpu and (node.gpu, node.figures) == (nodes[0].gpu, nodes[0].figures) for node in nodes
     )
-    for node, costs in zip(nodes, shared.costs, strict=True):
-        names = [
-            key.name for key in compress(shared.keys, np.isfinite(costs)) if not is_host_control(key.name)
-        ]
+    judged = shared.only(c for c, key in enumerate(shared.keys) if not is_host_control(key.name))
+    for node, has in zip(nodes, np.isfinite(judged.costs), strict=True):
         if len(nodes) == 1 or is_one_run:
             yield Problem(node.path, "alone", [fingerprint.device_of(node.context)])
-        elif all(limits.waiver(name, node.context) for name in names) and not node.faults:
-            yield Problem(node.path, "all waived" if names else "nothing shared")
+        elif (
+            all(limits.waiver(key.name, node.context) for key in compress(judged.keys, has))
+            and not node.faults
+        ):
+            yield Problem(node.path, "all waived" if has.any() else "nothing shared")
 
 
 def _usual_context(nodes: Sequence[Node]) -> tuple[dict[str, str], dict[str, Counter[str]]]:
@@ -151,7 +152,8 @@ def gap(node: Node, lacking: Sequence[Key]) -> Problem:
 def settings_that_differ(nodes: Sequence[Node]) -> dict[str, Counter[str]]:
     """For each benchmark that the nodes ran with different run settings, how many used each."""
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
-    for node in nodes:
-        for name in {key.name for key in node.figures if not key.metric.is_work}:
+    with_any = set[str]().union(*(node.settings for node in nodes))
+    for node in nodes if with_any else ():
+        for name in with_any & {key.name for key in node.figures if not key.metric.is_work}:
             tallies[name][node.settings.get(name, fingerprint.UNSET)] += 1
     return {name: tally for name, tally in sorted(tallies.items()) if len(tally) > 1}

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from hipgauge import remarks
 from hipgauge.figures.figure import Figures
 from hipgauge.figures.summary import Grid, Key, grid_of
 from hipgauge.figures.weighing import despite_scatter, with_work
-from hipgauge.fleet.nodes import Node, Problem, reload
+from hipgauge.figures.work import count_change
+from hipgauge.fleet.nodes import Node, Problem, reload_counted
 from hipgauge.fleet.pairing import RunPair
 from hipgauge.fleet.stragglers import MOST_EXPLAINED, SlowFigure, find_stragglers, with_reasons
 from hipgauge.fleet.survey import gap
@@ -32,8 +34,6 @@ from hipgauge.stats.discoveries import discoveries
 from hipgauge.stats.estimate import Estimate
 from hipgauge.stats.outliers import common_changes
 from hipgauge.verdict import GROSS_SLOWDOWN, Row, Verdict, WorkChange
-
-_UNPROVEN = "show signs of a large slowdown, but no proof"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -141,17 +141,16 @@ def _work_changes(
     changes = moved.costs[:, columns]
     medians = np.nanquantile(changes, 0.5, axis=0, method="lower")
     typical = pairs[int(np.nan_to_num(np.abs(changes - medians), nan=1.0).sum(axis=1).argmin())]
-    sides = [Figures(run) if (run := reload(node)) else None for node in typical]
+    sides = [Figures(run) if (run := reload_counted(node)) else None for node in typical]
     found = {}
     for column, change in zip(columns, medians, strict=True):
         (name, count), level = moved.keys[column], np.nanmedian(before.costs[:, column])
-        old, new = (side.counts(name) if side else {} for side in sides)
-        shares = {key: (old.get(key, 0.0), new.get(key, 0.0)) for key in sorted({*old, *new})}
-        unsteady = COUNT_SCATTERS * float(np.nanmedian(moved.errors[:, column]))
-        width = max(tolerances[column], min(unsteady, CLEARLY_BEYOND)) + 1e-9
-        verdict = Verdict.REGRESSED if change > width else Verdict.IMPROVED if change < -width else Verdict.OK
-        totals = count.value(level), count.value(level + change)
-        found[name] = WorkChange(verdict, count.name, *totals, as_change(change), as_change(width), shares)
+        old, new = (
+            (side.counts(name) if side else {}) | {count.name: count.value(cost)}
+            for side, cost in zip(sides, (level, level + change), strict=True)
+        )
+        unsteady = min(COUNT_SCATTERS * float(np.nanmedian(moved.errors[:, column])), CLEARLY_BEYOND)
+        found[name] = count_change(count, old, new, as_change(tolerances[column]), unsteady)
     return found
 
 
@@ -174,7 +173,7 @@ def _row(key: Key, size: Estimate, pairs: int, tolerance: float, believed: bool)
         verdict = Verdict.INCONCLUSIVE
     verdict = Verdict.OK if is_host_control(key.name) else verdict
     blind = verdict is Verdict.INCONCLUSIVE and high > GROSS_SLOWDOWN
-    doubt = _UNPROVEN if some_sign and size.value > 2 * tolerance else ""
+    doubt = remarks.UNPROVEN if some_sign and size.value > 2 * tolerance else ""
     row = partial(FleetRow, name=key.name, key=key, pairs=pairs, verdict=verdict, blind=blind, doubt=doubt)
     return row(change=as_change(size.value), low=low, high=high)
 
@@ -197,7 +196,7 @@ def _node_changes(
             # A GPU that only missed the others' speed-up has not slowed down.
             slower = [one for one in slow if one.usual + one.excess > tolerance[one.key]]
             if slower and (explained := explained + 1) <= MOST_EXPLAINED:
-                slower = with_reasons(slower, *pair, limits)
+                slower = with_reasons(slower, reload_counted(pair.before), pair.after, limits)
             changes.append(NodeChange(pair.after, as_change(overall), worst, slower))
         elif not pair.after.faults:
             found.erratic.append(Problem(pair.after.path, "nothing shared"))

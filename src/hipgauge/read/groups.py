@@ -7,21 +7,21 @@ from pathlib import Path
 
 from hipgauge.read.limits import MAX_BENCHMARKS, require_within
 from hipgauge.read.names import classify, split_name
-from hipgauge.read.rows import Row
+from hipgauge.read.rows import ResultRow
 
-_ByStatistic = dict[str, list[Row]]
+_ByStatistic = dict[str, list[ResultRow]]
 _USABLE = ("", "median", "mean")
 """The repetitions, and what may stand in for them, best first."""
 
 
 @dataclass
 class Grouping:
-    rows: dict[str, list[Row]] = field(default_factory=dict)
+    rows: dict[str, list[ResultRow]] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
 
-def group(rows: Sequence[Row], path: Path) -> Grouping:
+def group(rows: Sequence[ResultRow], path: Path) -> Grouping:
     by_name: dict[str, _ByStatistic] = {}
     for name, statistic, row in classify(rows):
         if (statistics := by_name.get(name)) is None:

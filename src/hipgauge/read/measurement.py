@@ -11,7 +11,7 @@ from msgspec import UNSET
 from hipgauge.errors import InputError
 from hipgauge.model import TIME_METRICS, Measurement, Status
 from hipgauge.read.limits import MAX_TEXT, require_within
-from hipgauge.read.rows import FIGURES, Row
+from hipgauge.read.rows import FIGURES, ResultRow
 
 _NANOSECONDS = {"ns": 1.0, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9}
 _SHORTEST, _LONGEST = 1e-30, 1e30
@@ -22,7 +22,9 @@ _Columns = list[tuple[str, Sequence[Any]]]
 """Each metric's value in each row, in the order of their names."""
 
 
-def measurement(rows: Sequence[Row], counters: Collection[str], path: Path, *, work: bool) -> Measurement:
+def measurement(
+    rows: Sequence[ResultRow], counters: Collection[str], path: Path, *, work: bool
+) -> Measurement:
     if not rows:
         return Measurement(Status.ERROR, message="it has no repetition, median or mean")
     failed, skipped, units, *figures = zip(*map(_FIELDS, rows), strict=True)
@@ -42,7 +44,7 @@ def measurement(rows: Sequence[Row], counters: Collection[str], path: Path, *, w
     return found
 
 
-def has_figure_or_status(row: Row) -> bool:
+def has_figure_or_status(row: ResultRow) -> bool:
     timed = row.real_time is not UNSET and row.aggregate_unit != "percentage"
     return timed or row.error_occurred or row.skipped
 
@@ -51,7 +53,7 @@ def _stopped(status: Status, message: str) -> Measurement:
     return Measurement(status, message=(message or "no reason given").strip())
 
 
-def _timed(rows: Sequence[Row], columns: _Columns, units: Sequence[object], path: Path) -> Measurement:
+def _timed(rows: Sequence[ResultRow], columns: _Columns, units: Sequence[object], path: Path) -> Measurement:
     count, gate_p99, metrics = len(rows), bool(rows[0].gate_p99), {}
     scale = _scale(rows[0], path)
     if units.count(units[0]) < count:
@@ -72,7 +74,7 @@ def _timed(rows: Sequence[Row], columns: _Columns, units: Sequence[object], path
     return Measurement(Status.OK, metrics, "", _revision(rows[0]), gate_p99)
 
 
-def _counted(first: Row, columns: _Columns) -> Measurement:
+def _counted(first: ResultRow, columns: _Columns) -> Measurement:
     counts = {key: found for key, values in columns if key not in TIME_METRICS and (found := _finite(values))}
     if "instructions" in counts:
         return Measurement(metrics=counts, revision=_revision(first))
@@ -86,7 +88,7 @@ def _finite(values: Sequence[float | None]) -> tuple[float, ...]:
     return tuple([value for value in values if value is not None and math.isfinite(value)])
 
 
-def _revision(row: Row) -> int:
+def _revision(row: ResultRow) -> int:
     return round(row.revision) if row.revision is not None and abs(row.revision) < 2**53 else 1
 
 
@@ -110,7 +112,7 @@ def _in_nanoseconds(columns: _Columns, scales: Sequence[float]) -> _Columns:
     ]
 
 
-def _scale(row: Row, path: Path) -> float:
+def _scale(row: ResultRow, path: Path) -> float:
     if scale := 1.0 if row.time_unit is UNSET else _NANOSECONDS.get(str(row.time_unit).strip().lower()):
         return scale
     raise InputError(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from hipgauge.read.rows import Row
+from hipgauge.read.rows import ResultRow
 
 _RUN_SETTING = re.compile(
     r"(?:iterations|repeats|min_time|min_warmup_time):[\d.]+[sx]?|(?:manual|real|process)_time"
@@ -28,7 +28,7 @@ def identity(name: str) -> str:
     return split_name(name)[0]
 
 
-def classify(rows: Sequence[Row]) -> Iterator[tuple[str, str, Row]]:
+def classify(rows: Sequence[ResultRow]) -> Iterator[tuple[str, str, ResultRow]]:
     """Each row's benchmark and statistic, which is empty for a repetition. Complexity fits are dropped."""
     names = set[str]()
     summarised: tuple[str, object] | None = None
@@ -46,7 +46,7 @@ def classify(rows: Sequence[Row]) -> Iterator[tuple[str, str, Row]]:
             yield name, statistic, row
 
 
-def _marked(row: Row) -> tuple[str, str]:
+def _marked(row: ResultRow) -> tuple[str, str]:
     name, statistic = row.name, row.aggregate_name
     if statistic:
         return name.removesuffix(f"_{statistic}"), statistic
@@ -54,7 +54,7 @@ def _marked(row: Row) -> tuple[str, str]:
     return (stem, suffix) if stem and suffix in _STATISTICS | _COMPLEXITY else (name, "")
 
 
-def _unmarked(row: Row, names: set[str], summarised: tuple[str, object] | None) -> tuple[str, str]:
+def _unmarked(row: ResultRow, names: set[str], summarised: tuple[str, object] | None) -> tuple[str, str]:
     """Old JSON, and CSV, mark an aggregate only by a suffix, which a benchmark's own name may have too."""
     name = row.name
     stem, _, suffix = name.rpartition("_")

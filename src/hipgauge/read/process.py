@@ -23,7 +23,7 @@ from hipgauge.read.limits import (
 )
 from hipgauge.read.measurement import has_figure_or_status, measurement
 from hipgauge.read.names import classify
-from hipgauge.read.rows import Row, plain
+from hipgauge.read.rows import ResultRow, plain
 from hipgauge.read.table import MAX_PREAMBLE, parse_table
 from hipgauge.read.text import CutOffError, count_containers, leading_values, parse_json, read_text
 
@@ -31,7 +31,7 @@ FORMAT = 1
 
 _Scalar = str | int | float | bool | None
 _Field = _Scalar | dict[str, _Scalar] | list[_Scalar | dict[str, _Scalar]]
-_AS_WRITTEN = msgspec.json.Decoder(dict[str, list[Row] | dict[str, _Field]])
+_AS_WRITTEN: msgspec.json.Decoder[Any] = msgspec.json.Decoder(dict[str, list[ResultRow] | dict[str, _Field]])
 """For JSON as the library writes it. Its types bound the nesting."""
 _JSON_START = re.compile(r'\s*+(?:\{|//|\[\s*+[]["{]|$)')
 _ROWS_START = re.compile(r'"benchmarks"\s*:\s*\[')
@@ -111,7 +111,7 @@ def _parse(text: str, path: Path) -> Any:
         count_containers(text, path)
     try:
         return _AS_WRITTEN.decode(text)
-    except msgspec.DecodeError:  # its rows come as dicts, for `Row.of`
+    except msgspec.DecodeError:  # its rows come as dicts, for `ResultRow.of`
         return parse_json(text, path)
 
 
@@ -137,13 +137,16 @@ def _what_else(text: str) -> str:
     return f"line 1: this is neither JSON nor CSV from Google Benchmark: {_HOW_TO_SAVE}"
 
 
-def _rows(document: Any, path: Path) -> Sequence[Row]:
+def _rows(document: Any, path: Path) -> Sequence[ResultRow]:
     rows = document.get("benchmarks") if isinstance(document, dict) else None
     if isinstance(rows, dict) and document.get("kind") == BASELINE_KIND:
         raise NotResultsError(f"{path}: this is a baseline, not a run: give it to check as --baseline")
     if not isinstance(rows, list):
         raise NotResultsError(f'{path}: not Google Benchmark\'s results: there is no "benchmarks" list')
-    rows = [row if type(row) is Row else Row.of(row) if type(row) is dict else Row("") for row in rows]
+    rows = [
+        row if type(row) is ResultRow else ResultRow.of(row) if type(row) is dict else ResultRow("")
+        for row in rows
+    ]
     if "warnings" in document and all(row.real_time is UNSET for row in rows):
         raise NotResultsError(f"{path}: this is a report, not a run")
     lengths = [len(row.name) for row in rows]
@@ -153,7 +156,7 @@ def _rows(document: Any, path: Path) -> Sequence[Row]:
     return rows
 
 
-def _without_unfinished(rows: Sequence[Row]) -> Sequence[Row]:
+def _without_unfinished(rows: Sequence[ResultRow]) -> Sequence[ResultRow]:
     """Drop the last benchmark if the cut took some of its repetitions."""
     if not rows:
         return rows

@@ -9,7 +9,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType, field
 FIGURES = ("bytes_per_second", "cpu_time", "idle_cpu", "items_per_second", "p50", "p99", "real_time")
 
 
-class Row(Struct, gc=False, forbid_unknown_fields=True):
+class ResultRow(Struct, gc=False, forbid_unknown_fields=True):
     """Fields are in the library's order, which is the fastest to decode. A figure may be NaN."""
 
     name: str
@@ -43,7 +43,7 @@ class Row(Struct, gc=False, forbid_unknown_fields=True):
     """Every other field."""
 
     @classmethod
-    def of(cls, fields: Mapping[str, Any]) -> "Row":
+    def of(cls, fields: Mapping[str, Any]) -> "ResultRow":
         """From any spelling, such as a number in quotes. An unknown unit stays, to be refused."""
         own = {key: _READERS[key](value) for key, value in fields.items() if key in _READERS}
         counters = {key: _number(value) for key, value in fields.items() if key not in _READERS}
@@ -67,7 +67,7 @@ def _flag(value: object) -> bool:
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
-    **{key: lambda value: value for key in Row.__struct_fields__ if key != "counters"},
+    **{key: lambda value: value for key in ResultRow.__struct_fields__ if key != "counters"},
     **dict.fromkeys((*FIGURES, "revision"), _number),
     **dict.fromkeys(("error_occurred", "skipped", "gate_p99"), _flag),
     **dict.fromkeys(("error_message", "skip_message", "label"), lambda value: plain(value or "")),
