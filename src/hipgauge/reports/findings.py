@@ -114,7 +114,8 @@ def evidence_block(rows: Sequence[Row]) -> Paragraph:
     return Paragraph(
         f"Work vouches for {counts['work']} benchmarks, time for {counts['time']}, and neither for "
         f"{counts['neither']}. Work could have caught {units.percent(median_high(bands))} in "
-        "instructions on the calling thread, and is blind to the GPU, the kernel, other threads and cache misses."
+        "instructions on the calling thread, and is blind to the GPU, the kernel, other threads and "
+        "cache misses."
     )
 
 
