@@ -49,7 +49,7 @@ kibibytes=$(du -sk 'moved here' | cut -f1)
 [ "$kibibytes" -lt 8192 ] || die "the installed folder has grown to $kibibytes KiB"
 
 say "Building examples/own-benchmark against the installed package"
-cp -r "$root/examples/own-benchmark" project
+cp -r 'moved here/share/hipgauge/examples/own-benchmark' project
 expect 0 cmake -S project -B own -DCMAKE_PREFIX_PATH="$elsewhere/moved here"
 expect 0 cmake --build own
 own=(--bench own/own-benchmark)
