@@ -16,6 +16,7 @@ from hipgauge.compare.comparison import THRESHOLD
 from hipgauge.figures.vitals import VITALS
 from hipgauge.fleet import sign_off
 from hipgauge.history.database import SCHEMA_VERSION
+from hipgauge.measure import bench
 from hipgauge.measure.lockstep import MOST_ALIVE
 from hipgauge.policy import Policy, load
 from hipgauge.policy.rules import DEFAULT_WORK_TOLERANCE
@@ -27,7 +28,8 @@ from hipgauge.verdict import GROSS_SLOWDOWN
 PAGES = sorted([ROOT / "README.md", ROOT / "baselines" / "README.md", *(ROOT / "docs").glob("*.md")])
 
 
-WORDS = {3: "three", 5: "five", 6: "six", 8: "eight", 0.1: "a tenth", 0.25: "a quarter", 2 / 3: "two thirds"}
+WORDS = {3: "three", 5: "five", 6: "six", 8: "eight", 60: "a minute"}
+WORDS |= {0.1: "a tenth", 0.25: "a quarter", 2 / 3: "two thirds"}
 
 
 def text(name):
@@ -57,6 +59,7 @@ def health_tolerance(part):
         ("policy", f"rule out +{GROSS_SLOWDOWN:.0%}"),
         ("measurements", f"false-alarm rate of {Policy().false_alarm_rate:.0%}"),
         ("commands", f"in {run._PROCESSES} fresh processes"),
+        ("commands", f"hangs for {WORDS[bench._PATIENCE]},"),
         ("comparing", f"a {constants.CONFIDENCE:.0%} interval"),
         ("tracking", f"Drift needs {constants.MIN_RAMP + 1} runs"),
         ("tracking", f"absent for more than {constants.RETIRED_AFTER} runs"),
@@ -103,6 +106,33 @@ def test_the_method_states_the_executables_defaults():
 def test_a_stated_constant_is_the_executables(source, constant, page, statement):
     code = "".join(path.read_text() for path in (ROOT / source).glob("*.?pp"))
     assert statement.format(re.search(rf"\b{constant} = (\d+);", code)[1]) in text(page)
+
+
+@pytest.mark.parametrize(
+    ("source", "pattern", "page", "statement"),
+    [
+        ("CMakeLists.txt", r"cmake_minimum_required\(VERSION ([\d.]+)", "building", "CMake {},"),
+        ("cmake/dependencies.cmake", r"dependency\(benchmark (\S+)", "building", "Google Benchmark {} "),
+        ("cmake/dependencies.cmake", r"dependency\(fmt (\S+)", "building", "fmt {},"),
+        ("scripts/toolchain.sh", r"cuda-version=(\S+)", "building", "and CUDA {} into"),
+        ("pyproject.toml", r'requires-python = ">=([\d.]+)', "../README", "Python {} or later"),
+    ],
+)
+def test_a_stated_version_is_the_one_required(source, pattern, page, statement):
+    assert statement.format(re.search(pattern, (ROOT / source).read_text())[1]) in text(page)
+
+
+def test_the_readme_gives_the_size_of_the_default_suite():
+    stated = int(re.search(r"About (\d+) benchmarks", text("../README"))[1])
+    assert stated == pytest.approx(len(catalogue()), rel=0.1)
+
+
+def test_every_key_that_the_formats_name_is_in_the_code():
+    files = [*(ROOT / "src").rglob("*.py"), *(ROOT / "bench").rglob("*.?pp")]
+    words = set(re.findall(r"\w+", " ".join(path.read_text() for path in files)))
+    named = set(re.findall(r"`([a-z_]+)`", text("formats")))
+    assert len(named) > 50
+    assert named - words == set()
 
 
 def test_help_states_the_defaults_that_apply():

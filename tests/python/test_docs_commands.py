@@ -1,6 +1,6 @@
 """The manual's examples, run on the simulated runtime as a reader would type them.
 
-A command must exit 0, unless it ends in `# exits N`. A block after `<!-- not run: WHY -->` is only parsed.
+A command must exit 0, unless its comment is `# exits N`. A block after `<!-- not run: WHY -->` is only parsed.
 """
 
 import os
@@ -45,7 +45,7 @@ def follow(lines, folder):
     """One shell, set up as the README says for a machine with no GPU. It stops at a wrong exit code."""
     script = commands(ROOT / "README.md", runnable=True)[:2]
     for line in lines:
-        wanted = re.search(r"# exits (\d)$", line)
+        wanted = re.search(r"# exits (\d)", line)
         script += [f"echo '$' {shlex.quote(line)}", line, f"[ $? = {wanted[1] if wanted else 0} ] || exit 1"]
     return subprocess.run(
         ["bash", "-c", "\n".join(script)],
