@@ -1,37 +1,21 @@
 """Learning a baseline: from runs, by adding runs to one, or by accepting a change into one."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
-from hipgauge.baseline.digest import digest_of
 from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, controls_of, rate_per_row, sample_of
-from hipgauge.baseline.model import MAX_RUNS, Baseline, Learned, Source
+from hipgauge.baseline.lesson import Lesson
+from hipgauge.baseline.model import MAX_RUNS, Baseline, Learned
 from hipgauge.errors import CannotVouchError, InputError
-from hipgauge.figures.figure import Figure, Figures, is_measured
-from hipgauge.figures.whole import faults, settings_of, shortfalls
-from hipgauge.fingerprint import device_of, stable_fields
-from hipgauge.metric import ZERO, Metric
+from hipgauge.figures.figure import Figure, is_measured
+from hipgauge.fingerprint import device_of
+from hipgauge.metric import Metric
 from hipgauge.model import Run, Status, is_control, is_host_control
 from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE, matches
 from hipgauge.stats.wild import find_wild
 
 Warn = Callable[[str], object]
-
-
-class Lesson(NamedTuple):
-    """What one run teaches. Working it out is the slow part, and needs no other run."""
-
-    run: Run
-    digest: str
-    figures: Mapping[str, Mapping[str, Figure]]
-
-    @classmethod
-    def of(cls, run: Run, names: Collection[str] | None = None) -> "Lesson":
-        figures = _all_figures(run, run.names if names is None else names)
-        return cls(replace(run), digest_of(run), figures)  # the copy has no caches, which cannot be pickled
 
 
 def learn(runs: Sequence[Run], warn: Warn, start: Baseline | None = None) -> Baseline:
@@ -41,7 +25,7 @@ def learn(runs: Sequence[Run], warn: Warn, start: Baseline | None = None) -> Bas
 
 def learn_lessons(lessons: Sequence[Lesson], warn: Warn, start: Baseline | None = None) -> Baseline:
     baseline = start or Baseline()
-    for lesson in sorted(lessons, key=lambda one: (one.run.context.get("date", ""), str(one.run.path))):
+    for lesson in sorted(lessons, key=lambda one: (one.source.date, one.source.name)):
         if _admits(baseline, lesson, warn):
             baseline = _with_run(baseline, lesson)
     return _mark_wild(baseline)
@@ -60,13 +44,11 @@ def accept(
     for run in sorted(runs, key=lambda run: run.context.get("date", "")):
         if failed := sorted(n for n in chosen if n in run.names and run.worst(n).status is Status.ERROR):
             raise CannotVouchError(f"{run.path}: {failed[0]} failed, so it has no figure to accept")
+        lesson = Lesson.of(run, chosen | set(filter(is_control, run.benchmarks)))
         # A run may be added first and accepted later, or accepted for more benchmarks later.
-        baseline = _without_figures(baseline, run, chosen)
-        _check(baseline, run)
-        names = chosen | set(filter(is_control, run.benchmarks))
-        baseline = _with_run(
-            _without_outdated_controls(baseline, run), Lesson.of(run, names), pending, reason
-        )
+        baseline = _without_figures(baseline, lesson.source.digest, chosen)
+        _check(baseline, lesson)
+        baseline = _with_run(_without_outdated_controls(baseline, run), lesson, pending, reason)
         pending -= {name for name in pending if is_measured(run, name)}
     gone = {name for name in chosen if all(_vanished(run, name) for run in runs)}
     if untouched := sorted(pending - gone):
@@ -93,33 +75,31 @@ def _vanished(run: Run, name: str) -> bool:
     return not (is_measured(run, name) or run.left_out(name) or (is_control(name) and not run.processes))
 
 
-def _check(baseline: Baseline, run: Run) -> None:
-    if short := shortfalls(run):
-        raise CannotVouchError(f"{run.path}: cannot learn from a run that is not whole: {short[0]}")
+def _check(baseline: Baseline, lesson: Lesson) -> None:
+    path, device = lesson.source.name, device_of(lesson.source.context)
+    if lesson.shortfalls:
+        raise CannotVouchError(f"{path}: cannot learn from a run that is not whole: {lesson.shortfalls[0]}")
     if len(baseline.sources) >= MAX_RUNS:
         raise InputError(f"a baseline holds at most {MAX_RUNS} runs: learn a new one from the latest")
-    device = device_of(run.context)
     if baseline.sources and not baseline.fits(device):
         raise InputError(
-            f"{run.path} is from {device}, but {baseline.sources[0].name} is from {baseline.device}: "
+            f"{path} is from {device}, but {baseline.sources[0].name} is from {baseline.device}: "
             "a baseline is for one kind of device"
         )
 
 
 def _admits(baseline: Baseline, lesson: Lesson, warn: Warn) -> bool:
-    run, digest, _ = lesson
-    _check(baseline, run)
-    if twin := next((source for source in baseline.sources if source.digest == digest), None):
-        warn(f"{run.path} is in the baseline already, as {twin.name}, and counts once")
+    _check(baseline, lesson)
+    if twin := next((source for source in baseline.sources if source.digest == lesson.source.digest), None):
+        warn(f"{lesson.source.name} is in the baseline already, as {twin.name}, and counts once")
         return False
-    for fault in faults(run):
-        warn(f"{fault}. Those are left out")
+    for failure in lesson.failures:
+        warn(f"{failure}. Those are left out")
     return True
 
 
-def _without_figures(baseline: Baseline, run: Run, names: Collection[str]) -> Baseline:
+def _without_figures(baseline: Baseline, digest: str, names: Collection[str]) -> Baseline:
     """Forget what these benchmarks learned from this same run, so that it does not count twice."""
-    digest = digest_of(run)
     twins = {index for index, source in enumerate(baseline.sources) if source.digest == digest}
     entries = dict(baseline.entries)
     for name in (name for name in names if name in entries and not is_control(name)):
@@ -144,44 +124,26 @@ def _without_outdated_controls(baseline: Baseline, run: Run) -> Baseline:
 def _with_run(
     baseline: Baseline, lesson: Lesson, stepped: Collection[str] = (), reason: str = ""
 ) -> Baseline:
-    run, index, entries = lesson.run, len(baseline.sources), dict(baseline.entries)
-    # hipgauge's own benchmarks have no settings that could change.
-    settings, default = settings_of(run), None if "hipgauge_version" in run.context else ""
-    for name, figures in lesson.figures.items():
-        measurement = run.worst(name)
-        entry = entries.get(name, Learned({}, measurement.revision))
-        if entry.revision != measurement.revision and name not in stepped:
+    index, entries = len(baseline.sources), dict(baseline.entries)
+    for name, taught in lesson.benchmarks.items():
+        entry = entries.get(name) or Learned({}, taught.revision)
+        if entry.revision != taught.revision and name not in stepped:
             raise InputError(
-                f"{run.path}: {name} has method revision {measurement.revision}, but earlier runs have "
+                f"{lesson.source.name}: {name} has method revision {taught.revision}, but earlier runs have "
                 f"{entry.revision}: leave those out, or take this run in with --accept"
             )
         metrics: dict[str, Mapping[int, Figure]] = {
-            m: {**entry.metrics.get(m, {}), index: figure} for m, figure in figures.items()
+            m: {**entry.metrics.get(m, {}), index: figure} for m, figure in taught.figures.items()
         }
         step = (index,) if name in stepped and name in entries else ()
         kept = metrics if step else {**entry.metrics, **metrics}
-        gate_p99 = measurement.gate_p99 if run.processes else entry.gate_p99
-        given = settings.get(name, default)
-        entries[name] = Learned(kept, measurement.revision, gate_p99, entry.steps + step, entry.wild, given)
-    context = stable_fields(run.context, placement=True)
-    date, processes = run.context.get("date", ""), len(run.parts[0].processes)
-    source = Source(str(run.path), lesson.digest, date, processes, context, reason=reason)
-    return replace(baseline, sources=(*baseline.sources, source), entries=entries)
-
-
-def _all_figures(run: Run, names: Collection[str]) -> Mapping[str, Mapping[str, Figure]]:
-    """Rounded as the file holds them, so that a baseline judges alike before and after it is saved."""
-    figures, found = Figures(run), defaultdict[str, dict[str, Figure]](dict)
-    for name in names:
-        timed = {metric for one in run.benchmarks.get(name, ()) for metric in one.metrics}
-        for metric in timed.union(figures.counts(name)):
-            if figure := figures.of(name, Metric.named(metric)):
-                value, error = (
-                    float(f"{max(figure.value, ZERO):.5g}"),
-                    figure.error and round(figure.error, 4),
-                )
-                found[name][metric] = Figure(value, error, round(figure.scatter, 3))
-    return found
+        gate_p99 = entry.gate_p99 if taught.gate_p99 is None else taught.gate_p99
+        entries[name] = Learned(
+            kept, taught.revision, gate_p99, entry.steps + step, entry.wild, taught.settings
+        )
+    return replace(
+        baseline, sources=(*baseline.sources, replace(lesson.source, reason=reason)), entries=entries
+    )
 
 
 def _mark_wild(baseline: Baseline) -> Baseline:

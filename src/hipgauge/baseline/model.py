@@ -53,7 +53,7 @@ class Learned:
         return next((key for key in JUDGED_METRICS if key in self.metrics), INSTRUCTIONS.name)
 
     def era(self, run: int) -> int:
-        return sum(step > run for step in self.steps)
+        return sum(step > run for step in self.steps) if self.steps else 0
 
 
 @dataclass(frozen=True)

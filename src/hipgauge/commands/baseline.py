@@ -5,7 +5,10 @@ so --add and --accept need none of the old runs.
 """
 
 import argparse
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from hipgauge.baseline import (
     Baseline,
@@ -15,21 +18,23 @@ from hipgauge.baseline import (
     is_baseline_file,
     load_baseline,
 )
-from hipgauge.baseline.learn import Lesson, Warn, accept, learn_lessons
+from hipgauge.baseline.learn import Warn, accept, learn_lessons
+from hipgauge.baseline.lesson import Lesson
 from hipgauge.baseline.load import NewerFormatError
+from hipgauge.baseline.model import Source
 from hipgauge.baseline.save import save_baseline
 from hipgauge.commands import Streams
 from hipgauge.commands.output import add_format_arguments, emit
 from hipgauge.errors import InputError
-from hipgauge.figures import health
 from hipgauge.files import one_writer, real_path
 from hipgauge.fingerprint import device_of
 from hipgauge.model import Run
-from hipgauge.read import load_run
 from hipgauge.read.node import read_all
 from hipgauge.read.rows import plain
 from hipgauge.render.report import Report
 from hipgauge.reports.baseline import baseline_report
+
+T = TypeVar("T")
 
 EXAMPLE = "hipgauge baseline runs/night-* -o baselines/sm_90/nvidia-h200.json"
 
@@ -58,24 +63,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace, streams: Streams) -> int:
     if args.reason is not None and not args.accept:
         raise InputError("--reason says why a change is accepted: give --accept PATTERN too")
-    lessons = _lessons(args)
-    path = _destination(args.file, lessons[0].run)
+    runs: list[Run] = _gather(args, replace) if args.accept else []
+    lessons = list(map(Lesson.of, runs)) or _gather(args, Lesson.of)
+    path = _destination(args.file, lessons[0].source)
     if args.output and real_path(args.output) == real_path(path):
         raise InputError(f"{args.output}: --output would replace the baseline: choose another file")
     with one_writer(path):
-        report = _update(path, lessons, args)
+        report = _update(path, lessons, runs, args)
     return emit(report, args, streams)
 
 
-def _update(path: Path, lessons: list[Lesson], args: argparse.Namespace) -> Report:
-    runs = [lesson.run for lesson in lessons]
-    warnings = [f"{run.path}: {warning}" for run in runs for warning in health.warnings(run)]
-    warnings += [warning for run in runs for warning in run.warnings]
+def _update(path: Path, lessons: list[Lesson], runs: list[Run], args: argparse.Namespace) -> Report:
+    warnings = [f"{lesson.source.name}: {symptom}" for lesson in lessons for symptom in lesson.symptoms]
+    warnings += [warning for lesson in lessons for warning in lesson.warnings]
     if not (args.add or args.accept):
         old, new = _replaced(path, warnings.append), learn_lessons(lessons, warnings.append)
     else:
         old = load_baseline(path) if path.exists() else None
-        if old is None and args.file is None and (old := _in_use(runs[0])):
+        if old is None and args.file is None and (old := _in_use(lessons[0].source)):
             warnings.append(f"this builds on {old.path}: in this folder, check now prefers {path}")
         if args.add:
             new = learn_lessons(lessons, warnings.append, old)
@@ -90,38 +95,34 @@ def _update(path: Path, lessons: list[Lesson], args: argparse.Namespace) -> Repo
     return report
 
 
-def _lesson(path: Path) -> Lesson:
-    return Lesson.of(load_run(path))
-
-
-def _lessons(args: argparse.Namespace) -> list[Lesson]:
-    lessons = read_all(args.runs, _lesson)
+def _gather(args: argparse.Namespace, reduce: Callable[[Run], T]) -> list[T]:
+    found = read_all(args.runs, reduce)
     if args.db is not None:
         from hipgauge.history import recent_runs
 
         if args.last is not None and args.last < 1:
             raise InputError("--last must be 1 or more")
-        lessons += map(Lesson.of, recent_runs(args.db, args.last or 10, args.device))
+        found += map(reduce, recent_runs(args.db, args.last or 10, args.device))
     elif args.last is not None or args.device is not None:
         raise InputError("--last and --device choose runs from a history: give --db FILE")
-    if not lessons:
+    if not found:
         raise InputError("give one or more runs, or --db FILE")
-    return lessons
+    return found
 
 
-def _in_use(run: Run) -> Baseline | None:
+def _in_use(source: Source) -> Baseline | None:
     """The one that `check` picks. A new file that did not build on it would hide it."""
     try:
-        return find_baseline(run.context)
+        return find_baseline(source.context)
     except NoBaselineError:
         return None
 
 
-def _destination(chosen: str | None, run: Run) -> Path:
+def _destination(chosen: str | None, source: Source) -> Path:
     if chosen is not None and not (chosen.endswith("/") or Path(chosen).is_dir()):
         return Path(chosen)
-    if not (device := device_of(run.context)).known:
-        raise InputError(f"{run.path} names no GPU, so its baseline has no usual place: give -o FILE")
+    if not (device := device_of(source.context)).known:
+        raise InputError(f"{source.name} names no GPU, so its baseline has no usual place: give -o FILE")
     return conventional_path(device, Path(chosen)) if chosen else conventional_path(device)
 
 

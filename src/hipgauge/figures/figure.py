@@ -2,25 +2,25 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean, median, stdev
+
+from msgspec import Struct, field
 
 from hipgauge.metric import INSTRUCTIONS, LARGEST, ZERO, Metric, logarithm
 from hipgauge.model import JUDGED_METRICS, Run, Status, is_host_control
 from hipgauge.stats.levels import clip_lone_outliers, error_beside_host, fastest, scatter
 
 
-@dataclass(frozen=True, slots=True)
-class Figure:
+class Figure(Struct, frozen=True, gc=False):  # a large baseline holds a million
     value: float
     error: float | None = None
     """Its standard error, as a fraction, where the run can tell."""
     scatter: float = 0.0
     """How erratic its repetitions were in the median process, as a fraction."""
-    costs: Mapping[int, float] = field(default_factory=dict, compare=False)
+    costs: Mapping[int, float] = field(default_factory=dict)
     """Of each process that has it, by its place in the run. These are not stored."""
-    repetitions: Mapping[int, Sequence[float]] = field(default_factory=dict, compare=False)
+    repetitions: Mapping[int, Sequence[float]] = field(default_factory=dict)
     """The logarithms behind each of those, in the order in which they were measured."""
 
 

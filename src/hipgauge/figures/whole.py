@@ -16,15 +16,16 @@ def shortfalls(run: Run) -> list[str]:
     return [*run.shortfalls, *(f"{run.path}: {cause}" for cause in found)]
 
 
-def faults(run: Run) -> list[str]:
-    """The shortfalls, and the failed benchmarks, for a command that gives those no row of their own."""
+def failures(run: Run) -> list[str]:
+    """The failed benchmarks, in a sentence, for a command that gives those no row of their own."""
     if not (failed := run.failed):
-        return shortfalls(run)
+        return []
     example = f"{failed[0]}: {run.worst(failed[0]).message}"
-    return [
-        *shortfalls(run),
-        f"{run.path}: {units.count(len(failed), 'benchmark')} failed, such as {example}",
-    ]
+    return [f"{run.path}: {units.count(len(failed), 'benchmark')} failed, such as {example}"]
+
+
+def faults(run: Run) -> list[str]:
+    return [*shortfalls(run), *failures(run)]
 
 
 def settings_of(run: Run) -> dict[str, str]:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,7 +14,7 @@ from hipgauge.model import Run
 from hipgauge.read.parallel import read_each
 from hipgauge.read.run import MANIFEST, load_run, natural_order
 
-R = TypeVar("R", bound=tuple[Run, *tuple[object, ...]])
+T = TypeVar("T")
 
 _GPU_FOLDER = re.compile(r"gpu-(0|[1-9][0-9]{0,2})")
 
@@ -59,23 +60,24 @@ def load_gpus(path: Path) -> Mapping[Path, Run | HipgaugeError]:
 
 
 def load_all(paths: Sequence[Path]) -> list[Run]:
-    return [run for (run,) in read_all(paths, _load)]
+    return read_all(paths, replace)  # a copy has no caches, which cannot be sent between processes
 
 
-def read_all(paths: Sequence[Path], read: Callable[[Path], R]) -> list[R]:
-    """What `read` makes of these runs, and those of these nodes, of which none may be missing."""
+def read_all(paths: Sequence[Path], reduce: Callable[[Run], T]) -> list[T]:
+    """What `reduce` makes of these runs, and those of these nodes, of which none may be missing."""
     folders = {path: gpu_folders(path) for path in paths}
     runs = [run for path in paths for run in folders[path] or [path]]
-    found = list(read_each(read, runs))
-    contexts = {path: one[0].context for path, one in zip(runs, found, strict=True)}
+    found = list(read_each(partial(_reduced, reduce), runs))
+    contexts = {path: context for path, (context, _) in zip(runs, found, strict=True)}
     for node, gpus in folders.items():
         if absent := absent_gpus(node, (contexts[gpu] for gpu in gpus)):
             raise _missing(absent[0])
-    return found
+    return [reduced for _, reduced in found]
 
 
-def _load(path: Path) -> tuple[Run]:
-    return (replace(load_run(path)),)
+def _reduced(reduce: Callable[[Run], T], path: Path) -> tuple[Context, T]:
+    run = load_run(path)
+    return run.context, reduce(run)
 
 
 def _missing(folder: Path) -> CannotVouchError:

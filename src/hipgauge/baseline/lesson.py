@@ -1,0 +1,59 @@
+"""What one run teaches a baseline. Working it out is the slow part, and needs no other run."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from hipgauge.baseline.digest import digest_of
+from hipgauge.baseline.model import Source
+from hipgauge.figures import health, whole
+from hipgauge.figures.figure import Figure, Figures
+from hipgauge.fingerprint import stable_fields
+from hipgauge.metric import ZERO, Metric
+from hipgauge.model import Run
+
+
+class Taught(NamedTuple):
+    """Of one benchmark."""
+
+    figures: Mapping[str, Figure]
+    revision: int
+    gate_p99: bool | None
+    """None if the run timed nothing."""
+    settings: str | None
+
+
+class Lesson(NamedTuple):
+    source: Source
+    benchmarks: Mapping[str, Taught]
+    shortfalls: Sequence[str]
+    failures: Sequence[str]
+    symptoms: Sequence[str]
+    warnings: Sequence[str]
+
+    @classmethod
+    def of(cls, run: Run, names: Collection[str] | None = None) -> "Lesson":
+        processes = len(run.parts[0].processes) if run.parts else 0
+        context = stable_fields(run.context, placement=True)
+        source = Source(str(run.path), digest_of(run), run.context.get("date", ""), processes, context)
+        taught = dict(_taught(run, run.names if names is None else names))
+        return cls(
+            source, taught, whole.shortfalls(run), whole.failures(run), health.warnings(run), run.warnings
+        )
+
+
+def _taught(run: Run, names: Collection[str]) -> Iterator[tuple[str, Taught]]:
+    figures, settings = Figures(run), whole.settings_of(run)
+    default = None if "hipgauge_version" in run.context else ""  # its own have no settings that could change
+    for name in names:
+        timed = {metric for one in run.benchmarks.get(name, ()) for metric in one.metrics}
+        metrics = map(Metric.named, timed.union(figures.counts(name)))
+        if found := {m.name: _rounded(figure) for m in metrics if (figure := figures.of(name, m))}:
+            worst = run.worst(name)
+            gate_p99 = worst.gate_p99 if run.processes else None
+            yield name, Taught(found, worst.revision, gate_p99, settings.get(name, default))
+
+
+def _rounded(figure: Figure) -> Figure:
+    """As the file holds it, so that a baseline judges alike before and after it is saved."""
+    value = float(f"{max(figure.value, ZERO):.5g}")
+    return Figure(value, figure.error and round(figure.error, 4), round(figure.scatter, 3))
