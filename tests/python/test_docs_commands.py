@@ -1,6 +1,6 @@
 """The manual's examples, run on the simulated runtime as a reader would type them.
 
-A command must exit 0, unless its comment is `# exits N`. A block after `<!-- not run: WHY -->` is only parsed.
+A command must exit 0, unless marked `# exits N`. A block after `<!-- not run: WHY -->` is only parsed.
 """
 
 import os
