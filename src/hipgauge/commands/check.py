@@ -11,7 +11,7 @@ from hipgauge.api import Result
 from hipgauge.api.check import check
 from hipgauge.baseline import load_baseline
 from hipgauge.commands import Streams
-from hipgauge.commands.flags import add_filter_argument, add_work_tolerance_argument, fraction
+from hipgauge.commands.flags import FlagGroup, add_filter_argument, add_work_tolerance_argument, fraction
 from hipgauge.commands.output import add_format_arguments, emit
 from hipgauge.commands.workload_flags import add_workload_argument
 from hipgauge.gate import Remeasure
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(bench=None, flags=())  # only `run --check` can know these
 
 
-def add_band_arguments(parser: argparse._ActionsContainer) -> None:
+def add_band_arguments(parser: FlagGroup) -> None:
     parser.add_argument("--policy", type=Path, metavar="FILE", help="tolerances, budgets and waivers (TOML)")
     parser.add_argument(
         "--tolerance",

@@ -1,12 +1,19 @@
-"""The values of command-line flags: reading them, and spelling them out for a command to paste."""
+"""The flags that several commands share, and how their values are read."""
 
 import argparse
 import math
 import re
+from typing import Any, Protocol
 
 from hipgauge.model import passes_filter
 from hipgauge.policy import values
 from hipgauge.policy.rules import DEFAULT_WORK_TOLERANCE
+
+
+class FlagGroup(Protocol):
+    """A parser, or a group of its flags. argparse has no public name for both."""
+
+    def add_argument(self, *names: str, **options: Any) -> object: ...
 
 
 def fraction(text: str) -> float:
@@ -34,7 +41,7 @@ def add_filter_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--filter", type=pattern, default="", metavar="RE", help=text)
 
 
-def add_work_tolerance_argument(parser: argparse._ActionsContainer) -> None:
+def add_work_tolerance_argument(parser: FlagGroup) -> None:
     text = f"the least more work that matters (default: the policy's, else {DEFAULT_WORK_TOLERANCE:.0%}%)"
     parser.add_argument("--work-tolerance", type=fraction, metavar="SHARE", help=text)
 

@@ -26,6 +26,7 @@ from hipgauge.measure.bench import Bench
 from hipgauge.measure.folder import require_free
 from hipgauge.measure.locate import find_executable
 from hipgauge.measure.record import record_run
+from hipgauge.metric import INSTRUCTIONS
 from hipgauge.model import Run, Status
 from hipgauge.read.node import gpu_folder, gpu_folders, gpu_index
 from hipgauge.read.run import RECHECK
@@ -192,7 +193,7 @@ def _summarise(run: Run, streams: Streams) -> ExitCode:
     states = f"{len(run.failed)} failed, {skipped} skipped"
     counted = ""
     if run.work:
-        with_counts = sum(bool(run.work.repetitions(name, "instructions")) for name in run.work.benchmarks)
+        with_counts = sum(bool(run.work.repetitions(name, INSTRUCTIONS.name)) for name in run.work.benchmarks)
         counted = f", work counted for {with_counts}"
     print(
         f"{run.path}: {processes}, {units.count(len(worst), 'benchmark')} ({states}){counted}",
