@@ -121,6 +121,23 @@ def test_a_folder_is_not_taken_for_a_host_where_folders_are_named_otherwise(tmp_
     assert (result.code, result.out, "no host is known" in said(result)) == (3, "", True)
 
 
+def test_one_renamed_host_hides_no_dead_node(tmp_path):
+    for n in range(3):
+        write_node(tmp_path / f"n{n}", n, host_name=f"n{n}" if n else "spare")
+    (tmp_path / "n7").mkdir()
+    assert hipgauge("fleet", tmp_path, "--format", "hostlist")[:2] == (3, "n7\n")
+
+
+def test_a_node_that_died_in_an_upgrade_is_listed_once(tmp_path):
+    for n in range(3):
+        write_node(tmp_path / "old" / f"n{n}", n, host_name=f"n{n}.hpc")
+        write_node(tmp_path / "new" / f"n{n}", 50 + n, gpus=2 * bool(n), host_name=f"n{n}.hpc", **NEW)
+    (tmp_path / "new" / "n0").mkdir()
+    code, found = document("fleet", "--before", tmp_path / "old", "--after", tmp_path / "new")
+    assert (code, found["sign_off"], len(found["problems"])) == (3, "cannot tell", 1)
+    assert [one["host"] for one in found["hosts"]] == ["n0.hpc"]
+
+
 def canary(tmp_path, after, size=3, gpus=2, **before):
     for n in range(size):
         write_node(tmp_path / "old" / f"n{n}", n, gpus=gpus, **before)

@@ -8,19 +8,21 @@ from hipgauge.read.node import gpu_index
 
 
 class Hosts:
-    """An unreadable run has its siblings' host, or its folder's name if folders are named for hosts."""
+    """An unreadable run has its siblings' host, or its folder's name if most are named for hosts."""
 
     def __init__(self, nodes: Sequence[Node]) -> None:
         named = [node for node in nodes if node.host]
         self._by_path = {_node_folder(node.path): node.host for node in named}
         self._by_path |= {node.path: node.host for node in named}
-        self._folders_tell = all(short_name(_node_folder(n.path).name) == short_name(n.host) for n in named)
-        self._folders_tell &= bool(named)
+        alike = sum(short_name(_node_folder(node.path).name) == short_name(node.host) for node in named)
+        self._folders_tell = 2 * alike > len(named)
+        self._in_full = {short_name(node.host): node.host for node in named}
 
     def of(self, path: Path) -> str:
         """Empty if nothing says."""
         folder = _node_folder(path)
-        return self._by_path.get(path) or self._by_path.get(folder) or folder.name * self._folders_tell
+        guess = self._in_full.get(folder.name, folder.name) * self._folders_tell
+        return self._by_path.get(path) or self._by_path.get(folder) or guess
 
 
 def short_name(host: str) -> str:

@@ -50,11 +50,12 @@ def pair_up(before: SnapshotFolder, after: SnapshotFolder) -> tuple[list[RunPair
 
 
 def _unpaired(side: SnapshotFolder, other: SnapshotFolder, when: str) -> Iterator[Problem]:
-    """A GPU whose other run is already listed as unreadable is not listed again."""
+    """A GPU whose other run, or all of its node, is already listed as unreadable is not listed again."""
     partners = other.by_identity()
     listed = {other.place(problem.path) for problem in other.problems if problem.cause in _NO_RUN}
     for identity, node in reversed(side.by_identity().items()):
-        if identity not in partners and side.place(node.path) not in listed:
+        place = side.place(node.path)
+        if identity not in partners and listed.isdisjoint((place, place.parent)):
             yield Problem(node.path, "missing", [when])
 
 
