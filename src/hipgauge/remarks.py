@@ -59,7 +59,25 @@ ONLY_WAIVED_COMPARED = NONE_COMPARED + ", other than waived ones"
 TOO_NOISY = "{some} of {all} benchmarks are too noisy to rule out a {slowdown:.0%} slowdown"
 NO_HEALTH_TIME = "{baseline} has no time for {name}: add a health run with baseline --add"
 
+# Why a run is not whole
+HOLLOW = "{some} of {all} benchmarks are absent from some processes: {process} lacks {name}"
+COPIED = "{copy} is a copy of {original}"
+MIXED_REVISIONS = "its processes measured {name} by method revisions {revisions}"
+SOME_FAILED = "{run}: {some} failed, such as {name}: {message}"
+
+# What a baseline lacks, or left out as it learned
+FEW_RUNS = (
+    "it rests on {runs}, so its limits are mostly assumed: add {more}, "
+    "best from other machines or days (baseline --add)"
+)
+NO_CONTROLS = "it has no controls, so it cannot tell a slow machine from slow code"
+PROVISIONAL = "the baseline is provisional: {reasons}"
+LEARNED_BEFORE = "{run} is in the baseline already, as {twin}, and counts once"
+FAILURES_LEFT_OUT = "{failures}. Those are left out"
+NOT_ACCEPTED = "{some} benchmarks, such as {name}, were not measured and stay as they were"
+
 # The gate's warnings
+OTHER_SETTINGS = "the run settings changed, which can move a figure: {changes}"
 SECOND_LOOK_FAILED = "the suspects could not be measured again: {error}"
 SECOND_LOOK_NOT_WHOLE = "the second measurement is not whole, so the first stands: {shortfall}"
 SECOND_LOOK_CLEARED = (

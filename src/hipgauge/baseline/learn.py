@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
+from hipgauge import remarks
 from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, controls_of, rate_per_row, sample_of
 from hipgauge.baseline.lesson import Lesson
 from hipgauge.baseline.model import MAX_RUNS, Baseline, Learned
@@ -52,7 +53,7 @@ def accept(
         pending -= {name for name in pending if is_measured(run, name)}
     gone = {name for name in chosen if all(_vanished(run, name) for run in runs)}
     if untouched := sorted(pending - gone):
-        warn(f"{len(untouched)} benchmarks, such as {untouched[0]}, were not measured and stay as they were")
+        warn(remarks.NOT_ACCEPTED.format(some=len(untouched), name=untouched[0]))
     entries = {name: entry for name, entry in baseline.entries.items() if name not in gone}
     return _mark_wild(replace(baseline, entries=entries))
 
@@ -91,10 +92,10 @@ def _check(baseline: Baseline, lesson: Lesson) -> None:
 def _admits(baseline: Baseline, lesson: Lesson, warn: Warn) -> bool:
     _check(baseline, lesson)
     if twin := next((source for source in baseline.sources if source.digest == lesson.source.digest), None):
-        warn(f"{lesson.source.name} is in the baseline already, as {twin.name}, and counts once")
+        warn(remarks.LEARNED_BEFORE.format(run=lesson.source.name, twin=twin.name))
         return False
     for failure in lesson.failures:
-        warn(f"{failure}. Those are left out")
+        warn(remarks.FAILURES_LEFT_OUT.format(failures=failure))
     return True
 
 

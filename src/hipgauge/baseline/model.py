@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from hipgauge import remarks, units
 from hipgauge.figures.figure import Figure
 from hipgauge.fingerprint import Context, Device, device_of, executable_version
 from hipgauge.metric import INSTRUCTIONS
@@ -121,10 +122,8 @@ class Baseline:
         """Why the baseline is provisional and what would help, or nothing."""
         advice = []
         if (more := SETTLED_RUNS - self.runs) > 0:
-            advice.append(
-                f"it rests on {self.runs} run{'s' * (self.runs > 1)}, so its limits are mostly assumed: add "
-                f"{more} more run{'s' * (more > 1)}, best from other machines or days (baseline --add)"
-            )
+            runs, wanted = units.count(self.runs, "run"), units.count(more, "more run")
+            advice.append(remarks.FEW_RUNS.format(runs=runs, more=wanted))
         if self.is_timed and not any(map(is_host_control, self.entries)):
-            advice.append("it has no controls, so it cannot tell a slow machine from slow code")
-        return "the baseline is provisional: " + "; and ".join(advice) if advice else ""
+            advice.append(remarks.NO_CONTROLS)
+        return remarks.PROVISIONAL.format(reasons="; and ".join(advice)) if advice else ""

@@ -100,9 +100,7 @@ def _gather(args: argparse.Namespace, reduce: Callable[[Run], T]) -> list[T]:
     if args.db is not None:
         from hipgauge.history import recent_runs
 
-        if args.last is not None and args.last < 1:
-            raise InputError("--last must be 1 or more")
-        found += map(reduce, recent_runs(args.db, args.last or 10, args.device))
+        found += map(reduce, recent_runs(args.db, 10 if args.last is None else args.last, args.device))
     elif args.last is not None or args.device is not None:
         raise InputError("--last and --device choose runs from a history: give --db FILE")
     if not found:

@@ -6,6 +6,7 @@ from itertools import chain, compress, repeat
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hipgauge.figures.figure import Figures, usual_metric
 from hipgauge.figures.work import comparable_count
@@ -46,15 +47,24 @@ class Grid(NamedTuple):
         costs = np.log(values.clip(ZERO, LARGEST)) * [key.metric.sign for key in keys]
         return cls(keys, costs, errors, revisions)
 
-    def only(self, columns: Iterable[int]) -> "Grid":
-        kept = list(columns)
-        return Grid([self.keys[c] for c in kept], *(table[:, kept] for table in self[1:]))
+    def only(self, wanted: Iterable[object]) -> "Grid":
+        """`wanted` is true or false for each column."""
+        kept = np.fromiter(wanted, bool)
+        return Grid(list(compress(self.keys, kept)), *(table[:, kept] for table in self[1:]))
+
+    def shared_by(self, runs: int) -> "Grid":
+        """The columns in which so many runs or more have a figure."""
+        return self.only(np.isfinite(self.costs).sum(axis=0) >= runs)
+
+    @property
+    def is_work(self) -> NDArray[np.bool_]:
+        """For each column."""
+        return np.array([key.metric.is_work for key in self.keys], bool)
 
     @property
     def counted(self) -> list[bool]:
         """For each run, whether it has any count of work."""
-        counts = self.costs[:, [key.metric.is_work for key in self.keys]]
-        return [bool(np.isfinite(row).any()) for row in counts]
+        return [bool(row.any()) for row in np.isfinite(self.costs[:, self.is_work])]
 
     def with_one_count(self, contexts: Sequence[Context]) -> "Grid":
         """With only the counts of instructions that can be compared with those of the last counted run.
@@ -65,11 +75,9 @@ class Grid(NamedTuple):
             return self
         count = comparable_count(counted, counted[-1])
         unlike = [dispatch_differs(context, counted[-1]) for context in contexts]
-        blank = np.outer(unlike, [key.metric.is_work for key in self.keys])
-        grid = Grid(self.keys, *(np.where(blank, np.nan, table) for table in self[1:]))
-        usable = (np.isfinite(costs).any() for costs in grid.costs.T)
-        columns = compress(enumerate(grid.keys), usable)
-        return grid.only(c for c, key in columns if key.metric not in COUNTS or key.metric == count)
+        blank = np.outer(unlike, self.is_work)
+        grid = Grid(self.keys, *(np.where(blank, np.nan, table) for table in self[1:])).shared_by(1)
+        return grid.only(key.metric not in COUNTS or key.metric == count for key in grid.keys)
 
 
 def tracked_keys(run: Run, choose: ChooseMetric = lambda _: None) -> Iterator[Key]:

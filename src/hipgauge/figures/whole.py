@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import combinations
 
-from hipgauge import units
+from hipgauge import remarks, units
 from hipgauge.model import Process, Run, Status
 from hipgauge.stats.constants import FEWEST_PAIRS
 
@@ -20,8 +20,8 @@ def failures(run: Run) -> list[str]:
     """The failed benchmarks, in a sentence, for a command that gives those no row of their own."""
     if not (failed := run.failed):
         return []
-    example = f"{failed[0]}: {run.worst(failed[0]).message}"
-    return [f"{run.path}: {units.count(len(failed), 'benchmark')} failed, such as {example}"]
+    some, message = units.count(len(failed), "benchmark"), run.worst(failed[0]).message
+    return [remarks.SOME_FAILED.format(run=run.path, some=some, name=failed[0], message=message)]
 
 
 def faults(run: Run) -> list[str]:
@@ -38,7 +38,7 @@ def changed_settings(old: Mapping[str, str], run: Run) -> list[str]:
     new = settings_of(run)
     changed = [name for name in run.benchmarks if name in old and old[name] != new.get(name, "")]
     said = [f"{name} from {old[name] or 'none'} to {new.get(name) or 'none'}" for name in changed]
-    return [f"the run settings changed, which can move a figure: {units.listed(said)}"] * bool(said)
+    return [remarks.OTHER_SETTINGS.format(changes=units.listed(said))] * bool(said)
 
 
 def _hollow(run: Run) -> Iterator[str]:
@@ -51,15 +51,15 @@ def _hollow(run: Run) -> Iterator[str]:
     few = {name for name, count in having.items() if count < min(len(whole), FEWEST_PAIRS)}
     if lacking := [(name, p) for p in whole for name in few - p.measurements.keys() - p.left_out]:
         name, process = min(lacking, key=lambda pair: pair[0])
-        share = f"{len({name for name, _ in lacking})} of {len(having)}"
-        yield f"{share} benchmarks are absent from some processes: {process.path.name} lacks {name}"
+        some = len({name for name, _ in lacking})
+        yield remarks.HOLLOW.format(some=some, all=len(having), process=process.path.name, name=name)
 
 
 def _copies(run: Run) -> Iterator[str]:
     """The process is the unit of evidence, so one that is there twice vouches for too much."""
     for one, other in combinations(run.processes, 2):
         if one.context == other.context and one.measurements == other.measurements and not _is_exact(one):
-            yield f"{other.path.name} is a copy of {one.path.name}"
+            yield remarks.COPIED.format(copy=other.path.name, original=one.path.name)
             return
 
 
@@ -74,5 +74,5 @@ def _mixed_revisions(run: Run) -> Iterator[str]:
     for name in run.names:
         found = (one for part in run.parts for one in part.benchmarks.get(name, ()))
         if len(revisions := sorted({one.revision for one in found if one.status is Status.OK})) > 1:
-            yield f"its processes measured {name} by method revisions {' and '.join(map(str, revisions))}"
+            yield remarks.MIXED_REVISIONS.format(name=name, revisions=" and ".join(map(str, revisions)))
             return

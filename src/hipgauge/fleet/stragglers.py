@@ -56,11 +56,8 @@ def find_stragglers(
 ) -> Stragglers:
     """Counts are ranked apart from times, being far steadier."""
     found, tolerance = Stragglers([[] for _ in nodes]), dict(zip(grid.keys, tolerances, strict=True))
-    shared = np.isfinite(grid.costs).sum(axis=0) > 1
-    timed, counted = (
-        grid.only(c for c, key in enumerate(grid.keys) if shared[c] and key.metric.is_work == is_work)
-        for is_work in (False, True)
-    )
+    shared = grid.shared_by(2)
+    timed, counted = shared.only(~shared.is_work), shared.only(shared.is_work)
     rate, faster = limits.policy.false_alarm_rate, set()
 
     def unwaived(row: int, figures: Sequence[SlowFigure]) -> list[SlowFigure]:

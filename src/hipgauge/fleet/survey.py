@@ -76,7 +76,7 @@ def survey(device: str, nodes: Sequence[Node], limits: Limits) -> Survey:
     for rank, one in enumerate(odd[:MOST_EXPLAINED]):
         odd[rank] = replace(one, slow=with_reasons(one.slow, peer, one.node, limits))
 
-    shared = grid.only(np.flatnonzero(np.isfinite(grid.costs).sum(axis=0) > 1).tolist())
+    shared = grid.shared_by(2)
     problems = [*_gaps(nodes, grid.keys, grid.costs), *found.erratic]
     listed = {problem.path for problem in problems}
     problems += [one for one in _not_compared(nodes, shared, limits) if one.path not in listed]
@@ -98,7 +98,7 @@ def _not_compared(nodes: Sequence[Node], shared: Grid, limits: Limits) -> Iterat
     is_one_run = all(
         node.gpu and (node.gpu, node.figures) == (nodes[0].gpu, nodes[0].figures) for node in nodes
     )
-    judged = shared.only(c for c, key in enumerate(shared.keys) if not is_host_control(key.name))
+    judged = shared.only(not is_host_control(key.name) for key in shared.keys)
     for node, has in zip(nodes, np.isfinite(judged.costs), strict=True):
         if len(nodes) == 1 or is_one_run:
             yield Problem(node.path, "alone", [fingerprint.device_of(node.context)])

@@ -74,7 +74,7 @@ def judge_upgrade(device: str, pairs: Sequence[RunPair], limits: Limits) -> Upgr
     changes = Counter((key, *values) for pair in pairs for key, values in pair.differences.items())
     runs = [node for pair in pairs for node in pair]
     grid = grid_of([node.figures for node in runs]).with_one_count([node.context for node in runs])
-    grid = grid.only(np.flatnonzero((grid.revisions[0::2] == grid.revisions[1::2]).any(axis=0)).tolist())
+    grid = grid.only((grid.revisions[0::2] == grid.revisions[1::2]).any(axis=0))
     before, after = (Grid(grid.keys, *(table[side::2] for table in grid[1:])) for side in (0, 1))
     moved = after._replace(
         costs=np.where(before.revisions == after.revisions, after.costs - before.costs, np.nan),
@@ -107,13 +107,12 @@ def judge_upgrade(device: str, pairs: Sequence[RunPair], limits: Limits) -> Upgr
 def _timed_rows(
     pairs: Sequence[RunPair], moved: Grid, tolerances: Floats, false_share: float
 ) -> Iterator[FleetRow]:
-    columns = [column for column, key in enumerate(moved.keys) if not key.metric.is_work]
-    timed = moved.only(columns)
-    estimates = common_changes(timed.costs, timed.errors) if columns else []
+    timed, tolerances = moved.only(~moved.is_work), tolerances[~moved.is_work]
+    estimates = common_changes(timed.costs, timed.errors) if timed.keys else []
     believed = discoveries([one.p_value() for one in estimates], false_share)
     counts = np.isfinite(timed.costs).sum(axis=0).tolist()
-    rows = map(_row, timed.keys, estimates, counts, tolerances[columns], believed)
-    for row, costs, tolerance in zip(rows, timed.costs.T, tolerances[columns], strict=True):
+    rows = map(_row, timed.keys, estimates, counts, tolerances, believed)
+    for row, costs, tolerance in zip(rows, timed.costs.T, tolerances, strict=True):
         bound = tolerance + EVIDENCE_SIGMAS * PAIRED_NOISE
         own = [
             despite_scatter(replace(row, verdict=Verdict.OK), [cost - bound for cost in found])
@@ -135,8 +134,7 @@ def _work_changes(
     pairs: Sequence[RunPair], before: Grid, moved: Grid, tolerances: Floats
 ) -> dict[str, WorkChange]:
     """The median GPU's change in each count, with the shares of a typical GPU to say why."""
-    columns = [column for column, key in enumerate(moved.keys) if key.metric.is_work]
-    if not columns:
+    if not (columns := np.flatnonzero(moved.is_work).tolist()):
         return {}
     changes = moved.costs[:, columns]
     medians = np.nanquantile(changes, 0.5, axis=0, method="lower")
@@ -182,13 +180,13 @@ def _node_changes(
     pairs: Sequence[RunPair], moved: Grid, tolerances: Floats, limits: Limits
 ) -> tuple[list[NodeChange], list[Problem]]:
     """Worst first, and the GPUs whose processes disagree too much to vouch for them."""
-    columns = [column for column, key in enumerate(moved.keys) if not is_host_control(key.name)]
+    columns = [not is_host_control(key.name) for key in moved.keys]
     grid, tolerance = moved.only(columns), dict(zip(moved.keys, tolerances, strict=True))
     nodes = [pair.after for pair in pairs]
     found = find_stragglers(
         nodes, grid, tolerances[columns], lambda i, key: _process_changes(pairs[i], key), limits
     )
-    is_timed, changes, explained = np.array([not key.metric.is_work for key in grid.keys]), [], 0
+    is_timed, changes, explained = ~grid.is_work, [], 0
     for pair, own, slow in zip(pairs, grid.costs, found.slow, strict=True):
         if np.isfinite(own).any():
             worst = grid.keys[int(np.nanargmax(own))], as_change(np.nanmax(own))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from hipgauge.errors import InputError
 from hipgauge.figures import whole
+from hipgauge.figures.figure import Figures
 from hipgauge.figures.summary import Key, Summary, summarise
 from hipgauge.fingerprint import Context, unix_time
 from hipgauge.metric import Metric
@@ -45,15 +46,15 @@ def pack(run: Run, date: str | None = None) -> PackedRun:
     earliest = min(times, key=times.__getitem__)
     files = {name: zlib.compress(file.read_bytes()) for name, file in _files(run.path)}
     facts = digest_of(run), earliest, times[earliest], str(run.path), run.context, not whole.shortfalls(run)
-    return PackedRun(*facts, summarise(run), files, other_figures(run), whole.settings_of(run))
+    tracked, others = figures_of(run)
+    return PackedRun(*facts, tracked, files, others, whole.settings_of(run))
 
 
-def other_figures(run: Run) -> dict[Key, Summary]:
-    """Every metric of the timed processes, so that a policy can choose one without the files being read."""
-    found = (
-        (name, metric) for name, ones in run.benchmarks.items() for one in ones for metric in one.metrics
-    )
-    return summarise(run, (Key(name, Metric.named(metric)) for name, metric in dict.fromkeys(found)))
+def figures_of(run: Run) -> tuple[dict[Key, Summary], dict[Key, Summary]]:
+    """The tracked ones, and every timed one, so that a policy can choose without the files being read."""
+    timed = ((name, key) for name, ones in run.benchmarks.items() for one in ones for key in one.metrics)
+    figures, others = Figures(run), (Key(name, Metric.named(key)) for name, key in dict.fromkeys(timed))
+    return summarise(run, figures=figures), summarise(run, others, figures)
 
 
 def unpack(files: Mapping[str, bytes], folder: Path) -> Path:

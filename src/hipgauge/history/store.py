@@ -14,13 +14,13 @@ from pathlib import Path
 import numpy as np
 
 from hipgauge.errors import InputError
-from hipgauge.figures.summary import ChooseMetric, Grid, Key, Summary, summarise
+from hipgauge.figures.summary import ChooseMetric, Grid, Key, Summary
 from hipgauge.figures.whole import settings_of, shortfalls
 from hipgauge.fingerprint import device_of, kinds
 from hipgauge.history.database import connect, transaction
 from hipgauge.history.entry import Acceptance, Entry
 from hipgauge.history.migration import migrate
-from hipgauge.history.packing import PackedRun, digest_of, other_figures, unpack
+from hipgauge.history.packing import PackedRun, digest_of, figures_of, unpack
 from hipgauge.metric import COUNTS, TAIL, Metric
 from hipgauge.model import Run, is_control
 from hipgauge.read import load_run
@@ -126,8 +126,7 @@ class History:
         for row, entry in zip(table, entries, strict=True):
             figures = np.reshape(self._db.execute(query, (entry.id,)).fetchall(), (-1, 4))
             row[column[figures[:, 0].astype(int)]] = figures[:, 1:]
-        grid = Grid.of(list(keys.values()), table[:, :-1])
-        return grid.only(np.flatnonzero(np.isfinite(grid.costs).any(axis=0)).tolist())
+        return Grid.of(list(keys.values()), table[:, :-1]).shared_by(1)
 
     def export(self, number: int, folder: Path) -> Path:
         return unpack(dict(self._db.execute("SELECT name, zlib FROM files WHERE run = ?", (number,))), folder)
@@ -163,7 +162,7 @@ class History:
     def _refigure(self, number: int) -> None:
         """A run whose files are missing or damaged keeps the figures that it has."""
         if (run := self.load_if_intact(number)) and self._number(digest_of(run)) == number:
-            found = summarise(run), other_figures(run), settings_of(run)
+            found = *figures_of(run), settings_of(run)
             self._db.execute("SAVEPOINT refigure")  # or each figure would be a transaction
             self._write_figures(number, *found)
             self._db.execute("RELEASE refigure")

@@ -19,6 +19,6 @@ def timelines(
     for _, own in sorted(by_device.items()):
         chosen = own[-(last or 0) :]
         grid = history.grid(chosen, limits.metric).with_one_count([entry.context for entry in chosen])
-        grid = grid.only(column for column, key in enumerate(grid.keys) if limits.includes(key.name))
+        grid = grid.only(limits.includes(key.name) for key in grid.keys)
         found.append(Timeline(chosen, grid, history.load_if_intact))
     return found
