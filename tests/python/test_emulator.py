@@ -136,3 +136,40 @@ def test_what_the_emulator_cannot_run_is_skipped_with_the_reason(preloaded, tmp_
     assert run.work.repetitions(ROW, "runtime_instructions")
     assert "too slow" in run.worst(f"memcpy/h2d/pinned/{large}").message
     assert ("HSA_ENABLE_SDMA=0" in run.worst(f"memcpy/h2d/pinned/{pitched}").message) == (dma == "1")
+
+
+POLLING_RUNTIME = """
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <dlfcn.h>
+#include <thread>
+
+static std::atomic<bool> busy;
+static void play_the_gpu() {
+  const std::chrono::milliseconds span(std::atoi(std::getenv("GPU_MS")));
+  for (const auto end = std::chrono::steady_clock::now() + span; std::chrono::steady_clock::now() < end;) {}
+  busy = false;
+}
+extern "C" void hsa_signal_store_screlease() { busy = true, std::thread(play_the_gpu).detach(); }
+extern "C" int hipEventRecord(void* event, void* stream) {
+  static const auto real = reinterpret_cast<decltype(&hipEventRecord)>(dlsym(RTLD_NEXT, "hipEventRecord"));
+  for (hsa_signal_store_screlease(); busy;) {}
+  return real(event, stream);
+}
+"""
+
+
+def test_a_count_does_not_depend_on_how_fast_the_emulator_is(preloaded, tmp_path, monkeypatch):
+    hsa = tmp_path / "libhsa-runtime64.so.1"
+    command = ["c++", "-shared", "-fPIC", f"-Wl,-soname,{hsa.name}", "-x", "c++", "-", "-o", hsa]
+    subprocess.run(command, input=POLLING_RUNTIME, text=True, check=True)
+    monkeypatch.setenv("LD_PRELOAD", str(hsa), prepend=":")
+
+    def counts(milliseconds):
+        monkeypatch.setenv("GPU_MS", milliseconds)
+        folder = tmp_path / milliseconds
+        assert hipgauge("run", "-o", folder, "--bench", preloaded, "--filter", f"^{ROW}$").code == 0
+        return load_run(folder).work.repetitions(ROW, "instructions_in:libhsa-runtime64")
+
+    assert counts("0") == counts("10") != []

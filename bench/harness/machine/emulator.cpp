@@ -1,10 +1,14 @@
 #include "harness/machine/emulator.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <regex>
+#include <span>
+#include <thread>
 
 #include "harness/errors.hpp"
 #include "harness/machine/switches.hpp"
@@ -42,13 +46,38 @@ const std::array gaps{
         "the emulator cannot map a pool's memory: set DEBUG_HIP_MEM_POOL_VMHEAP=0", pools_map_memory},
     Gap{"/on_device/|/device_gap|/busy_latency/|/beside_kernel/",
         "it needs the device's clock, which the emulator does not tie to time"},
-    Gap{R"(^memcpy/.*/enqueue/bytes:\d{5})", "the emulator is too slow for batches of such copies"},
-    Gap{R"(/blocks:\d{4})", "the emulator is too slow to run 1000 blocks or more"},
+    Gap{R"(^memcpy/.*/pinned/.*/enqueue/bytes:\d{5}|/alternating/copy:h2d|/enqueue/call:cooperative)",
+        "the emulator stalls on a chain of packets that wait for signals"},
+    Gap{R"(^memcpy/d2d/.*/enqueue/bytes:\d{7})", "the emulator is too slow for batches of such copies"},
+    Gap{R"(^memcpy/(h2d|d2h)/.*/pitch:\d*[13579]\b)",
+        "the runtime copies this row by row, and the emulator loses rows once there are over 64"},
+    Gap{R"(/enqueue/blocks:\d{4}|/blocks:\d{5})",
+        "the emulator is too slow to run 10,000 blocks in a sample"},
     Gap{"^memory/(virtual|ipc)/|^graph/.*/shape:alloc",
         "the emulator cannot map virtual memory, or share memory between processes"},
-    Gap{"/call:cooperative|/host_threads:|/alternating/copy:h2d|^memcpy/(h2d|d2h)/.*/rows:512",
-        "it stalls the emulator"},
+    Gap{"/host_threads:", "the emulator is too slow for it, and only the calling thread is counted"},
 };
+
+constexpr std::array waits{"hsa_signal_wait_scacquire", "hsa_signal_wait_relaxed"};
+constexpr std::array submissions{"hsa_signal_store_screlease", "hsa_signal_store_relaxed",
+                                 "hsa_amd_memory_async_copy", "hsa_amd_memory_async_copy_on_engine",
+                                 "hsa_amd_memory_async_copy_rect"};
+
+/// None without the emulator.
+std::vector<std::uintptr_t> hsa_functions(std::span<const char* const> names) {
+  std::vector<std::uintptr_t> addresses;
+  if (void* hsa = emulator() ? dlopen("libhsa-runtime64.so.1", RTLD_NOW | RTLD_NOLOAD) : nullptr) {
+    for (const char* name : names) {
+      addresses.push_back(reinterpret_cast<std::uintptr_t>(dlsym(hsa, name)));
+    }
+    dlclose(hsa);
+  }
+  return addresses;
+}
+
+bool is_running(const Path& thread) {
+  return read_field(thread / "status", "State").value_or("").starts_with('R');
+}
 
 }  // namespace
 
@@ -62,13 +91,36 @@ std::vector<Segment> emulated_code() {
     return {};
   }
   std::vector<Segment> code = find_library(library).value_or(LoadedObject{}).segments;
-  if (void* hsa = dlopen("libhsa-runtime64.so.1", RTLD_NOW | RTLD_NOLOAD)) {
-    for (const char* wait : {"hsa_signal_wait_scacquire", "hsa_signal_wait_relaxed"}) {
-      code.push_back({.start = reinterpret_cast<std::uintptr_t>(dlsym(hsa, wait)), .size = 1});
-    }
-    dlclose(hsa);
+  for (const std::uintptr_t wait : hsa_functions(waits)) {
+    code.push_back({.start = wait, .size = 1});
   }
   return code;
+}
+
+std::vector<std::uintptr_t> calls_that_wake_the_emulator() {
+  std::vector<std::uintptr_t> calls = hsa_functions(submissions);
+  std::ranges::copy(hsa_functions(waits), std::back_inserter(calls));
+  return calls;
+}
+
+void let_emulator_catch_up() {
+  if (!emulator()) {
+    return;
+  }
+  // Work passes from thread to thread: one polls the doorbells, one plays the GPU and naps for 1 ms when
+  // idle, and one of the runtime's tidies up. The limit is for a kernel that waits for this very thread.
+  constexpr int handovers = 4;
+  constexpr std::chrono::microseconds nap{1500};
+  const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+  for (int round = 0; round < handovers; ++round) {
+    std::this_thread::sleep_for(nap);
+    for (const Path& thread : list_folder("/proc/self/task")) {
+      while (thread.filename() != std::to_string(gettid()) && is_running(thread) &&
+             std::chrono::steady_clock::now() < limit) {
+        std::this_thread::sleep_for(nap / 4);
+      }
+    }
+  }
 }
 
 void require_emulable(const std::string& benchmark) {

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "harness/errors.hpp"
+#include "harness/machine/emulator.hpp"
 
 namespace hipgauge {
 namespace {
@@ -68,6 +69,7 @@ Summary count(const Budget& budget, const std::function<void(Timer&)>& take_samp
   Timer timer(&counter);
   while (!settled(counter.counts())) {
     for (std::size_t i = 0; i < budget.lead_in; ++i) {
+      let_emulator_catch_up();
       take_sample(discarded);
     }
     const std::size_t before = counter.counts().size();

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "harness/machine/emulator.hpp"
+
 namespace hipgauge {
 namespace {
 
@@ -11,10 +13,15 @@ namespace {
 constexpr std::size_t enough_steps = 36'000;
 constexpr std::size_t most_counts = 11;
 
+/// Under the emulator only the runtime's own are judged. The rest vary with the heap that it shares.
+std::size_t judged(const Work& work) {
+  return emulator() ? work.counters.at("runtime_instructions") : work.instructions();
+}
+
 }  // namespace
 
 Work typical(std::vector<Work> counts) {
-  const auto size = [](const Work& work) { return work.counted() ? work.instructions() : SIZE_MAX; };
+  const auto size = [](const Work& work) { return work.counted() ? judged(work) : SIZE_MAX; };
   std::stable_sort(counts.begin(), counts.end(),
                    [&](const Work& one, const Work& other) { return size(one) < size(other); });
   return counts.at((counts.size() - 1) / 2);
@@ -29,10 +36,10 @@ bool settled(const std::vector<Work>& counts) {
     if (!work.counted()) {
       return true;
     }
-    steps += work.instructions();
+    steps += judged(work);
   }
-  const std::size_t one = counts[0].instructions();
-  const std::size_t other = counts[1].instructions();
+  const std::size_t one = judged(counts[0]);
+  const std::size_t other = judged(counts[1]);
   // Two that are far apart need a third to say which is the odd one.
   const bool undecided = counts.size() == 2 && 100 * std::max(one, other) > 102 * std::min(one, other);
   return one == other || (steps >= enough_steps && !undecided) || counts.size() == most_counts;

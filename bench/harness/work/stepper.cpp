@@ -38,6 +38,9 @@ struct Stepping {
   std::uintptr_t after_syscall = 0;
   /// A call into any of these counts as one instruction.
   std::vector<Segment> opaque;
+  /// When one of these functions returns, to `after_waking`, the emulator gets time to catch up.
+  std::vector<std::uintptr_t> waking;
+  std::uintptr_t after_waking = 0;
 } stepping;
 
 /// A thread that starts inside a traced region inherits the trap flag, but not this.
@@ -130,6 +133,17 @@ void hasten(greg_t* registers, const Instruction& instruction) {
   registers[REG_RIP] = reinterpret_cast<greg_t>(&only_return);
 }
 
+/// Between two calls of the runtime's the thread holds no lock of libc's, so here the handler may allocate.
+void keep_pace_with_emulator(const greg_t* registers) {
+  const auto address = static_cast<std::uintptr_t>(registers[REG_RIP]);
+  if (address == stepping.after_waking) {
+    stepping.after_waking = 0;
+    let_emulator_catch_up();
+  } else if (std::ranges::count(stepping.waking, address) != 0) {
+    stepping.after_waking = *reinterpret_cast<const std::uintptr_t*>(registers[REG_RSP]);
+  }
+}
+
 /// Runs before each instruction.
 void on_trap(int /*signal*/, siginfo_t* /*information*/, void* interrupted) {
   auto& context = *static_cast<ucontext_t*>(interrupted);
@@ -157,6 +171,7 @@ void on_trap(int /*signal*/, siginfo_t* /*information*/, void* interrupted) {
     return;
   }
   trace.addresses.push_back(address);
+  keep_pace_with_emulator(registers);
   if (std::any_of(stepping.opaque.begin(), stepping.opaque.end(),
                   [&](const Segment& code) { return code.holds(address); })) {
     call_at_full_speed(registers);
@@ -220,7 +235,9 @@ void begin_trace(std::size_t max_steps) {
   trace.atomics = 0;
   trace.cut = Trace::Cut::none;
   stepping.steps_left = max_steps;
-  stepping.previous = stepping.after_syscall = 0;
+  stepping.previous = stepping.after_syscall = stepping.after_waking = 0;
+  stepping.waking = calls_that_wake_the_emulator();
+  let_emulator_catch_up();
   stepping.opaque = emulated_code();
   stepping.opaque.push_back(vdso);
 
