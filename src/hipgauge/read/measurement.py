@@ -1,7 +1,7 @@
 """A benchmark's rows as one measurement."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence, Set
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from msgspec import UNSET
 from hipgauge.errors import InputError
 from hipgauge.model import TIME_METRICS, Measurement, Status
 from hipgauge.read.limits import MAX_TEXT, require_within
-from hipgauge.read.rows import FIGURES, ResultRow
+from hipgauge.read.rows import FIGURES, ResultRow, counters, plain
 
 _NANOSECONDS = {"ns": 1.0, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9}
 _SHORTEST, _LONGEST = 1e-30, 1e30
@@ -22,16 +22,13 @@ _Columns = list[tuple[str, Sequence[Any]]]
 """Each metric's value in each row, in the order of their names."""
 
 
-def measurement(
-    rows: Sequence[ResultRow], counters: Collection[str], path: Path, *, work: bool
-) -> Measurement:
+def measurement(rows: Sequence[ResultRow], fields: Set[str], path: Path, *, work: bool) -> Measurement:
     if not rows:
         return Measurement(Status.ERROR, message="it has no repetition, median or mean")
     failed, skipped, units, *figures = zip(*map(_FIELDS, rows), strict=True)
     columns: _Columns = list(zip(FIGURES, figures, strict=True))
-    if counters:
-        columns += [(key, [(row.counters or {}).get(key) for row in rows]) for key in counters]
-        columns.sort()
+    if fields:
+        columns = sorted(columns + counters(rows, fields))
     if True in failed:
         found = _stopped(Status.ERROR, rows[failed.index(True)].error_message)
     elif True in skipped:
@@ -50,7 +47,7 @@ def has_figure_or_status(row: ResultRow) -> bool:
 
 
 def _stopped(status: Status, message: str) -> Measurement:
-    return Measurement(status, message=(message or "no reason given").strip())
+    return Measurement(status, message=plain(message or "no reason given").strip())
 
 
 def _timed(rows: Sequence[ResultRow], columns: _Columns, units: Sequence[object], path: Path) -> Measurement:
@@ -80,7 +77,7 @@ def _counted(first: ResultRow, columns: _Columns) -> Measurement:
         return Measurement(metrics=counts, revision=_revision(first))
     if "instructions" in dict(columns):
         return Measurement(Status.ERROR, message="instructions is not a finite number")
-    reason = " ".join(first.label.split()).removeprefix("not counted:").strip()
+    reason = " ".join(plain(first.label).split()).removeprefix("not counted:").strip()
     return Measurement(message=reason or "no reason given", revision=_revision(first))
 
 

@@ -62,7 +62,7 @@ def _unmarked(row: ResultRow, names: set[str], summarised: tuple[str, object] | 
         return name, ""
     among_aggregates = f"{stem}_mean" in names or f"{stem}_median" in names
     known = (suffix in _STATISTICS and among_aggregates) or suffix == "BigO"
-    fit = suffix == "RMS" and (f"{stem}_BigO" in names or "rms" in (row.counters or ()))
+    fit = suffix == "RMS" and (f"{stem}_BigO" in names or "rms" in (row.written or ()))
     # A suite's own statistics follow the standard ones, with the same count of iterations.
     custom = summarised == (stem, row.iterations) and f"{stem}_stddev" in names
     return (stem, suffix) if known or fit or custom else (name, "")

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,16 +24,16 @@ from hipgauge.read.limits import (
 )
 from hipgauge.read.measurement import has_figure_or_status, measurement
 from hipgauge.read.names import classify
-from hipgauge.read.rows import ResultRow, plain
+from hipgauge.read.rows import ResultRow, UsualRow, plain
 from hipgauge.read.table import MAX_PREAMBLE, parse_table
-from hipgauge.read.text import CutOffError, count_containers, leading_values, parse_json, read_text
+from hipgauge.read.text import CutOffError, as_text, count_containers, leading_values, parse_json, read_bytes
 
 FORMAT = 1
 
 _Scalar = str | int | float | bool | None
 _Field = _Scalar | dict[str, _Scalar] | list[_Scalar | dict[str, _Scalar]]
-_AS_WRITTEN: msgspec.json.Decoder[Any] = msgspec.json.Decoder(dict[str, list[ResultRow] | dict[str, _Field]])
-"""For JSON as the library writes it. Its types bound the nesting."""
+_AS_WRITTEN: msgspec.json.Decoder[Any] = msgspec.json.Decoder(dict[str, list[UsualRow] | dict[str, _Field]])
+"""Its types bound the nesting."""
 _JSON_START = re.compile(r'\s*+(?:\{|//|\[\s*+[]["{]|$)')
 _ROWS_START = re.compile(r'"benchmarks"\s*:\s*\[')
 _CONSOLE_HEADER = re.compile(r"^(?:\x1b\[[\d;]*m)*Benchmark +Time(?:\(\w+\))? +CPU", re.MULTILINE)
@@ -54,13 +55,11 @@ def load_process(path: Path, *, work: bool = False) -> Process:
     elif not work and not any(map(has_figure_or_status, rows)):
         raise NotResultsError(f"{path}: no row has a time (real_time), so there is nothing to read")
     found = group(rows, path)
-    # Each of a benchmark's counters is sought in each of its rows, whether or not it is there.
-    counters = {
-        name: {key for row in own if row.counters for key in row.counters} for name, own in found.rows.items()
-    }
-    require_within(len({"name"}.union(*counters.values())), MAX_FIELDS, "different fields in its rows", path)
+    # Each of a benchmark's fields is sought in each of its rows, whether or not it is there.
+    fields = {name: set().union(*[r.written for r in own if r.written]) for name, own in found.rows.items()}
+    require_within(len(set().union(*fields.values())), MAX_FIELDS, "different fields in its rows", path)
     require_within(
-        sum(len(counters[n]) * len(own) for n, own in found.rows.items()), MAX_VALUES, "values", path
+        sum(len(fields[n]) * len(own) for n, own in found.rows.items()), MAX_VALUES, "values", path
     )
     if not work and any(
         row.time_unit is UNSET and row.real_time is not UNSET for own in found.rows.values() for row in own
@@ -73,7 +72,7 @@ def load_process(path: Path, *, work: bool = False) -> Process:
     return Process(
         path,
         _strings(document, "context", path),
-        {plain(name): measurement(own, counters[name], path, work=work) for name, own in found.rows.items()},
+        {plain(name): measurement(own, fields[name], path, work=work) for name, own in found.rows.items()},
         cut_short=cut_short,
         left_out=frozenset(map(str, left_out)),
         health_after=_strings(extra, "health_after", path),
@@ -94,9 +93,11 @@ def require_format(document: Mapping[str, Any], newest: int, path: Path) -> None
 def _document(path: Path) -> tuple[Any, bool]:
     """What the file holds, and whether it is cut off."""
     try:
-        text = read_text(path)
-        if _JSON_START.match(text):
-            return _parse(text, path), False
+        data = read_bytes(path)
+        if document := _as_written(data, path):
+            return document, False
+        if _JSON_START.match(text := as_text(data, path)):
+            return parse_json(text, path), False
     except CutOffError as error:
         if not error.text.lstrip().startswith("{"):
             raise
@@ -106,13 +107,13 @@ def _document(path: Path) -> tuple[Any, bool]:
     raise InputError(f"{path}: {_what_else(text[:MAX_PREAMBLE])}")
 
 
-def _parse(text: str, path: Path) -> Any:
-    if len(text) > MAX_ROWS * len('{"name":""}'):
-        count_containers(text, path)
-    try:
-        return _AS_WRITTEN.decode(text)
-    except msgspec.DecodeError:  # its rows come as dicts, for `ResultRow.of`
-        return parse_json(text, path)
+def _as_written(data: bytes, path: Path) -> Any:
+    """None unless it is strict JSON, with no counters but the usual ones."""
+    if len(data) > MAX_ROWS * len('{"name":""}') and data.lstrip().startswith(b"{"):
+        count_containers(as_text(data, path), path)
+    with suppress(msgspec.DecodeError, UnicodeError):
+        return _AS_WRITTEN.decode(data)
+    return None
 
 
 def _whole_part(text: str, path: Path) -> Any:
@@ -143,10 +144,7 @@ def _rows(document: Any, path: Path) -> Sequence[ResultRow]:
         raise NotResultsError(f"{path}: this is a baseline, not a run: give it to check as --baseline")
     if not isinstance(rows, list):
         raise NotResultsError(f'{path}: not Google Benchmark\'s results: there is no "benchmarks" list')
-    rows = [
-        row if type(row) is ResultRow else ResultRow.of(row) if type(row) is dict else ResultRow("")
-        for row in rows
-    ]
+    rows = [row if type(row) is UsualRow else ResultRow.of(row) for row in rows]
     if "warnings" in document and all(row.real_time is UNSET for row in rows):
         raise NotResultsError(f"{path}: this is a report, not a run")
     lengths = [len(row.name) for row in rows]

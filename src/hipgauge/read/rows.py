@@ -1,15 +1,15 @@
-"""One row of a result file. msgspec decodes straight to it where a file is spelled as these types say."""
+"""One row of a result file, with its values in the types that all later steps rely on."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence, Set
 from typing import Annotated, Any, Literal
 
-from msgspec import UNSET, Meta, Struct, UnsetType, field
+from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert, field
 
 FIGURES = ("bytes_per_second", "cpu_time", "idle_cpu", "items_per_second", "p50", "p99", "real_time")
 
 
-class ResultRow(Struct, gc=False, forbid_unknown_fields=True):
+class ResultRow(Struct, gc=False):
     """Fields are in the library's order, which is the fastest to decode. A figure may be NaN."""
 
     name: str
@@ -39,15 +39,31 @@ class ResultRow(Struct, gc=False, forbid_unknown_fields=True):
     p99: float | None = None
     revision: float | None = None
     label: str = ""
-    counters: dict[str, float | None] | None = field(default=None, name="other counters")
-    """Every other field."""
+    written: dict[str, Any] | None = field(default=None, name="as written")
+    """All its fields, where it may have counters besides these."""
 
-    @classmethod
-    def of(cls, fields: Mapping[str, Any]) -> "ResultRow":
+    @staticmethod
+    def of(fields: object) -> "ResultRow":
         """From any spelling, such as a number in quotes. An unknown unit stays, to be refused."""
-        own = {key: _READERS[key](value) for key, value in fields.items() if key in _READERS}
-        counters = {key: _number(value) for key, value in fields.items() if key not in _READERS}
-        return cls(**{"name": "", **own}, counters=counters)
+        if not isinstance(fields, dict):
+            return ResultRow("")
+        try:
+            row = convert(fields, ResultRow)
+        except (ValidationError, UnicodeError):
+            known = {key: _READERS[key](value) for key, value in fields.items() if key in _READERS}
+            row = ResultRow(**{"name": "", **known})
+        row.written = fields
+        return row
+
+
+class UsualRow(ResultRow, forbid_unknown_fields=True):
+    """One with no other fields, which a file can be decoded to without losing any."""
+
+
+def counters(rows: Sequence[ResultRow], fields: Set[str]) -> list[tuple[str, Sequence[float | None]]]:
+    """Those of the fields that no attribute holds, with each row's value."""
+    written = [row.written or {} for row in rows]
+    return [(key, [_number(one.get(key)) for one in written]) for key in fields if key not in _READERS]
 
 
 def plain(value: object) -> str:
@@ -67,10 +83,10 @@ def _flag(value: object) -> bool:
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
-    **{key: lambda value: value for key in ResultRow.__struct_fields__ if key != "counters"},
+    **{key: lambda value: value for key in ResultRow.__struct_fields__ if key != "written"},
     **dict.fromkeys((*FIGURES, "revision"), _number),
     **dict.fromkeys(("error_occurred", "skipped", "gate_p99"), _flag),
-    **dict.fromkeys(("error_message", "skip_message", "label"), lambda value: plain(value or "")),
+    **dict.fromkeys(("error_message", "skip_message", "label"), lambda value: str(value or "")),
     **dict.fromkeys(("name", "aggregate_name"), lambda value: value if isinstance(value, str) else ""),
     "family_index": lambda n: int(n) if isinstance(n, (int, float)) and 0 <= n < 2**53 else None,
     "repetitions": lambda n: n if isinstance(n, int) else 0,

@@ -39,7 +39,11 @@ class CutOffError(InputError):
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
-    """The text of a UTF-8 or UTF-16 file, gzipped or not, of at most `limit` bytes."""
+    return as_text(read_bytes(path, limit), path)
+
+
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
+    """The content of a file, gzipped or not, of at most `limit` bytes."""
     try:
         with path.open("rb") as stream:
             data, cut_off = stream.read(limit + 1), False
@@ -48,15 +52,19 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     if data.startswith(GZIP_MAGIC) and len(data) <= limit:
         data, cut_off = _unzip(data, path, limit)
     require_within(math.ceil(len(data) / 2**20), limit >> 20, "MiB", path)
-    # A crash can leave a file padded with zeros.
+    if len(data) > MAX_VALUES:
+        require_within(data.count(b","), MAX_VALUES, "values", path)
+        require_within(data.count(b"\n"), 2 * MAX_VALUES, "lines", path)
+    if cut_off:
+        raise CutOffError(f"{path}: the gzip data is cut off", as_text(data, path))
+    return data
+
+
+def as_text(data: bytes, path: Path) -> str:
+    """From UTF-8 or UTF-16. A crash can leave a file padded with zeros."""
     text = data.decode(json.detect_encoding(data), errors="replace").rstrip("\0")
     # One emoji makes every character of a string take four bytes.
     require_within(sys.getsizeof(text) >> 20, 2 * MAX_BYTES >> 20, "MiB of decoded text", path)
-    if len(text) > MAX_VALUES:
-        require_within(text.count(","), MAX_VALUES, "values", path)
-        require_within(text.count("\n"), 2 * MAX_VALUES, "lines", path)
-    if cut_off:
-        raise CutOffError(f"{path}: the gzip data is cut off", text)
     return text
 
 
