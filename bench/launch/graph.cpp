@@ -113,7 +113,8 @@ const Registrar registrar([](Catalogue& catalogue) {
       catalogue.add(fmt::format("graph/{}/nodes:{}", step.name, nodes),
                     {.about = step.about,
                      .suite = suite_of(step, nodes),
-                     .slow_to_count = visits_each_node && nodes > 16},
+                     .slow_to_count = visits_each_node && nodes > 16,
+                     .feels_neighbours = step.time == time_round_trip && nodes > 1},
                     [=](Bench& bench) {
                       Chain chain(bench, nodes);
                       step.time(bench, chain);

@@ -155,10 +155,11 @@ const Registrar registrar([](Catalogue& catalogue) {
                  .suite = Suite::quick,
                  .tail = Tail::reported},
                 until_start);
-  catalogue.add(
-      "launch/device_gap",
-      {"The device's time from one empty kernel to the next, with 64 queued back to back.", Suite::quick},
-      device_gap);
+  catalogue.add("launch/device_gap",
+                {.about = "The device's time from one empty kernel to the next, with 64 queued back to back.",
+                 .suite = Suite::quick,
+                 .feels_neighbours = true},
+                device_gap);
 });
 
 }  // namespace

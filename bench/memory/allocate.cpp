@@ -65,10 +65,12 @@ const Registrar registrar([](Catalogue& catalogue) {
   // Apart from the others, since a driver may go on clearing so much memory after the call has returned.
   for (const Step step : {Step::acquire, Step::release}) {
     constexpr std::size_t bytes = 1024 * MiB;
-    catalogue.add(
-        fmt::format("memory/{}/bytes:{}", step == Step::acquire ? "malloc" : "free", bytes),
-        {"hipMalloc or hipFree of a gibibyte.", standard_if(step == Step::acquire), child::mappings},
-        [=](Bench& bench) { large_device_memory(bench, step, bytes); });
+    catalogue.add(fmt::format("memory/{}/bytes:{}", step == Step::acquire ? "malloc" : "free", bytes),
+                  {.about = "hipMalloc or hipFree of a gibibyte.",
+                   .suite = standard_if(step == Step::acquire),
+                   .child = child::mappings,
+                   .feels_neighbours = true},
+                  [=](Bench& bench) { large_device_memory(bench, step, bytes); });
   }
 });
 

@@ -144,7 +144,8 @@ const Registrar registrar([](Catalogue& catalogue) {
   catalogue.add("stream/capture_query", {"hipStreamIsCapturing on an idle stream, in batches."},
                 capture_query);
   const Traits host{.about = "Queueing a function for the host, until the stream is done.",
-                    .child = child::host_threads};
+                    .child = child::host_threads,
+                    .feels_neighbours = true};
   catalogue.add("stream/host_function", host, [](Bench& bench) { host_work(bench, enqueue_host_function); });
   catalogue.add("stream/callback", host, [](Bench& bench) { host_work(bench, enqueue_callback); });
   constexpr std::string_view value =

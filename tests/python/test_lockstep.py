@@ -268,6 +268,14 @@ def test_cold_benchmarks_alone_are_no_lockstep(tmp_path, two_turns):
     assert (code, document["lockstep"], warnings(document)) == (0, False, "")
 
 
+def test_rows_that_feel_a_neighbour_leave_the_process_that_they_share(tmp_path, two_turns):
+    sensitive = ["graph/round_trip/nodes:16", "stream/callback"]
+    rows = (*sensitive, WARM, "launch/contended/host_threads:4")
+    code, document = ab(tmp_path, rows, *OLD, *SAME, "--no-work")
+    assert (code, document["lockstep"], document["fresh_benchmarks"]) == (0, True, sensitive)
+    assert by_name(document, "processes") == dict.fromkeys(rows, 2)
+
+
 def test_an_emulated_gpu_is_counted_and_never_timed(tmp_path):
     emulated = wrapper(
         tmp_path, """[ "$1" = --info ] && exec echo '{"context": {"emulator": "x"}}'\nexec "$bench" "$@" """

@@ -54,6 +54,8 @@ struct Traits {
   /// For a figure that is no call's time, but the time spent in each second: the counter that has it as a
   /// share.
   std::string_view load_counter{};
+  /// Taking turns with another process moves its figure, so in lockstep it is measured whole, in a child.
+  bool feels_neighbours = false;
 };
 
 struct Entry {

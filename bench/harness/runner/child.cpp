@@ -138,7 +138,7 @@ void measure_in_child(Selection group, const Options& options, Repetitions& resu
 }
 
 bool needs_process_alone(const Entry& entry) {
-  return entry.cold || entry.traits.child == child::priority_queues ||
+  return entry.cold || entry.traits.feels_neighbours || entry.traits.child == child::priority_queues ||
          entry.traits.child == child::masked_queues;
 }
 

@@ -25,8 +25,8 @@ ChildGroups child_groups(const Selection& selection, const Options& options, Rep
 /// Gives each benchmark of the group a result for every repetition.
 void measure_in_child(Selection group, const Options& options, Repetitions& results);
 
-/// Whether its child must not wait beside another set-up's: a cold figure cannot be taken in turns, and
-/// AMD has too few hardware queues for two such children.
+/// Whether it must not be measured in turns with another set-up: a cold figure cannot be, some figures feel
+/// their neighbours, and AMD has too few hardware queues for two children with queues of their own.
 bool needs_process_alone(const Entry& entry);
 
 /// A child that waits to be told each repetition.

@@ -10,20 +10,28 @@
 namespace hipgauge {
 namespace {
 
+std::string stage(const Entry& entry) {
+  return fmt::format("{}{}", needs_process_alone(entry) ? "alone:" : "", entry.traits.child);
+}
+
 class Follower {
  public:
   Follower(const Selection& selection, const Options& options, Runner& runner, Repetitions& results)
-      : options_(options),
-        runner_(runner),
-        results_(results),
-        groups_(child_groups(selection, options, results)) {}
+      : options_(options), runner_(runner), results_(results) {
+    child_groups(selection, options, results);  // settles those that cannot run here
+    for (const Entry* entry : selection) {
+      if (needs(*entry)) {
+        groups_[stage(*entry)].push_back(entry);
+      }
+    }
+  }
 
   void prepare(const Entry& entry) {
     child_.reset();
-    if (entry.traits.child.empty()) {
+    if (stage(entry).empty()) {
       runner_.prepare();
     } else if (needs(entry) && !needs_process_alone(entry)) {
-      child_.emplace(groups_.at(entry.traits.child), options_, results_).start();
+      child_.emplace(groups_.at(stage(entry)), options_, results_).start();
     }
   }
 
@@ -32,14 +40,14 @@ class Follower {
     if (!needs(entry) && !takes(entry)) {
       return core;
     }
-    if (entry.traits.child.empty()) {
+    if (stage(entry).empty()) {
       results_[&entry].push_back(runner_.take_turn(entry, core));
       return sched_getcpu();
     }
     if (child_) {
       return child_->take_turn(entry, core);
     }
-    measure_in_child(groups_.at(entry.traits.child), options_, results_);
+    measure_in_child(groups_.at(stage(entry)), options_, results_);
     return core;
   }
 
@@ -63,7 +71,7 @@ class Follower {
   const Options& options_;
   Runner& runner_;
   Repetitions& results_;
-  ChildGroups groups_;
+  std::map<std::string, Selection> groups_;
   std::optional<ChildInTurns> child_;
 };
 
@@ -77,8 +85,7 @@ void measure_in_lockstep(const Selection& selection, const Options& options, Cha
   for (const Entry* entry : selection) {
     if (follower.needs(*entry)) {
       entries[entry->name] = entry;
-      stages[entry->name] =
-          fmt::format("{}{}", needs_process_alone(*entry) ? "alone:" : "", entry->traits.child);
+      stages[entry->name] = stage(*entry);
     }
   }
   director.send(json_object(stages));
