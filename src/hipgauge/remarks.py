@@ -33,6 +33,12 @@ UNSTEADY_COUNT = "more work, but its count is unsteady in this run"
 ONLY_IN = "in {metric}"
 CONFIRMED, NO_SECOND_FIGURE, CLEARED = "confirmed", "no second figure", "cleared when measured again"
 
+# Why a measurement in turns fell short, beside the causes that its processes give
+NOT_ASKED = "not asked for"
+NO_TIME_FOR_A_TURN = "--time ended within the first turn"
+NO_TIME_TO_COUNT = "that takes over {share:.0%} of --time: allow more, or pass --no-work"
+DOES_NOT_LOAD = "it does not load: {error}"
+
 # What a policy adds
 NOTHING_TO_BUDGET = "it has no {metric} to hold to its budget"
 OVER_BUDGET = "{metric} {figure} is over its budget of {limit}"

@@ -8,7 +8,7 @@ import pytest
 from support import hipgauge, sim_bench
 
 from hipgauge.compare import builds
-from hipgauge.compare.bisection import Aim, Answer, Trial, bisect
+from hipgauge.compare.bisection import Aim, Answer, Impasse, Trial, bisect
 from hipgauge.compare.comparison import DiffOptions
 from hipgauge.compare.judge import compare
 from hipgauge.measure.setups import for_builds
@@ -109,7 +109,7 @@ def test_an_answer_that_is_not_confirmed_is_none():
             return super().__getitem__(build) if self.asked <= 2 else 1
 
     found = search(Fading([1, 1, 1.2]))
-    assert (found.exit_code, found.first_bad, "did not show it slower" in found.doubt) == (3, None, True)
+    assert (found.exit_code, found.first_bad, found.impasse) == (3, None, Impasse.UNCONFIRMED)
 
 
 @pytest.mark.parametrize(

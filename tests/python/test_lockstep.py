@@ -114,7 +114,7 @@ def test_a_slow_start_earns_more_turns_unless_the_repetitions_are_given(
 ):
     ticks = itertools.count(time.monotonic(), 1e-3)
     monkeypatch.setattr(lockstep, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
-    monkeypatch.setattr(lockstep, "_SHARE_OF_START", 10)
+    monkeypatch.setattr(lockstep, "SHARE_OF_START", 10)
     command = words(tmp_path, (WARM, IN_CHILD, COLD), *OLD, *SLOW, "--no-work")
     assert hipgauge(*(command if fixed else command[:-1])).code == 1
     old, new = (
@@ -274,6 +274,14 @@ def test_rows_that_feel_a_neighbour_leave_the_process_that_they_share(tmp_path, 
     code, document = ab(tmp_path, rows, *OLD, *SAME, "--no-work")
     assert (code, document["lockstep"], document["fresh_benchmarks"]) == (0, True, sensitive)
     assert by_name(document, "processes") == dict.fromkeys(rows, 2)
+
+
+def test_a_secret_is_in_neither_the_report_nor_the_runs(tmp_path, two_turns):
+    secrets = [f"HIP_{name}=hunter2" for name in ("TOKEN", "DB_URL", "COOKIE", "PW", "LICENCE")]
+    _, document = ab(tmp_path, (WARM,), *OLD, "--setup", "new", *secrets, "HIP_COLOUR=mauve", "--no-work")
+    stored = "".join(path.read_text() for path in tmp_path.glob("new/*"))
+    for text in (json.dumps(document), stored):
+        assert ("mauve" in text, "hunter2" in text) == (True, False)
 
 
 def test_an_emulated_gpu_is_counted_and_never_timed(tmp_path):

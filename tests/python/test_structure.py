@@ -14,7 +14,7 @@ SOURCE = ROOT / "src" / "hipgauge"
 JUDGES = (
     *SOURCE.glob("gate/*.py"),
     *SOURCE.glob("trend/*.py"),
-    *(SOURCE / "compare" / f"{name}.py" for name in ("judge", "rows", "evidence", "learned", "work")),
+    *SOURCE.glob("compare/*.py"),
     *(SOURCE / "figures" / f"{name}.py" for name in ("figure", "controls", "weighing", "whole")),
     *SOURCE.glob("fleet/*.py"),
     *(SOURCE / "baseline" / f"{name}.py" for name in ("model", "learn", "lesson", "fitting")),

@@ -51,11 +51,12 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
 
 def _setups(args: argparse.Namespace) -> Setups:
     # Every executable is asked, so that one that cannot start fails before any folder is made.
-    ours = []
-    for name, bench in setup_flags.setups_from(args).items():
+    chosen, ours = setup_flags.setups_from(args), []
+    for name, bench in chosen.items():
         with blaming(name):
             ours.append(bench.is_ours)
-    chosen = setup_flags.setups_from(args, ours=all(ours) and not args.workload)
+    if all(ours) and not args.workload:
+        chosen = setup_flags.quick_by_default(chosen)
     require_times(*next(iter(chosen.items())))  # a later set-up on another kind of device is refused anyway
     for name, bench in chosen.items():
         if args.builds and bench.is_ours:

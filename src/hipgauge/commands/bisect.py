@@ -28,7 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
     options = DiffOptions(paired=True, **verdict_flags.chosen(args))
-    chosen = setup_flags.setups_from(args, ours=any(map(_is_ours, setup_flags.setups_from(args).values())))
+    chosen = setup_flags.setups_from(args)
+    if any(map(_is_ours, chosen.values())):
+        chosen = setup_flags.quick_by_default(chosen)
     builds = Builds(chosen, args.folder, setup_flags.goal_from(args), options, streams.err)
     try:
         with termination_as_interrupt():
@@ -37,7 +39,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
             )
     except KeyboardInterrupt:
         raise CannotVouchError(f"interrupted: the same command resumes from {args.folder}") from None
-    return emit(bisect_report(found, builds.warnings), args, streams)
+    return emit(bisect_report(found, builds.caveats), args, streams)
 
 
 def _is_ours(bench: Bench) -> bool:

@@ -51,12 +51,19 @@ def add_setup_arguments(parser: argparse.ArgumentParser, *, budget: str, minutes
     request_flags.add_request_arguments(parser)
 
 
-def setups_from(args: argparse.Namespace, *, ours: bool = False) -> setups.Setups:
-    """Once the executables are known to be `ours`, the suite is quick unless the flags choose."""
+def setups_from(args: argparse.Namespace) -> setups.Setups:
     request = request_flags.request_from(args)
-    if ours and request.suite is None and not request.filter:
-        request = replace(request, suite="quick")
     return setups.parse_setups(args.setup or setups.for_builds(args.builds), args.bench, request)
+
+
+def quick_by_default(chosen: setups.Setups) -> setups.Setups:
+    """For executables that are known to have suites."""
+    return {
+        name: bench
+        if bench.request.suite or bench.request.filter
+        else replace(bench, request=replace(bench.request, suite="quick"))
+        for name, bench in chosen.items()
+    }
 
 
 def goal_from(args: argparse.Namespace) -> Goal:

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 
 from hipgauge.compare.comparison import Comparison, DiffRow
 from hipgauge.errors import ExitCode
+from hipgauge.stats.constants import CONFIRMATION, WRONG_TURN
 from hipgauge.verdict import Verdict
-
-_WRONG_TURN = 0.01
-"""The chance that noise alone makes a good build look bad. No later step would undo that."""
-_CONFIRMATION = 0.05
 
 
 class Aim(StrEnum):
@@ -24,6 +21,16 @@ class Answer(StrEnum):
     BAD = "bad"
     BROKEN = "broken"
     UNCLEAR = "unclear"
+
+
+class Impasse(Enum):
+    """Why a search cannot tell. The builds concerned are those of its last step."""
+
+    DOUBTFUL_ENDS = auto()
+    BROKEN_BEYOND_ENDS = auto()
+    TOO_FEW_BUILDS = auto()
+    BROKEN_REFERENCE = auto()
+    UNCONFIRMED = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,12 +70,11 @@ class Bisection:
     """Builds between those two that were stepped over, and may be to blame instead."""
     unexplained: list[str] = field(default_factory=list)
     """Benchmarks that also slowed down elsewhere."""
-    doubt: str = ""
-    """Why it cannot tell."""
+    impasse: Impasse | None = None
 
     @property
     def exit_code(self) -> ExitCode:
-        if self.doubt:
+        if self.impasse:
             return ExitCode.CANNOT_VOUCH
         return ExitCode.REGRESSION if self.first_bad else ExitCode.PASS
 
@@ -99,15 +105,13 @@ class _Search:
                 self.found.slowdowns = {row.name: row for row in step.slower}
                 return True
             if step.answer is not Answer.BROKEN:
-                doubts = step.trial.comparison.conclusion.doubts if step.trial.comparison else ()
-                if not doubts and len(self._open) < len(self._builds):
-                    doubts = (
-                        f"{self._open[0]} and {self._open[-1]} agree, but a build beyond them is broken",
-                    )
-                self.found.doubt = next(iter(doubts), "")
+                if step.answer is Answer.UNCLEAR:
+                    self.found.impasse = Impasse.DOUBTFUL_ENDS
+                elif len(self._open) < len(self._builds):
+                    self.found.impasse = Impasse.BROKEN_BEYOND_ENDS
                 return False
             self._open = [build for build in self._open if build not in step.trial.faults]
-        self.found.doubt = "fewer than two of the builds work"
+        self.found.impasse = Impasse.TOO_FEW_BUILDS
         return False
 
     def halve(self) -> bool:
@@ -116,7 +120,7 @@ class _Search:
             middle = len(self._open) // 2
             step = self._ask(Aim.HALVE, oldest, self._open[middle])
             if oldest in step.trial.faults:
-                self.found.doubt = f"{oldest}, with which every build is compared, has stopped working"
+                self.found.impasse = Impasse.BROKEN_REFERENCE
                 return False
             if step.answer is Answer.GOOD:
                 del self._open[:middle]
@@ -130,10 +134,7 @@ class _Search:
         good, bad = self._open
         step = self._ask(Aim.CONFIRM, good, bad)
         if step.answer is not Answer.BAD or not step.trial.comparison:
-            self.found.doubt = (
-                f"the search led to {bad}, but one more comparison did not show it slower than {good}. "
-                "The slowdown may have come in several small steps, or --time is too short for this noise"
-            )
+            self.found.impasse = Impasse.UNCONFIRMED
             return
         self.found.last_good, self.found.first_bad = good, bad
         self.found.untried = self._builds[self._builds.index(good) + 1 : self._builds.index(bad)]
@@ -167,7 +168,7 @@ class _Search:
             rows = trial.comparison.rows if trial.comparison else ()
             return [row for row in rows if row.verdict is Verdict.REGRESSED and (row.low or 0) > 0]
         rows = self._rows(trial)
-        chance = _CONFIRMATION if aim is Aim.CONFIRM else _WRONG_TURN
+        chance = CONFIRMATION if aim is Aim.CONFIRM else WRONG_TURN
         proven = [row for row in rows if row.p_value is not None and row.p_value * len(rows) < chance]
         return [row for row in proven if (row.change or 0) > (0 if aim is Aim.CONFIRM else self._bar(row))]
 

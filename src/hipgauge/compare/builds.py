@@ -2,10 +2,11 @@
 
 import hashlib
 import shutil
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TextIO
 
+from hipgauge import remarks
 from hipgauge.compare.bisection import Aim, Question, Trial
 from hipgauge.compare.comparison import Comparison, DiffOptions
 from hipgauge.compare.judge import compare
@@ -15,17 +16,24 @@ from hipgauge.files import write_atomically, writing
 from hipgauge.measure.libraries import library_identities
 from hipgauge.measure.setups import Setups, Side, require_times, sameness
 from hipgauge.read import load_run
+from hipgauge.stats.constants import SHARP_ENOUGH
 
 _FINISHED = "finished"
-_SHARP_ENOUGH = 0.2
-"""Halving need only tell a slowdown from none, so this share of the smallest is precision enough."""
+
+
+@dataclass(frozen=True, slots=True)
+class Caveats:
+    same_ends: list[tuple[str, str]] = field(default_factory=list)
+    without_libraries: list[Path] = field(default_factory=list)
+    """Executables that do not say what they loaded."""
+    why_no_lockstep: list[str] = field(default_factory=list)
 
 
 class Builds:
     def __init__(self, setups: Setups, path: Path, goal: Goal, options: DiffOptions, log: TextIO) -> None:
         self._setups, self._path, self._goal, self._options, self._log = setups, path, goal, options, log
         self._sides: dict[str, Side] = {}
-        self.warnings: list[str] = []
+        self.caveats = Caveats()
 
     def compare(self, question: Question) -> Trial:
         names = (question.old, question.new)
@@ -33,7 +41,7 @@ class Builds:
             return Trial(None, faults)
         sides = [self._sides[name] for name in names]
         if question.aim is Aim.ENDS and sameness(sides):
-            self.warnings.append(f"{names[0]} and {names[1]} have one executable, libraries and variables")
+            self.caveats.same_ends.append(names)
         goal = self._goal_for(question)
         folder = self._path / f"{question.aim}-{question.new}-{_digest(sides, goal)}"
         if (folder / _FINISHED).exists():
@@ -50,18 +58,16 @@ class Builds:
             if bench.is_ours and not self._goal.allow_same:
                 side.require_own_libraries()
         except HipgaugeError as error:
-            return f"it does not load: {error}"
+            return remarks.DOES_NOT_LOAD.format(error=error)
         require_times(name, bench)
         if side.own_folders and not bench.is_ours:
-            self.warnings.append(
-                f"{bench.path} does not name its libraries, so it may not have loaded the builds"
-            )
+            self.caveats.without_libraries.append(bench.path)
         self._sides[name] = side
         return ""
 
     def _goal_for(self, question: Question) -> Goal:
         goal = self._goal
-        enough = _SHARP_ENOUGH * min(question.slowdowns.values()) if question.aim is Aim.HALVE else 0
+        enough = SHARP_ENOUGH * min(question.slowdowns.values()) if question.aim is Aim.HALVE else 0
         return replace(
             goal,
             precision=max(goal.precision, enough),
@@ -92,7 +98,7 @@ class Builds:
         if not faults:
             write_atomically(folder / _FINISHED, "")
         if turns.why_no_lockstep and goal.lockstep:
-            self.warnings.append(f"each turn had a fresh process, since {turns.why_no_lockstep}")
+            self.caveats.why_no_lockstep.append(turns.why_no_lockstep)
         return Trial(comparison, faults)
 
     def _judge(self, question: Question, folder: Path) -> Comparison:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from hipgauge import units
+from hipgauge import remarks, units
 from hipgauge.compare.comparison import DiffOptions
 from hipgauge.compare.judge import require_one_kind_of_device
 from hipgauge.compare.rows import Sides
@@ -26,8 +26,6 @@ from hipgauge.model import Plan, Process, Run, is_control
 from hipgauge.stats.stopping import precise_enough
 
 _WORK_SHARE = 0.4
-
-NOT_ASKED = "not asked for"
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,8 +86,8 @@ class Turns:
         self.interrupted = False
         self.failures: dict[str, str] = {}
         """The first process of each side that left no result."""
-        self.why_no_lockstep = why_no_lockstep(setups) if goal.lockstep else NOT_ASKED
-        self.why_no_work = "" if goal.work else NOT_ASKED
+        self.why_no_lockstep = why_no_lockstep(setups) if goal.lockstep else remarks.NOT_ASKED
+        self.why_no_work = "" if goal.work else remarks.NOT_ASKED
 
     def take(self, log: TextIO) -> None:
         try:
@@ -156,7 +154,7 @@ class Turns:
             for draft in drafts.values():
                 draft.unlink(missing_ok=True)
             if not self.count:
-                self._fail_all("--time ended within the first turn")
+                self._fail_all(remarks.NO_TIME_FOR_A_TURN)
             raise _StopError from error
         for folder in self._folders.values():
             # The plan stays one ahead, so that a side whose `ab` was killed never passes as whole.
@@ -217,7 +215,7 @@ class Turns:
                 folder, only = self._folders[side.name], self._goal.only
                 count_work(folder, side.bench, log, only=only, context=side.context, deadline=deadline)
         except DeadlineError:
-            self.why_no_work = f"that takes over {_WORK_SHARE:.0%} of --time: allow more, or pass --no-work"
+            self.why_no_work = remarks.NO_TIME_TO_COUNT.format(share=_WORK_SHARE)
             for folder in self._folders.values():
                 folder.drop_work()
 

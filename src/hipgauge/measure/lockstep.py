@@ -22,14 +22,10 @@ from hipgauge.measure.locate import NAME
 from hipgauge.measure.losses import is_hang
 from hipgauge.measure.setups import Setups, blaming
 from hipgauge.model import Process, Status, is_control
+from hipgauge.stats.constants import GENERATIONS, SHARE_OF_START
 
 MOST_ALIVE = 8
 """Each process holds memory and hardware queues, of which AMD has few."""
-
-_GENERATIONS = 16
-"""How many the time should last for, so that the scatter between them is known well."""
-_SHARE_OF_START = 1 / 8
-"""Of the time that a generation took to start. Beyond it, a row gains more from another generation."""
 
 _PATIENCE = 15.0
 _ALONE = "alone:"
@@ -152,9 +148,7 @@ class Lockstep:
                 alive.callback(sides[-1].close)
                 sides[-1].stages = json.loads(self._answer(sides[-1]))
             rows = max(sum(len(side.stages) for side in sides), 1)
-            allowance = min(
-                self._seconds / (_GENERATIONS * rows), (time.monotonic() - began) * _SHARE_OF_START
-            )
+            allowance = min(self._seconds / (GENERATIONS * rows), (time.monotonic() - began) * SHARE_OF_START)
             # Children first, as in any run: the main process then has not yet filled its queue pools.
             for stage in sorted({stage for side in sides for stage in side.stages.values()}, reverse=True):
                 self._perform(stage, sides, allowance)

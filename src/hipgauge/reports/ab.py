@@ -4,13 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hipgauge import units
-from hipgauge.compare.turns import NOT_ASKED, Turns
+from hipgauge import remarks, units
+from hipgauge.compare.turns import Turns
 from hipgauge.measure.libraries import library_identities, loaded_libraries
 from hipgauge.measure.setups import SEARCH_PATH, Side
 from hipgauge.render.report import Cell, Command, Paragraph, Report, Table
 
-_SECRET = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.IGNORECASE)
+_SECRET = re.compile(
+    "SECRET|TOKEN|PASS|PWD|KEY|CRED|AUTH|COOKIE|SESSION|CERT|PRIVATE|LICEN[CS]E|SIGNATURE|JWT|BEARER|"
+    "WEBHOOK|_(PAT|PW|DSN|URL|URI)(_|$)",
+    re.IGNORECASE,
+)
+"""The names that the executable keeps out of a fingerprint."""
 
 
 def with_setups(report: Report, turns: Turns, precision: float, again: Sequence[str]) -> Report:
@@ -53,9 +58,9 @@ def _method(turns: Turns) -> str:
 
 
 def _fallbacks(turns: Turns) -> Iterator[str]:
-    if turns.why_no_lockstep not in ("", NOT_ASKED):
+    if turns.why_no_lockstep not in ("", remarks.NOT_ASKED):
         yield f"no lockstep, so intervals are wider: {turns.why_no_lockstep}"
-    if turns.why_no_work not in ("", NOT_ASKED) and any(side.bench.is_ours for side in turns.sides()):
+    if turns.why_no_work not in ("", remarks.NOT_ASKED) and any(side.bench.is_ours for side in turns.sides()):
         yield f"work was not counted: {turns.why_no_work}"
 
 

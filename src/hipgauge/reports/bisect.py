@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import cast
 
 from hipgauge import units
-from hipgauge.compare.bisection import Aim, Answer, Bisection, Step
+from hipgauge.compare.bisection import Aim, Answer, Bisection, Impasse, Step
+from hipgauge.compare.builds import Caveats
 from hipgauge.compare.comparison import Comparison, DiffRow
 from hipgauge.render.report import Block, Case, Cell, Outcome, Paragraph, Report, Table, Tone
 from hipgauge.reports import diff_tables as tables
@@ -17,24 +18,32 @@ from hipgauge.verdict import VERDICT_WORDS
 Records = Sequence[Mapping[str, object]]
 
 _TONES = {Answer.GOOD: Tone.GOOD, Answer.BAD: Tone.BAD}
+_IMPASSES = {
+    Impasse.DOUBTFUL_ENDS: "{doubt}",
+    Impasse.BROKEN_BEYOND_ENDS: "{old} and {new} agree, but a build beyond them is broken",
+    Impasse.TOO_FEW_BUILDS: "fewer than two of the builds work",
+    Impasse.BROKEN_REFERENCE: "{old}, with which every build is compared, has stopped working",
+    Impasse.UNCONFIRMED: "the search led to {new}, but one more comparison did not show it slower than "
+    "{old}. The slowdown may have come in several small steps, or --time is too short for this noise",
+}
 
 
-def bisect_report(found: Bisection, warnings: Sequence[str]) -> Report:
+def bisect_report(found: Bisection, caveats: Caveats) -> Report:
     """It is the report on the last comparison, with what the search adds."""
     last = found.steps[-1]
     comparison, title = last.trial.comparison, "hipgauge: bisect"
     report = Report(title, "")
     if comparison:
         report = diff_report([last.question.old, last.question.new], [comparison])
-    headline, doubts = _headline(found), [found.doubt] if found.doubt else []
+    headline, doubts = _headline(found), [_doubt(found.impasse, last)] if found.impasse else []
     word = VERDICT_WORDS[found.exit_code]
-    outcome = Outcome.ERROR if found.doubt else Outcome.FAILED if found.first_bad else Outcome.PASSED
+    outcome = Outcome.ERROR if found.impasse else Outcome.FAILED if found.first_bad else Outcome.PASSED
     return replace(
         report,
         title=title,
         headline=f"{word.upper()}: {headline}",
         blocks=[*_findings(found, comparison), _steps_table(found.steps)],
-        warnings=[*warnings, *_fault_warnings(found), *report.warnings],
+        warnings=[*_caveats(caveats), *_fault_warnings(found), *report.warnings],
         data={
             "verdict": word,
             "doubts": doubts,
@@ -67,10 +76,17 @@ def step_line(step: Step) -> str:
     return f"{question.new} against {question.old}, of {left} in question: {step.answer}: {_note(step)}"
 
 
+def _doubt(impasse: Impasse, last: Step) -> str:
+    doubts = last.trial.comparison.conclusion.doubts if last.trial.comparison else ()
+    return _IMPASSES[impasse].format(
+        old=last.question.old, new=last.question.new, doubt=next(iter(doubts), "")
+    )
+
+
 def _headline(found: Bisection) -> str:
-    if found.doubt:
-        return f"cannot tell: {found.doubt}."
     last = found.steps[-1]
+    if found.impasse:
+        return f"cannot tell: {_doubt(found.impasse, last)}."
     if not found.first_bad:
         return f"the ends agree: no benchmark is slower in {last.question.new} than in {last.question.old}."
     blamed = f"{found.first_bad} is the first bad build"
@@ -123,6 +139,15 @@ def _steps_table(steps: Sequence[Step]) -> Table:
         for step in steps
     ]
     return Table("Steps", ("step", "build", "against", "answer", "why"), rows)
+
+
+def _caveats(caveats: Caveats) -> Iterator[str]:
+    for old, new in caveats.same_ends:
+        yield f"{old} and {new} have one executable, libraries and variables"
+    for path in dict.fromkeys(caveats.without_libraries):
+        yield f"{path} does not name its libraries, so it may not have loaded the builds"
+    for cause in dict.fromkeys(caveats.why_no_lockstep):
+        yield f"each turn had a fresh process, since {cause}"
 
 
 def _fault_warnings(found: Bisection) -> Iterator[str]:

@@ -69,6 +69,15 @@ FEWEST_TO_TRIM = 10  # below this, trimming costs more degrees of freedom than i
 FEWEST_PAIRS = 12  # before a series may stop early
 STOPPING_ALLOWANCE = 1.1  # repays the coverage lost by stopping on a spread that is low by luck
 
+# Taking turns
+GENERATIONS = 16  # that the time should last for, so that the scatter between them is known well
+SHARE_OF_START = 1 / 8  # of a generation's start-up: beyond it, a row gains more from another generation
+
+# Bisection
+WRONG_TURN = 0.01  # the chance that noise makes a good build look bad, which no later step would undo
+CONFIRMATION = 0.05  # the same chance in the last comparison, which the search has already made likely
+SHARP_ENOUGH = 0.2  # of the smallest slowdown: halving need only tell it from none
+
 # Steps and drift
 MIN_RUNS = 3  # a level must hold for this long; anything shorter is a wild run or two
 MIN_RAMP = 12  # over fewer runs a ramp cannot be told from a step
