@@ -35,6 +35,7 @@ hipgauge sets these itself:
 Google Benchmark's flags work too. Among them:
   --benchmark_filter=REGEX    narrow the choice; a leading - negates
   --benchmark_min_time=T      timed seconds in each repetition (default: 0.0005s), or samples (100x)
+  --benchmark_min_warmup_time=SECONDS   untimed, before each repetition (default: a quarter of the above)
   --benchmark_repetitions=N   interleaved across benchmarks (default: 9)
   --benchmark_out=FILE, --benchmark_format=console|json|csv, --benchmark_list_tests
 
