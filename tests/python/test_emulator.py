@@ -58,6 +58,14 @@ def test_only_the_runtimes_own_instructions_reach_a_verdict(judge, stored, chang
     assert "The GPU is emulated (rocjitsu)" in result.out
 
 
+@pytest.mark.parametrize(("fields", "unsteady"), [(EMULATED, False), ({}, True)])
+def test_a_baseline_states_the_limits_of_the_count_that_is_judged(stored, fields, unsteady):
+    runs = [stored(fields, libc=libc) for libc in (1000, 5000, 9000)]
+    assert ("unsteady" in hipgauge("baseline", *runs, "-o", "base.json").out) == unsteady
+    rows = json.loads(hipgauge("baseline", *runs, "-o", "other.json", "--format", "json").out)["benchmarks"]
+    assert any(row["band"] > 0.05 for row in rows) == unsteady
+
+
 def test_emulated_times_are_never_judged(judge, stored):
     result = judge(EMULATED, stored(EMULATED, timed=True, slower=5), timed=True)
     assert verdict(result) == (0, "ok")

@@ -9,7 +9,8 @@ import numpy as np
 
 from hipgauge.baseline.model import Baseline
 from hipgauge.baseline.work import learned_unsteadiness
-from hipgauge.metric import COUNTS, Metric, as_change
+from hipgauge.figures.work import comparable_count
+from hipgauge.metric import COUNTS, INSTRUCTIONS, Metric, as_change
 from hipgauge.model import is_control, is_host_control
 from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE, DEFAULT_WORK_TOLERANCE
 from hipgauge.stats.arrays import Floats
@@ -108,8 +109,16 @@ def _expected_work(baseline: Baseline, metric: Metric) -> dict[str, Expectation]
     return found
 
 
+def work_expectations(baseline: Baseline) -> dict[str, Expectation]:
+    """For the count by which this kind of device is judged."""
+    count = comparable_count((), baseline.sources[-1].context)
+    return _expected_work(baseline, count) or _expected_work(baseline, INSTRUCTIONS)
+
+
 def judged_expectations(baseline: Baseline) -> dict[str, Expectation]:
     """Each benchmark's, for the metric by which it is judged without a policy."""
     judged = {name: Metric.named(baseline.entries[name].judged_metric) for name in baseline.benchmarks}
     found = {metric: expectations(baseline, metric, controls_of(baseline)) for metric in set(judged.values())}
+    if INSTRUCTIONS in found:
+        found[INSTRUCTIONS] = work_expectations(baseline)
     return {name: found[metric][name] for name, metric in judged.items() if name in found[metric]}

@@ -5,9 +5,9 @@ from pathlib import Path
 from statistics import median
 
 from hipgauge import fingerprint, units
-from hipgauge.baseline.fitting import Expectation, expectations, judged_expectations
+from hipgauge.baseline.fitting import Expectation, judged_expectations, work_expectations
 from hipgauge.baseline.model import Baseline
-from hipgauge.metric import INSTRUCTIONS, as_change, logarithm
+from hipgauge.metric import as_change, logarithm
 from hipgauge.policy.rules import DEFAULT_WORK_TOLERANCE
 from hipgauge.render.report import Block, Cell, Origin, Paragraph, Report, Table
 from hipgauge.reports.differences import in_words
@@ -22,7 +22,7 @@ def baseline_report(new: Baseline, old: Baseline | None, path: Path, warnings: S
         _record(name, before.get(name), after.get(name)) for name in sorted(after.keys() | before.keys())
     ]
     typical = median(expectation.band for expectation in after.values())
-    work = expectations(new, INSTRUCTIONS, ())
+    work = work_expectations(new)
     limits = f"Noise may move half of the benchmarks by up to {units.percent(typical)}: that is their limit."
     blocks: list[Block] = [Paragraph(f"{limits} {_work(work)}")]
     if old:
@@ -30,7 +30,7 @@ def baseline_report(new: Baseline, old: Baseline | None, path: Path, warnings: S
         blocks += [
             Paragraph(f"Accepted, because: {source.reason}") for source in accepted[:1] if source.reason
         ]
-        counted = expectations(old, INSTRUCTIONS, ())
+        counted = work_expectations(old)
         both = [name for name in work if name in counted and name in after and after[name].metric.unit]
         was, now = ({f"{name} (instructions)": side[name] for name in both} for side in (counted, work))
         blocks.append(_moves(before | was, after | now))
