@@ -146,11 +146,13 @@ def test_what_the_emulator_cannot_run_is_skipped_with_the_reason(preloaded, tmp_
     assert ("HSA_ENABLE_SDMA=0" in run.worst(f"memcpy/h2d/pinned/{pitched}").message) == (dma == "1")
 
 
-POLLING_RUNTIME = """
+# Like AMD's runtime, it polls until the GPU is done, and does more in the first 64 waits for a stream.
+RUNTIME = """
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <dlfcn.h>
+#include <map>
 #include <thread>
 
 static std::atomic<bool> busy;
@@ -165,19 +167,35 @@ extern "C" int hipEventRecord(void* event, void* stream) {
   for (hsa_signal_store_screlease(); busy;) {}
   return real(event, stream);
 }
+extern "C" int hipStreamSynchronize(void* stream) {
+  static const auto real = reinterpret_cast<int (*)(void*)>(dlsym(RTLD_NEXT, "hipStreamSynchronize"));
+  static std::map<void*, int> waits;
+  for (int work = ++waits[stream] <= 64 ? 1000 : 0; work != 0; --work) {}
+  return real(stream);
+}
 """
 
 
-def test_a_count_does_not_depend_on_how_fast_the_emulator_is(preloaded, tmp_path, monkeypatch):
+@pytest.fixture
+def count_in_hsa(preloaded, tmp_path, monkeypatch):
     hsa = tmp_path / "libhsa-runtime64.so.1"
     command = ["c++", "-shared", "-fPIC", f"-Wl,-soname,{hsa.name}", "-x", "c++", "-", "-o", hsa]
-    subprocess.run(command, input=POLLING_RUNTIME, text=True, check=True)
+    subprocess.run(command, input=RUNTIME, text=True, check=True)
     monkeypatch.setenv("LD_PRELOAD", str(hsa), prepend=":")
 
-    def counts(milliseconds):
+    def count(row, milliseconds="0"):
         monkeypatch.setenv("GPU_MS", milliseconds)
         folder = tmp_path / milliseconds
-        assert hipgauge("run", "-o", folder, "--bench", preloaded, "--filter", f"^{ROW}$").code == 0
-        return load_run(folder).work.repetitions(ROW, "instructions_in:libhsa-runtime64")
+        assert hipgauge("run", "-o", folder, "--bench", preloaded, "--filter", f"^{row}$").code == 0
+        [(found,)] = load_run(folder).work.repetitions(row, "instructions_in:libhsa-runtime64")
+        return found
 
-    assert counts("0") == counts("10") != []
+    return count
+
+
+def test_a_count_does_not_depend_on_how_fast_the_emulator_is(count_in_hsa):
+    assert count_in_hsa(ROW, "0") == count_in_hsa(ROW, "10")
+
+
+def test_a_count_is_taken_once_the_streams_signals_exist(count_in_hsa):
+    assert count_in_hsa("launch/round_trip") < 1000

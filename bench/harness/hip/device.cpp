@@ -1,8 +1,22 @@
 #include "harness/hip/device.hpp"
 
+#include "harness/machine/emulator.hpp"
 #include "kernels/kernels.hpp"
 
 namespace hipgauge {
+namespace {
+
+/// On AMD each of a stream's first 64 waits creates a signal, which is up to 7% of a short operation's work.
+/// Whether a count falls among them would depend on how many samples the benchmarks before it took.
+void fill_signal_pool(hipStream_t stream) {
+  constexpr int waits = 80;
+  for (int i = 0; i < waits; ++i) {
+    run_one_kernel(stream);
+    let_emulator_catch_up();
+  }
+}
+
+}  // namespace
 
 std::string_view name(Priority priority) {
   constexpr std::array<std::string_view, priorities.size()> names{"low", "normal", "high"};
@@ -67,6 +81,10 @@ Device::Device(int index) : index_(index), properties_(device_properties(index))
     if (!needs_own_queues(priority)) {
       fill_queue_pool(priority);
     }
+  }
+  if (emulator()) {
+    fill_signal_pool(nullptr);
+    fill_signal_pool(stream());
   }
 }
 

@@ -42,7 +42,10 @@ bool settled(const std::vector<Work>& counts) {
   const std::size_t other = judged(counts[1]);
   // Two that are far apart need a third to say which is the odd one.
   const bool undecided = counts.size() == 2 && 100 * std::max(one, other) > 102 * std::min(one, other);
-  return one == other || (steps >= enough_steps && !undecided) || counts.size() == most_counts;
+  // Under the emulator a contended lock adds a few now and then, which must not decide how many are taken.
+  const std::size_t slack = emulator() ? one / 200 : 0;
+  const bool agree = std::max(one, other) - std::min(one, other) <= slack;
+  return agree || (steps >= enough_steps && !undecided) || counts.size() == most_counts;
 }
 
 bool WorkCounter::begin() {
