@@ -109,6 +109,12 @@ def test_work_that_moved_to_a_helper_thread_is_no_improvement(judge, stored, thr
     assert verdict(result) == expected
 
 
+def test_work_that_moved_is_not_called_noisy(judge, stored):
+    moved = stored({"dispatch": "helper thread"}, scale=dict.fromkeys(make_run(0).names, 0.8))
+    result = judge({"dispatch": "calling thread"}, moved)
+    assert (result.code, "another thread" in result.out, "too noisy" in result.out) == (3, True, False)
+
+
 @pytest.mark.parametrize("priorities", ["ignored", "honoured"])
 def test_reports_say_that_priorities_are_ignored(judge, stored, priorities):
     run = stored({"stream_priorities": priorities}, timed=True)
