@@ -82,7 +82,7 @@ Device::Device(int index) : index_(index), properties_(device_properties(index))
       fill_queue_pool(priority);
     }
   }
-  if (emulator()) {
+  if (on_amd) {
     fill_signal_pool(nullptr);
     fill_signal_pool(stream());
   }
