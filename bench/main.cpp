@@ -66,12 +66,13 @@ ExitCode measure(const Selection& selection, const Options& options) {
              known);
     }
   }
+  settle_unrunnable(selection, options, known);
   Target target{.index = options.device};
   Runner runner(target, options.budget);
   if (director) {
     measure_in_lockstep(selection, options, *director, runner, known);
   } else {
-    for (const auto& [child, group] : child_groups(selection, options, known)) {
+    for (const auto& [child, group] : child_groups(selection, known)) {
       measure_in_child(group, options, known);
     }
   }

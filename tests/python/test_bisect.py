@@ -13,6 +13,7 @@ from hipgauge.compare.comparison import DiffOptions
 from hipgauge.compare.judge import compare
 from hipgauge.measure.setups import for_builds
 from hipgauge.model import Measurement, Process, Run
+from hipgauge.reports.bisect import bisect_report
 
 ROWS = ("event/record", "launch/enqueue", "stream/create")
 
@@ -110,6 +111,7 @@ def test_an_answer_that_is_not_confirmed_is_none():
 
     found = search(Fading([1, 1, 1.2]))
     assert (found.exit_code, found.first_bad, found.impasse) == (3, None, Impasse.UNCONFIRMED)
+    assert "did not show it slower" in bisect_report(found, builds.Caveats()).headline
 
 
 @pytest.mark.parametrize(

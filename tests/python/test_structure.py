@@ -3,13 +3,12 @@
 import ast
 import re
 from collections import Counter
-from pathlib import Path
 
 import pytest
+from support import ROOT
 
 from hipgauge import remarks
 
-ROOT = Path(__file__).parents[2]
 SOURCE = ROOT / "src" / "hipgauge"
 JUDGES = (
     *SOURCE.glob("gate/*.py"),

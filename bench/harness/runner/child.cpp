@@ -99,16 +99,22 @@ void settle(const Entry& entry, const Result& result, const Options& options, Re
   results[&entry].assign(static_cast<std::size_t>(repetitions(entry, options)), result);
 }
 
-ChildGroups child_groups(const Selection& selection, const Options& options, Repetitions& results) {
-  ChildGroups groups;
+void settle_unrunnable(const Selection& selection, const Options& options, Repetitions& results) {
   for (const Entry* entry : selection) {
     if (entry->traits.child.empty() || results.contains(entry)) {
       continue;
     }
-    if (const Result result = try_precondition(*entry); result.status == Result::Status::ok) {
-      groups[entry->traits.child].push_back(entry);
-    } else {
+    if (const Result result = try_precondition(*entry); result.status != Result::Status::ok) {
       settle(*entry, result, options, results);
+    }
+  }
+}
+
+ChildGroups child_groups(const Selection& selection, const Repetitions& results) {
+  ChildGroups groups;
+  for (const Entry* entry : selection) {
+    if (!entry->traits.child.empty() && !results.contains(entry)) {
+      groups[entry->traits.child].push_back(entry);
     }
   }
   return groups;

@@ -19,8 +19,11 @@ inline int repetitions(const Entry& entry, const Options& options) {
 /// Gives every repetition of the benchmark this result.
 void settle(const Entry& entry, const Result& result, const Options& options, Repetitions& results);
 
-/// The benchmarks that need a child and have no results yet, by child. Settles those that cannot run here.
-ChildGroups child_groups(const Selection& selection, const Options& options, Repetitions& results);
+/// Settles the benchmarks that need a child and cannot run here, so that none is started for them.
+void settle_unrunnable(const Selection& selection, const Options& options, Repetitions& results);
+
+/// The benchmarks that need a child and have no results yet, by child.
+ChildGroups child_groups(const Selection& selection, const Repetitions& results);
 
 /// Gives each benchmark of the group a result for every repetition.
 void measure_in_child(Selection group, const Options& options, Repetitions& results);

@@ -18,7 +18,6 @@ class Follower {
  public:
   Follower(const Selection& selection, const Options& options, Runner& runner, Repetitions& results)
       : options_(options), runner_(runner), results_(results) {
-    child_groups(selection, options, results);  // settles those that cannot run here
     for (const Entry* entry : selection) {
       if (needs(*entry)) {
         groups_[stage(*entry)].push_back(entry);

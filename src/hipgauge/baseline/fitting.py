@@ -118,7 +118,11 @@ def work_expectations(baseline: Baseline) -> dict[str, Expectation]:
 def judged_expectations(baseline: Baseline) -> dict[str, Expectation]:
     """Each benchmark's, for the metric by which it is judged without a policy."""
     judged = {name: Metric.named(baseline.entries[name].judged_metric) for name in baseline.benchmarks}
-    found = {metric: expectations(baseline, metric, controls_of(baseline)) for metric in set(judged.values())}
-    if INSTRUCTIONS in found:
-        found[INSTRUCTIONS] = work_expectations(baseline)
+    controls = controls_of(baseline)
+    found = {
+        metric: work_expectations(baseline)
+        if metric == INSTRUCTIONS
+        else expectations(baseline, metric, controls)
+        for metric in set(judged.values())
+    }
     return {name: found[metric][name] for name, metric in judged.items() if name in found[metric]}

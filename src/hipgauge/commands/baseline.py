@@ -64,7 +64,8 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
     if args.reason is not None and not args.accept:
         raise InputError("--reason says why a change is accepted: give --accept PATTERN too")
     runs: list[Run] = _gather(args, replace) if args.accept else []
-    lessons = list(map(Lesson.of, runs)) or _gather(args, Lesson.of)
+    # `accept` works out the figures that it needs itself.
+    lessons = [Lesson.of(run, names=()) for run in runs] or _gather(args, Lesson.of)
     path = _destination(args.file, lessons[0].source)
     if args.output and real_path(args.output) == real_path(path):
         raise InputError(f"{args.output}: --output would replace the baseline: choose another file")

@@ -144,9 +144,9 @@ def _steps_table(steps: Sequence[Step]) -> Table:
 def _caveats(caveats: Caveats) -> Iterator[str]:
     for old, new in caveats.same_ends:
         yield f"{old} and {new} have one executable, libraries and variables"
-    for path in dict.fromkeys(caveats.without_libraries):
+    for path in caveats.without_libraries:
         yield f"{path} does not name its libraries, so it may not have loaded the builds"
-    for cause in dict.fromkeys(caveats.why_no_lockstep):
+    for cause in caveats.why_no_lockstep:
         yield f"each turn had a fresh process, since {cause}"
 
 
