@@ -30,6 +30,8 @@ FEW_SLOW_PROCESSES = "most of its processes were not slow"
 FAR_SLOWER = "far slower in {slow} of {processes} processes"
 UNLESS_BELIEVED = "slower, unless {controls} can be believed"
 UNSTEADY_COUNT = "more work, but its count is unsteady in this run"
+LESS_WORK_HERE = "less work, but another thread dispatches"
+IN_NO_COUNT = "no counting process has it"
 ONLY_IN = "in {metric}"
 CONFIRMED, NO_SECOND_FIGURE, CLEARED = "confirmed", "no second figure", "cleared when measured again"
 
@@ -82,7 +84,45 @@ LEARNED_BEFORE = "{run} is in the baseline already, as {twin}, and counts once"
 FAILURES_LEFT_OUT = "{failures}. Those are left out"
 NOT_ACCEPTED = "{some} benchmarks, such as {name}, were not measured and stay as they were"
 
+# What may have distorted a run
+DEBUG_BUILD = "hipgauge-bench is a debug build, which adds to every figure: build it as Release"
+DISTORTING_VARIABLE = "{name}={value} {effect}: unset it, unless that is what you measure"
+VARIABLE_EFFECTS = {
+    "CUDA_LAUNCH_BLOCKING": "makes every launch wait for its kernel",
+    "HIP_LAUNCH_BLOCKING": "makes every launch wait for its kernel",
+    "AMD_SERIALIZE_KERNEL": "makes launches wait",
+    "AMD_SERIALIZE_COPY": "makes copies wait",
+    "AMD_LOG_LEVEL": "makes the runtime write a log",
+    "HIP_TRACE_API": "makes the runtime trace its calls",
+    "HSA_ENABLE_DEBUG": "turns on debugging support in the runtime",
+    "HSA_TOOLS_LIB": "loads a tool into the runtime",
+    "ROCP_TOOL_LIBRARIES": "loads a profiler into the runtime",
+    "CUDA_INJECTION64_PATH": "loads a tool into the driver",
+    "LD_PRELOAD": "loads a library that can intercept runtime calls",
+}
+GOVERNOR = "the CPU governor is {governor}, so the host's speed varies: set it to performance"
+THROTTLED = "the GPU was throttled ({reasons}): check its cooling and power limit"
+HOT = "the GPU reached {celsius:g} °C, near where it throttles: check its cooling"
+SHARED_GPU = "{others:g} other {noun} used the GPU: measure when it is free"
+UNSTEADY_CLOCK = (
+    "the GPU's {part} clock ranged from {low:g} to {high:g} MHz between processes: "
+    "lock its clocks for steadier figures"
+)
+
+# Why counts cannot be compared in full
+OTHER_DISPATCH = (
+    "{run} dispatches on the {thread}, unlike its reference. Only the calling thread is counted, "
+    "so less work is no improvement here"
+)
+TIME_ALONE = "{run} has no counts of work, so only its time is judged"
+WORK_ALONE = "{run} has only counts of work, and there are none to set them against"
+OTHER_HOST_SOFTWARE = (
+    "the host's {fields} differ from the reference's, and that changes the work: "
+    "only the runtime's own ({metric}) is judged"
+)
+
 # The gate's warnings
+LACKING_METRIC = "{some} benchmarks lack the policy's metric, and are judged as usual: {example}"
 OTHER_SETTINGS = "the run settings changed, which can move a figure: {changes}"
 SECOND_LOOK_FAILED = "the suspects could not be measured again: {error}"
 SECOND_LOOK_NOT_WHOLE = "the second measurement is not whole, so the first stands: {shortfall}"
@@ -95,7 +135,7 @@ SECOND_LOOK_CLEARED = (
 def judged_as_usual(lacking: Mapping[str, str]) -> list[str]:
     """A warning, if any benchmark lacks the metric that the policy chose. `lacking` has each one's."""
     return [
-        f"{len(lacking)} benchmarks lack the policy's metric, and are judged as usual: {name} has no {metric}"
+        LACKING_METRIC.format(some=len(lacking), example=f"{name} has no {metric}")
         for name, metric in list(lacking.items())[:1]
     ]
 

@@ -14,7 +14,7 @@ JUDGES = (
     *SOURCE.glob("gate/*.py"),
     *SOURCE.glob("trend/*.py"),
     *SOURCE.glob("compare/*.py"),
-    *(SOURCE / "figures" / f"{name}.py" for name in ("figure", "controls", "weighing", "whole")),
+    *SOURCE.glob("figures/*.py"),
     *SOURCE.glob("fleet/*.py"),
     *(SOURCE / "baseline" / f"{name}.py" for name in ("model", "learn", "lesson", "fitting")),
     *(SOURCE / "policy" / f"{name}.py" for name in ("enforce", "limits", "rules")),
@@ -61,7 +61,7 @@ def test_every_remark_is_used_and_given_its_fields():
                 given[call[1]].append({keyword.arg for keyword in node.keywords})
     assert given.keys() == set(filter(str.isupper, vars(remarks)))
     for name, calls in given.items():
-        fields = set(re.findall(r"{(\w+)", getattr(remarks, name)))
+        fields = set(re.findall(r"{(\w+)", str(getattr(remarks, name))))
         assert bool(calls) == bool(fields) and all(call == fields for call in calls), name
 
 

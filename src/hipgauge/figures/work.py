@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from hipgauge import fingerprint
+from hipgauge import fingerprint, remarks
 from hipgauge.figures.figure import Figure, Figures
 from hipgauge.fingerprint import Context
 from hipgauge.metric import INSTRUCTIONS, RUNTIME_INSTRUCTIONS, Metric, as_change
@@ -33,7 +33,7 @@ def despite_dispatch(
     """Where another thread now dispatches, less work may only have moved, and so is no improvement."""
     moved = any(fingerprint.dispatch_differs(context, new) for context in old)
     return {
-        name: replace(change, verdict=Verdict.INCONCLUSIVE, note="less work, but another thread dispatches")
+        name: replace(change, verdict=Verdict.INCONCLUSIVE, note=remarks.LESS_WORK_HERE)
         if moved and change.verdict is Verdict.IMPROVED
         else change
         for name, change in changes.items()
@@ -62,7 +62,7 @@ def work_change(
     new = figures.counts(name)
     metric = wanted if wanted.name in old.keys() & new.keys() else INSTRUCTIONS
     if (figure := figures.of(name, metric)) is None:
-        reason = figures.why_not_counted(name) or "no counting process has it"
+        reason = figures.why_not_counted(name) or remarks.IN_NO_COUNT
         return WorkChange(Verdict.MISSING, metric.name, old[metric.name], note=reason)
     return count_change(metric, old, new, tolerance, learned, unsteadiness([[figure]]))
 
@@ -103,16 +103,12 @@ def _allocator_noise(old: Mapping[str, float], new: Mapping[str, float], toleran
 def work_warnings(old: Sequence[Context], run: Run) -> Iterator[str]:
     """`old` holds the contexts in which the reference was counted."""
     if run.work and any(fingerprint.dispatch_differs(context, run.context) for context in old):
-        yield (
-            f"{run.path} dispatches on the {run.context['dispatch']}, unlike its reference. Only the calling "
-            "thread is counted, so less work is no improvement here"
-        )
+        yield remarks.OTHER_DISPATCH.format(run=run.path, thread=run.context["dispatch"])
     if old and run.work is None:
-        yield f"{run.path} has no counts of work, so only its time is judged"
+        yield remarks.TIME_ALONE.format(run=run.path)
     elif run.work and not old and not run.processes:
-        yield f"{run.path} has only counts of work, and there are none to set them against"
+        yield remarks.WORK_ALONE.format(run=run.path)
     elif run.work and (fields := other_host_software(old, run.context)):
-        yield (
-            f"the host's {' and '.join(fields)} differ from the reference's, and that changes the work: "
-            f"only the runtime's own ({RUNTIME_INSTRUCTIONS.name}) is judged"
+        yield remarks.OTHER_HOST_SOFTWARE.format(
+            fields=" and ".join(fields), metric=RUNTIME_INSTRUCTIONS.name
         )

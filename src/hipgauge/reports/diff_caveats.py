@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hipgauge import fingerprint, units
+from hipgauge import fingerprint, remarks, units
 from hipgauge.compare.comparison import Comparison
 from hipgauge.figures import health
 from hipgauge.figures.whole import changed_settings, settings_of
@@ -38,4 +38,4 @@ def _lacking_metric(comparison: Comparison) -> Iterator[str]:
     if lacking := [
         name for name in wanted if judged_by[name] and wanted[name] not in (None, judged_by[name])
     ]:
-        yield f"{len(lacking)} benchmarks lack the policy's metric, and are judged as usual: {lacking[0]}"
+        yield remarks.LACKING_METRIC.format(some=len(lacking), example=lacking[0])
