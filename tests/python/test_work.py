@@ -156,6 +156,36 @@ def test_a_count_that_is_lost_never_passes_and_one_that_never_was_is_no_news(jud
     assert judge(stored(capped, timed=timed), old=[stored(capped)])[0] == 0
 
 
+def test_a_lost_count_shows_in_a_row_that_only_later_runs_have(stored):
+    fewer = {name: time for name, time in SUITE.items() if name != ROW}
+    hipgauge("baseline", stored(figures=fewer), stored(figures=fewer), stored(), "-o", "base.json")
+    runs = stored(), stored({"uncounted": {ROW: "more than 60000 steps"}})
+    assert [hipgauge("check", run, "--baseline", "base.json").code for run in runs] == [0, 3]
+
+
+def test_a_lost_count_shows_in_a_row_with_a_wild_time(stored):
+    old = [*(stored() for _ in range(6)), stored(scale={ROW: 3})]
+    assert f"is wild on {ROW}" in " ".join(hipgauge("baseline", *old, "-o", "base.json").err.split())
+    run = stored({"uncounted": {ROW: "more than 60000 steps"}})
+    assert hipgauge("check", run, "--baseline", "base.json").code == 3
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_a_count_that_comes_and_goes_is_not_missed(stored, timed):
+    capped = {"uncounted": {ROW: "more than 60000 steps"}}
+    hipgauge("baseline", stored(), stored(timed=timed), stored(capped, timed=timed), "-o", "base.json")
+    assert hipgauge("check", stored(capped), "--baseline", "base.json").code == 0
+
+
+@pytest.mark.parametrize("timed", [True, False])
+@pytest.mark.parametrize("accepted", [ROW, "stream/destroy"])
+def test_a_lost_count_shows_after_an_accepted_change(stored, timed, accepted):
+    hipgauge("baseline", stored(timed=timed), stored(timed=timed), "-o", "base.json")
+    assert hipgauge("baseline", stored(timed=timed), "--accept", accepted, "-o", "base.json").code == 0
+    run = stored({"uncounted": {ROW: "more than 60000 steps"}}, timed=timed)
+    assert hipgauge("check", run, "--baseline", "base.json").code == 3
+
+
 def test_a_count_that_failed_or_did_not_finish_never_passes(judge, stored):
     def failing(run):
         return replace(run, work=edited(run.work, ROW, status=Status.ERROR, metrics={}, message="boom"))
