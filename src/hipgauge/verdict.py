@@ -151,7 +151,7 @@ def conclude(
     if not compared:
         waived = any(row.verdict is Verdict.WAIVED for row in rows)
         found.append(remarks.ONLY_WAIVED_COMPARED if waived else remarks.NONE_COMPARED)
-    blind = sum(not any(row.vouched_by) and row.doubt != remarks.WORK_MOVED for row in compared)
+    blind = sum(not any(row.vouched_by) and not row.obstacle() for row in compared)  # those are named above
     if blind > blind_share * len(compared):
         found.append(remarks.TOO_NOISY.format(some=blind, all=len(compared), slowdown=GROSS_SLOWDOWN))
     return Conclusion.of(any(row.verdict is Verdict.REGRESSED for row in rows), found)
