@@ -203,6 +203,27 @@ def test_nodes_with_and_without_work_or_with_another_libc_mix():
 
 
 @pytest.mark.parametrize(
+    "kinds",
+    [
+        ["both", "both", "both", "both"],
+        ["both", "work", "work", "work"],
+        ["work", "work", "time", "time"],
+        ["time", "work", "work", "work", "work", "both"],
+        ["work", "time", "time", "time", "time", "both"],
+    ],
+)
+def test_a_benchmark_that_is_gone_shows_whatever_each_node_measured(kinds):
+    def make(n, gone=()):
+        run = node(n) if kinds[n] == "time" else counted(node(n), timed=kinds[n] == "both")
+        return run.only(run.names - set(gone if n == 0 else ()))
+
+    assert fleet(folder("whole", make, len(kinds)))[0] == 0
+    result, found = fleet(folder("f", lambda n: make(n, [ROW]), len(kinds)))
+    assert (result, named(found["problems"])) == (3, ["n0"])
+    assert f"1 of its benchmarks cannot be compared, such as {ROW}" in found["problems"][0]["detail"]
+
+
+@pytest.mark.parametrize(
     ("time", "timed", "verdict"), [(1, True, "regressed"), (1, False, "regressed"), (0.8, True, "improved")]
 )
 def test_an_upgrade_is_judged_by_work(time, timed, verdict):

@@ -127,20 +127,28 @@ def _usual_context(nodes: Sequence[Node]) -> tuple[dict[str, str], dict[str, Cou
 
 
 def _gaps(nodes: Sequence[Node], keys: Sequence[Key], logs: Floats) -> Iterator[Problem]:
-    """Nodes with no comparable figure for a benchmark that most others with the same selection have."""
+    """Nodes with no comparable figure for a benchmark that most others with the same selection have.
+
+    A node with only time, or only work, is not asked for the other. A time that is compared excuses a count.
+    """
     peers = defaultdict(list)
     for row, node in enumerate(nodes):
         peers[node.selection].append(row)
     judged = np.array([key.metric != TAIL for key in keys])  # a tail needs samples that may be lacking
+    is_work, has = np.array([key.metric.is_work for key in keys], bool), np.isfinite(logs)
+    asked = np.array([np.where(is_work, node.has(work=True), node.has(work=False)) for node in nodes])
+    compared_times = has & judged & ~is_work & (has.sum(axis=0) > 1)
     for rows in peers.values():
-        has = np.isfinite(logs[rows])
-        for row, lacks in zip(rows, ~has & judged & (2 * has.sum(axis=0) >= len(rows)), strict=True):
-            node = nodes[row]
-            lacking = [key for key in compress(keys, lacks) if key.name not in node.waived_failures]
-            # Where a node has times, they vouch for what it did not count.
-            is_timed = bool(lacking) and node.has(work=False)
-            if (lacking := [key for key in lacking if key.metric.is_work != is_timed]) and not node.faults:
-                yield gap(node, lacking)
+        usual = judged & (2 * has[rows].sum(axis=0) >= asked[rows].sum(axis=0))
+        for row, lacks in zip(rows, asked[rows] & usual & ~has[rows], strict=True):
+            node, timed = nodes[row], {key.name for key in compress(keys, compared_times[row])}
+            lacking = {
+                key.name: key
+                for key in compress(keys, lacks)
+                if key.name not in node.waived_failures and not (key.metric.is_work and key.name in timed)
+            }
+            if lacking and not node.faults:
+                yield gap(node, list(lacking.values()))
 
 
 def gap(node: Node, lacking: Sequence[Key]) -> Problem:
