@@ -64,6 +64,7 @@ LONE_CONTROL = "are slower unless excused by {control}, which slowed down alone"
 OBSTRUCTED = "{some} of {all} benchmarks {obstacle}, such as {name}"
 NONE_COMPARED = "no benchmark could be compared"
 ONLY_WAIVED_COMPARED = NONE_COMPARED + ", other than waived ones"
+NONE_HAS_METRIC = "no benchmark has {metric} on both sides"
 TOO_NOISY = "{some} of {all} benchmarks are too noisy to rule out a {slowdown:.0%} slowdown"
 NO_HEALTH_TIME = "{baseline} has no time for {name}: add a health run with baseline --add"
 
@@ -83,6 +84,10 @@ PROVISIONAL = "the baseline is provisional: {reasons}"
 LEARNED_BEFORE = "{run} is in the baseline already, as {twin}, and counts once"
 FAILURES_LEFT_OUT = "{failures}. Those are left out"
 NOT_ACCEPTED = "{some} benchmarks, such as {name}, were not measured and stay as they were"
+EVIDENCE_DROPPED = (
+    "{some} benchmarks, such as {name}, are no longer judged by {kind}, which the accepted runs lack: "
+    "--add a run that has it"
+)
 
 # What may have distorted a run
 DEBUG_BUILD = "hipgauge-bench is a debug build, which adds to every figure: build it as Release"

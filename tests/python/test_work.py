@@ -10,6 +10,7 @@ import pytest
 from support import hipgauge
 from synthetic import SUITE, counted, edited, make_run, write_run
 
+from hipgauge import check, load_run
 from hipgauge.model import Status
 
 ROW = "event/record"
@@ -53,6 +54,10 @@ def judge(request, stored):
     return against_unchanged
 
 
+def time_alone(run):
+    return replace(run, work=None, plan=replace(run.plan, work_processes=0))
+
+
 def red(report):
     return sorted(name for name, row in report["rows"].items() if row["verdict"] == "regressed")
 
@@ -75,10 +80,10 @@ def test_a_reference_of_work_alone_serves_runs_of_either_kind(judge, stored):
 
 
 def test_time_against_work_cannot_be_vouched_for(judge, stored):
-    time_alone = stored(change=lambda run: replace(run, work=None, plan=replace(run.plan, work_processes=0)))
-    assert judge(time_alone, old=[stored(timed=False)])[0] == 3
-    assert judge(stored(timed=False), old=[time_alone])[0] == 3
-    code, report = judge(time_alone)
+    timed = stored(change=time_alone)
+    assert judge(timed, old=[stored(timed=False)])[0] == 3
+    assert judge(stored(timed=False), old=[timed])[0] == 3
+    code, report = judge(timed)
     assert (code, "work" in report["rows"][ROW]) == (0, False)
     assert any("only its time is judged" in warning for warning in report["warnings"])
 
@@ -186,6 +191,55 @@ def test_a_lost_count_shows_after_an_accepted_change(stored, timed, accepted):
     assert hipgauge("check", run, "--baseline", "base.json").code == 3
 
 
+def without(run, *metrics):
+    """The run with these times of one row gone, or with all of them."""
+    kept = {key: one for key, one in run.benchmarks[ROW][0].metrics.items() if key not in metrics}
+    if metrics:
+        return edited(run, ROW, metrics=kept)
+    return replace(run.only(run.names - {ROW}), work=run.work)
+
+
+@pytest.mark.parametrize(("factor", "code"), [(1, 3), (0.8, 3), (1.2, 1)])
+def test_a_count_does_not_make_up_for_a_lost_time(judge, stored, factor, code):
+    assert judge(stored({"scale": {ROW: factor}}, change=without))[0] == code
+
+
+def test_a_count_does_not_make_up_for_the_policys_metric(judge, stored, tmp_path):
+    (tmp_path / "p.toml").write_text(f'[[benchmark]]\nmatch = "{ROW}"\nmetric = "p99"')
+    assert judge(stored(), "--policy", "p.toml")[0] == 0
+    code, report = judge(stored(change=lambda run: without(run, "p99")), "--policy", "p.toml")
+    assert code == 3
+    assert "p99" in report["rows"][ROW]["note"]
+
+
+def test_a_second_look_that_only_counts_a_slow_row_does_not_clear_it(stored):
+    hipgauge("baseline", stored(), stored(), stored(), "-o", "base.json")
+    slow = stored(scale={ROW: 2})
+    second_looks = load_run(stored()), load_run(stored(change=without))
+    assert [check(slow, "base.json", remeasure=lambda _, run=run: run).exit_code for run in second_looks] == [
+        0,
+        1,
+    ]
+
+
+def test_counts_do_not_make_up_for_a_metric_that_no_row_has(stored):
+    runs = stored(), stored()
+    assert [hipgauge("diff", *runs, "--metric", m).code for m in ("p99", "typo_per_second")] == [0, 3]
+
+
+@pytest.mark.parametrize(("timed", "lost"), [(True, "work"), (False, "time")])
+def test_accepting_from_one_kind_of_evidence_says_that_the_other_is_lost(stored, timed, lost):
+    def accepting(run):
+        hipgauge("baseline", stored(), stored(), "-o", "base.json")
+        result = hipgauge("baseline", run, "--accept", "stream/*", "-o", "base.json", "--format", "json")
+        return [warning for warning in json.loads(result.out)["warnings"] if "no longer" in warning]
+
+    one_kind = stored(change=time_alone) if timed else stored(timed=False)
+    assert accepting(stored()) == []
+    (warning,) = accepting(one_kind)
+    assert f"4 benchmarks, such as {CREATE[0]}, are no longer judged by {lost}" in warning
+
+
 def test_a_count_that_failed_or_did_not_finish_never_passes(judge, stored):
     def failing(run):
         return replace(run, work=edited(run.work, ROW, status=Status.ERROR, metrics={}, message="boom"))
@@ -229,8 +283,7 @@ def test_in_turns_work_explains_and_time_judges(stored):
 
 
 def test_work_can_be_added_to_a_baseline_of_time_and_a_change_in_it_accepted(stored):
-    time_alone = [write_run(stored().with_name(f"time{n}"), make_run(50 + n, **QUIET)) for n in range(5)]
-    hipgauge("baseline", *time_alone, "-o", "base.json")
+    hipgauge("baseline", *(stored(change=time_alone) for _ in range(5)), "-o", "base.json")
     more, slower = stored({"scale": {ROW: 1.1}}), stored(scale={"stream/destroy": 1.3})
     assert hipgauge("check", more, "--baseline", "base.json").code == 0
     assert hipgauge("baseline", stored(timed=False), "--add", "-o", "base.json").code == 0

@@ -8,6 +8,7 @@ from hipgauge import remarks
 from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, controls_of, rate_per_row, sample_of
 from hipgauge.baseline.lesson import Lesson
 from hipgauge.baseline.model import MAX_RUNS, Baseline, Learned
+from hipgauge.baseline.work import counted_runs
 from hipgauge.errors import CannotVouchError, InputError
 from hipgauge.figures.figure import Figure, is_measured
 from hipgauge.fingerprint import device_of
@@ -41,7 +42,7 @@ def accept(
         if not any(matches(pattern, name) for name in known):
             raise InputError(f"--accept {pattern} matches no benchmark (quote it, and use * for any text)")
     chosen = {name for name in known if any(matches(pattern, name) for pattern in patterns)}
-    pending = {name for name in chosen if not is_host_control(name)}
+    pending, before = {name for name in chosen if not is_host_control(name)}, baseline
     for run in sorted(runs, key=lambda run: run.context.get("date", "")):
         if failed := sorted(n for n in chosen if n in run.names and run.worst(n).status is Status.ERROR):
             raise CannotVouchError(f"{run.path}: {failed[0]} failed, so it has no figure to accept")
@@ -55,7 +56,17 @@ def accept(
     if untouched := sorted(pending - gone):
         warn(remarks.NOT_ACCEPTED.format(some=len(untouched), name=untouched[0]))
     entries = {name: entry for name, entry in baseline.entries.items() if name not in gone}
-    return _mark_wild(replace(baseline, entries=entries))
+    after = _mark_wild(replace(baseline, entries=entries))
+    for kind in ("time", "work"):
+        if dropped := sorted(_judged_by(kind, before).intersection(entries) - _judged_by(kind, after)):
+            warn(remarks.EVIDENCE_DROPPED.format(some=len(dropped), name=dropped[0], kind=kind))
+    return after
+
+
+def _judged_by(kind: str, baseline: Baseline) -> set[str]:
+    if kind == "work":
+        return {name for name in baseline.benchmarks if counted_runs(baseline, name)}
+    return {name for name in baseline.benchmarks if baseline.entries[name].is_timed}
 
 
 def without_run(baseline: Baseline, index: int) -> Baseline:

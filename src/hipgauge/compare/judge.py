@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hipgauge import fingerprint
+from hipgauge import fingerprint, remarks
 from hipgauge.baseline import Baseline
 from hipgauge.compare.comparison import Comparison, DiffOptions, DiffRow
 from hipgauge.compare.evidence import Paired, Unpaired
@@ -54,6 +54,8 @@ def compare(old: Run, new: Run, options: DiffOptions) -> Comparison:
     rows += broken_controls([name for name in controls if name not in {*names, *shifts}], sides)
     rows, warnings = enforce(options.policy, rows, new, figures=sides.new)
     doubts = [*shortfalls(old), *shortfalls(new)]
+    if options.metric and work and all(row.change is None for row in rows):
+        doubts.append(remarks.NONE_HAS_METRIC.format(metric=options.metric))
     return Comparison(
         old,
         new,

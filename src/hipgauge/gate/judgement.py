@@ -97,7 +97,7 @@ def _settle(first: GateRow, second: GateRow) -> GateRow:
         or _nearly_as_much_work(first, second)
     ):
         return _noted(first, remarks.CONFIRMED)
-    if not second.compared or second.doubt:
+    if not second.compared or second.obstacle():
         return _noted(first, remarks.NO_SECOND_FIGURE)
     return _noted(second, remarks.CLEARED)
 
