@@ -161,10 +161,11 @@ def test_a_count_that_is_lost_never_passes_and_one_that_never_was_is_no_news(jud
     assert judge(stored(capped, timed=timed), old=[stored(capped)])[0] == 0
 
 
-def test_a_lost_count_shows_in_a_row_that_only_later_runs_have(stored):
-    fewer = {name: time for name, time in SUITE.items() if name != ROW}
-    hipgauge("baseline", stored(figures=fewer), stored(figures=fewer), stored(), "-o", "base.json")
-    runs = stored(), stored({"uncounted": {ROW: "more than 60000 steps"}})
+@pytest.mark.parametrize("timed", [True, False])
+def test_a_lost_count_shows_in_a_row_that_only_some_runs_have(stored, timed):
+    fewer = {"figures": {name: time for name, time in SUITE.items() if name != ROW}, "timed": timed}
+    hipgauge("baseline", stored(**fewer), stored(timed=timed), stored(**fewer), "-o", "base.json")
+    runs = stored(timed=timed), stored({"uncounted": {ROW: "more than 60000 steps"}}, timed=timed)
     assert [hipgauge("check", run, "--baseline", "base.json").code for run in runs] == [0, 3]
 
 
@@ -178,8 +179,11 @@ def test_a_lost_count_shows_in_a_row_with_a_wild_time(stored):
 @pytest.mark.parametrize("timed", [True, False])
 def test_a_count_that_comes_and_goes_is_not_missed(stored, timed):
     capped = {"uncounted": {ROW: "more than 60000 steps"}}
-    hipgauge("baseline", stored(), stored(timed=timed), stored(capped, timed=timed), "-o", "base.json")
+    hipgauge("baseline", stored(capped, timed=timed), "-o", "base.json")
+    hipgauge("baseline", stored(), "--add", "-o", "base.json")
     assert hipgauge("check", stored(capped), "--baseline", "base.json").code == 0
+    hipgauge("baseline", stored(), "--accept", ROW, "-o", "base.json")
+    assert hipgauge("check", stored(capped), "--baseline", "base.json").code == 3
 
 
 @pytest.mark.parametrize("timed", [True, False])

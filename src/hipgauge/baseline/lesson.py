@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hipgauge.baseline.digest import digest_of
 from hipgauge.baseline.model import Source
 from hipgauge.figures import health, whole
-from hipgauge.figures.figure import Figure, Figures
+from hipgauge.figures.figure import Figure, Figures, is_measured
 from hipgauge.fingerprint import stable_fields
 from hipgauge.metric import ZERO, Metric
 from hipgauge.model import Run
@@ -34,15 +34,18 @@ class Lesson(NamedTuple):
     def of(cls, run: Run, names: Collection[str] | None = None) -> "Lesson":
         processes = len(run.parts[0].processes) if run.parts else 0
         context = stable_fields(run.context, placement=True)
-        source = Source(str(run.path), digest_of(run), run.context.get("date", ""), processes, context)
-        taught = dict(_taught(run, run.names if names is None else names))
+        figures, names = Figures(run), run.names if names is None else names
+        taught, date = dict(_taught(figures, names)), run.context.get("date", "")
+        tried = (name for name in names if is_measured(run, name) and figures.why_not_counted(name))
+        uncounted = tuple(sorted(name for name in tried if not figures.counts(name)))
+        source = Source(str(run.path), digest_of(run), date, processes, context, uncounted=uncounted)
         return cls(
             source, taught, whole.shortfalls(run), whole.failures(run), health.warnings(run), run.warnings
         )
 
 
-def _taught(run: Run, names: Collection[str]) -> Iterator[tuple[str, Taught]]:
-    figures, settings = Figures(run), whole.settings_of(run)
+def _taught(figures: Figures, names: Collection[str]) -> Iterator[tuple[str, Taught]]:
+    run, settings = figures.run, whole.settings_of(figures.run)
     default = None if "hipgauge_version" in run.context else ""  # its own have no settings that could change
     for name in names:
         timed = {metric for one in run.benchmarks.get(name, ()) for metric in one.metrics}

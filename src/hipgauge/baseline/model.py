@@ -30,6 +30,8 @@ class Source:
     wild: bool = False
     reason: str = ""
     """Why the change that came with it was accepted."""
+    uncounted: tuple[str, ...] = ()
+    """The benchmarks that it tried to count, and could not."""
 
 
 @dataclass(frozen=True, slots=True)

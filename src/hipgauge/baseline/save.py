@@ -44,6 +44,7 @@ def _document(baseline: Baseline) -> dict[str, object]:
 
 
 def _source(source: Source, shared: Mapping[str, str]) -> dict[str, object]:
+    optional = {"wild": source.wild, "reason": source.reason, "uncounted": source.uncounted}
     return {
         # The rest of a path means nothing on another machine, and may name a user.
         "name": "/".join(part for part in PurePath(source.name).parts[-2:] if part != "/"),
@@ -51,7 +52,7 @@ def _source(source: Source, shared: Mapping[str, str]) -> dict[str, object]:
         "date": source.date,
         "processes": source.processes,
         "context": {key: value for key, value in source.context.items() if key not in shared},
-        **{key: value for key, value in {"wild": source.wild, "reason": source.reason}.items() if value},
+        **{key: value for key, value in optional.items() if value},
     }
 
 

@@ -13,21 +13,13 @@ def counted_runs(baseline: Baseline, name: str) -> list[int]:
     return list(baseline.current(name, INSTRUCTIONS.name)) if name in baseline.entries else []
 
 
-def always_counted(baseline: Baseline) -> set[str]:
-    """The benchmarks that were counted at every try. Near the cap on steps, a count comes and goes.
-
-    A run that timed a benchmark shows that it was tried. A run of work alone is taken to have tried them all.
-    """
-    counted = {name: set(counted_runs(baseline, name)) for name in baseline.benchmarks}
-    timed = {name: set(baseline.current(name)) for name in counted if baseline.entries[name].is_timed}
-    counting, timing = set().union(*counted.values()), set().union(*timed.values())
-    most_alone = max(len(runs - timing) for runs in counted.values())
-    return {
-        name
-        for name, runs in counted.items()
-        if runs >= counting.intersection(timed.get(name, ()))
-        and (len(runs - timing) == most_alone or baseline.entries[name].steps)
-    }
+def comes_and_goes(baseline: Baseline, name: str) -> bool:
+    """Whether a run at the current level tried to count it and could not, as near the cap on steps."""
+    entry = baseline.entries[name]
+    return any(
+        name in source.uncounted and entry.era(run) == 0 and not (source.wild or run in entry.wild)
+        for run, source in enumerate(baseline.sources)
+    )
 
 
 def counting_contexts(baseline: Baseline) -> list[Context]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from hipgauge.baseline.model import Baseline
-from hipgauge.baseline.work import always_counted, counting_contexts, learned_unsteadiness, usual_counts
+from hipgauge.baseline.work import comes_and_goes, counting_contexts, learned_unsteadiness, usual_counts
 from hipgauge.figures.figure import Figures
 from hipgauge.figures.work import comparable_count, despite_dispatch, work_change
 from hipgauge.gate.options import Options
@@ -19,7 +19,6 @@ def work_changes(
         return {}
     contexts, found = counting_contexts(baseline), {}
     wanted = comparable_count(contexts, figures.run.context)
-    expected = always_counted(baseline)
     for name in names:
         old = usual_counts(baseline, name)
         if (
@@ -32,6 +31,6 @@ def work_changes(
         change = work_change(
             name, wanted, old, figures, tolerance, learned_unsteadiness(baseline, name, wanted)
         )
-        if change.verdict is not Verdict.MISSING or name in expected:
+        if change.verdict is not Verdict.MISSING or not comes_and_goes(baseline, name):
             found[name] = change
     return despite_dispatch(found, contexts, figures.run.context)
