@@ -216,6 +216,19 @@ def test_a_count_does_not_make_up_for_the_policys_metric(judge, stored, tmp_path
     assert "p99" in report["rows"][ROW]["note"]
 
 
+@pytest.mark.parametrize("fault", ["time", "count", "count, with no times", "budget"])
+def test_the_report_lists_a_row_that_keeps_the_run_from_passing_and_why(judge, stored, tmp_path, fault):
+    budget = f'[[budget]]\nmatch = "{ROW}"\nmetric = "bytes_per_second"\nat_least = 1'
+    (tmp_path / "p.toml").write_text(budget if fault == "budget" else "format = 1")
+    work = {"uncounted": {ROW: "too long"}} if "count" in fault else None
+    run = stored(work, timed="no times" not in fault, change=without if fault == "time" else replace)
+    note = judge(run, "--policy", "p.toml")[1]["rows"][ROW]["note"]
+    code, text = judge(run, "--policy", "p.toml", form="markdown")
+    (line,) = (line for line in text.replace("\\", "").splitlines() if line.startswith(f"| {ROW} "))
+    assert code == 3
+    assert note and note in line
+
+
 def test_a_second_look_that_only_counts_a_slow_row_does_not_clear_it(stored):
     hipgauge("baseline", stored(), stored(), stored(), "-o", "base.json")
     slow = stored(scale={ROW: 2})

@@ -20,7 +20,11 @@ def row_tables(rows: Sequence[GateRow], *, passed: bool) -> list[Table]:
             row for row in rows if row.verdict is verdict and (row.compared or verdict is Verdict.REGRESSED)
         ]
 
-    figureless = [row for row in rows if not row.compared and row.verdict is not Verdict.REGRESSED]
+    figureless = [
+        row
+        for row in rows
+        if row.verdict is Verdict.ERROR or not (row.compared or row.verdict is Verdict.REGRESSED)
+    ]
     lost = [row for row in figureless if row.expected or row.verdict is Verdict.ERROR]
     doubtful = sorted(having(Verdict.INCONCLUSIVE), key=lambda row: not row.doubt)
     return [

@@ -45,7 +45,7 @@ def unjudged_table(comparison: Comparison, title: str) -> Table:
     rows = [
         [Cell(row.name), _verdict(row), Cell(row.note)]
         for row in comparison.rows
-        if row.verdict not in _JUDGED and not row.never_measured
+        if (row.verdict not in _JUDGED and not row.never_measured) or (row.doubt and not row.compared)
     ]
     return Table(title, ("benchmark", "verdict", "note"), rows, BRIEF)
 
@@ -96,7 +96,7 @@ def _matrix_cell(row: DiffRow | None) -> Cell:
     if row is None:
         return Cell("-")
     if row.change is None:
-        return work_cell(row) if row.compared else _verdict(row)
+        return work_cell(row) if row.compared and not row.obstacle() else _verdict(row)
     mark = "*" if row.verdict in CHANGED else ""
     return Cell(f"{change(row)}{mark} ({interval(row)})", row.change, _tone(row))
 
