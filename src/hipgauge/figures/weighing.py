@@ -44,10 +44,8 @@ def with_work(row: R, work: WorkChange | None, *, judges: bool = True) -> R:
     row = replace(row, work=work)
     if work is None or not judges or row.verdict is Verdict.REGRESSED:
         return row
-    if (
-        row.obstacle() and work.verdict is not Verdict.REGRESSED
-    ):  # no count makes up for a figure that is lost
-        return row
+    if row.obstacle() and work.verdict is not Verdict.REGRESSED:
+        return row  # no count makes up for a figure that is lost
     if work.verdict is Verdict.MISSING:
         return in_doubt(row, remarks.COUNT_LOST, work.note)
     if row.change is None and work.note:
