@@ -40,7 +40,8 @@ void record_work(benchmark::State& state, const Work& work) {
   }
 }
 
-/// The harness takes the samples, so to the library each repetition is one manually timed iteration.
+/// The harness takes the samples, so to the library each repetition is one manually timed iteration. Its own
+/// loop has no cap on wall time, and pausing its timer costs as much as the calls measured here.
 void record(benchmark::State& state, const Entry& entry, const Result& result) {
   // A failed repetition enters the loop too: the library crashes when it aggregates one that did not.
   while (state.KeepRunning()) {

@@ -1,4 +1,7 @@
-"""A `Report` becomes a document. Each format is a module with `render(report) -> str`."""
+"""A `Report` becomes a document. Each format is a module with `render(report) -> str`, named in `FORMATS`.
+
+Every string in a report is untrusted, so pass it through `printable` and escape it.
+"""
 
 from importlib import import_module
 

@@ -1,4 +1,7 @@
-"""Fitting prose, tables and commands to a terminal's width, without shortening any of them."""
+"""Fitting prose, tables and commands to a terminal's width, without shortening any of them.
+
+rich's own tables would fold or crop a long name.
+"""
 
 import re
 import shlex

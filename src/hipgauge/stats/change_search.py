@@ -2,6 +2,7 @@
 
 Changes are added generously, moved to where they fit best, and then dropped unless they are significant.
 Every candidate is tested beside the controls, from running sums, so one pass costs O(runs).
+Change-point libraries such as ruptures fit new coefficients in every segment, and offer no false-alarm rate.
 """
 
 import math
