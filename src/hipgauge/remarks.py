@@ -48,6 +48,7 @@ UNDER_BUDGET = "{metric} {figure} is under its budget of {limit}"
 WAIVED = "{verdict}, waived until {waiver.expires}: {waiver.reason}"
 EXPIRED = "the waiver for {waiver.pattern} expired on {waiver.expires} and no longer holds ({waiver.reason})"
 IDLE_PATTERN = "the policy's pattern {pattern} matches no benchmark"
+BUDGET_NOT_CHECKED = "the budget for {pattern} is not checked, since the run has no times"
 
 # What keeps rows from passing. Each reads on from "3 benchmarks".
 FAILED = "failed"

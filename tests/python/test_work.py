@@ -120,6 +120,14 @@ def test_a_waiver_and_a_budget_cover_work(judge, stored, tmp_path):
     assert red(judge(stored(timed=False), "--policy", "b.toml")[1]) == [ROW]
 
 
+@pytest.mark.parametrize("timed", [True, False])
+def test_a_budget_on_time_is_checked_or_said_not_to_be(judge, stored, tmp_path, timed):
+    (tmp_path / "b.toml").write_text(f'[[budget]]\nmatch = "{ROW}"\nat_most = "1 ns"')
+    code, report = judge(stored(timed=timed), "--policy", "b.toml")
+    warned = any(f"budget for {ROW} is not checked" in warning for warning in report["warnings"])
+    assert (code, warned) == ((1, False) if timed else (0, True))
+
+
 def test_a_spike_does_not_move_the_figure(judge, stored):
     def spiked(run):
         (first, *others), (spike, *_) = run.work.processes, counted(run, {ROW: 9}).work.processes

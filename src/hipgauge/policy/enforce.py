@@ -23,7 +23,13 @@ def enforce(
     warnings = [one.expiry_warning for one in policy.waivers if one.expires < today and one.fits(run.context)]
     warnings += _idle_patterns(policy, rows, run)
     figures = figures or Figures(run)
-    held = (_hold_to_budgets(row, policy.budgets, figures) for row in rows)
+    budgets = [one for one in policy.budgets if run.processes or _limits_work(one)]
+    warnings += [
+        remarks.BUDGET_NOT_CHECKED.format(pattern=one.pattern)
+        for one in policy.budgets
+        if one not in budgets and any(matches(one.pattern, row.name) for row in rows)
+    ]
+    held = (_hold_to_budgets(row, budgets, figures) for row in rows)
     return [waived(row, policy.waiver(row.name, run.context, today)) for row in held], warnings
 
 
@@ -37,13 +43,15 @@ def _idle_patterns(policy: Policy, rows: Sequence[Row], run: Run) -> Iterator[st
             yield remarks.IDLE_PATTERN.format(pattern=pattern)
 
 
+def _limits_work(budget: Budget) -> bool:
+    return bool(budget.metric and Metric.named(budget.metric).is_work)
+
+
 def _hold_to_budgets(row: R, budgets: Sequence[Budget], figures: Figures) -> R:
     if is_host_control(row.name) or not is_measured(figures.run, row.name):
         return row
     for budget in (budget for budget in budgets if matches(budget.pattern, row.name)):
         metric = Metric.named(budget.metric) if budget.metric else usual_metric(row.name, figures.run)
-        if not (figures.run.processes or metric.is_work):
-            continue
         if (figure := figures.of(row.name, metric)) is None:
             if row.verdict is not Verdict.REGRESSED:
                 note = remarks.NOTHING_TO_BUDGET.format(metric=metric.name)
