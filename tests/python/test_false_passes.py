@@ -249,3 +249,30 @@ def test_a_pass_says_what_it_ruled_out_and_not_what_is_always_skipped(nights, tm
     )
     assert first.startswith(f"PASS: no slowdown over {int(100 * highest) + 1}%; ab would see more")
     assert "skipped" not in " ".join(opening)
+
+
+@pytest.mark.parametrize("metric", ["p99", "cpu_time"])
+@pytest.mark.parametrize("fault", ["none", "skipped", "gone", "lacks the metric"])
+def test_many_runs_notice_a_lost_row_whatever_metric_the_policy_chose(tmp_path, monkeypatch, metric, fault):
+    def harmed(run):
+        if fault == "skipped":
+            return edited(run, ROW, status=Status.SKIPPED, metrics={})
+        if fault == "lacks the metric":
+            return edited(run, ROW, metrics={"p50": (SUITE[ROW],) * 3})
+        return run
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "p.toml").write_text(f'[[benchmark]]\nmatch = "{ROW}"\nmetric = "{metric}"')
+    for seed in range(14):
+        side, gpu = divmod(seed, 7)
+        figures = {name: time for name, time in SUITE.items() if (seed, name, fault) != (13, ROW, "gone")}
+        run = make_run(seed, figures=figures, **QUIET | {"context": {"gpu_uuid": f"GPU-{gpu}"}})
+        write_run(tmp_path / ("before", "after")[side] / f"n{gpu}", harmed(run) if seed == 13 else run)
+    hipgauge("history", "add", *sorted(tmp_path.glob("after/*")), "--db", "h.db")
+    commands = (
+        "fleet after",
+        "fleet --before before --after after --assume-upgraded",
+        "trend --db h.db --check",
+    )
+    codes = [hipgauge(*command.split(), "--policy", "p.toml").code for command in commands]
+    assert codes == [0 if fault == "none" else 3] * 3

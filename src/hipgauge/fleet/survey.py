@@ -12,7 +12,7 @@ from hipgauge import fingerprint
 from hipgauge.figures.summary import Grid, Key, grid_of
 from hipgauge.fleet.nodes import Node, Problem, reload_counted
 from hipgauge.fleet.stragglers import MOST_EXPLAINED, SlowFigure, find_stragglers, with_reasons
-from hipgauge.metric import TAIL, Metric
+from hipgauge.metric import Metric
 from hipgauge.model import is_host_control
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.arrays import Floats
@@ -77,7 +77,7 @@ def survey(device: str, nodes: Sequence[Node], limits: Limits) -> Survey:
         odd[rank] = replace(one, slow=with_reasons(one.slow, peer, one.node, limits))
 
     shared = grid.shared_by(2)
-    problems = [*_gaps(nodes, grid.keys, grid.costs), *found.erratic]
+    problems = [*_gaps(nodes, grid.keys, grid.costs, limits), *found.erratic]
     listed = {problem.path for problem in problems}
     problems += [one for one in _not_compared(nodes, shared, limits) if one.path not in listed]
     groups = _two_groups(nodes, found.slow_group)
@@ -126,7 +126,7 @@ def _usual_context(nodes: Sequence[Node]) -> tuple[dict[str, str], dict[str, Cou
     return {key: value for key, value in usual.items() if value != fingerprint.UNSET}, split
 
 
-def _gaps(nodes: Sequence[Node], keys: Sequence[Key], logs: Floats) -> Iterator[Problem]:
+def _gaps(nodes: Sequence[Node], keys: Sequence[Key], logs: Floats, limits: Limits) -> Iterator[Problem]:
     """Nodes with no comparable figure for a benchmark that most others with the same selection have.
 
     A node with only time, or only work, is not asked for the other. A time that is compared excuses a count.
@@ -134,7 +134,7 @@ def _gaps(nodes: Sequence[Node], keys: Sequence[Key], logs: Floats) -> Iterator[
     peers = defaultdict(list)
     for row, node in enumerate(nodes):
         peers[node.selection].append(row)
-    judged = np.array([key.metric != TAIL for key in keys])  # a tail needs samples that may be lacking
+    judged = np.array([not limits.is_extra_tail(key) for key in keys])
     is_work, has = np.array([key.metric.is_work for key in keys], bool), np.isfinite(logs)
     asked = np.array([np.where(is_work, node.has(work=True), node.has(work=False)) for node in nodes])
     compared_times = has & judged & ~is_work & (has.sum(axis=0) > 1)

@@ -18,7 +18,7 @@ from hipgauge.fleet.nodes import Node, Problem, reload_counted
 from hipgauge.fleet.pairing import RunPair
 from hipgauge.fleet.stragglers import MOST_EXPLAINED, SlowFigure, find_stragglers, with_reasons
 from hipgauge.fleet.survey import gap
-from hipgauge.metric import TAIL, Metric, as_change
+from hipgauge.metric import Metric, as_change
 from hipgauge.model import is_host_control
 from hipgauge.policy.enforce import waived
 from hipgauge.policy.limits import Limits
@@ -93,14 +93,14 @@ def judge_upgrade(device: str, pairs: Sequence[RunPair], limits: Limits) -> Upgr
         replace(row, old=levels[row.key][0], new=levels[row.key][1])
         for row in _timed_rows(pairs, moved, tolerances, limits.policy.false_alarm_rate)
     ]
-    rows = list(_with_work(timed, _work_changes(pairs, before, moved, tolerances), moved))
+    rows = list(_with_work(timed, _work_changes(pairs, before, moved, tolerances), moved, limits))
     context = pairs[0].after.context
     rows = [
         row if is_host_control(row.name) else waived(row, limits.waiver(row.name, context)) for row in rows
     ]
     rows.sort(key=lambda r: (is_host_control(r.name), list(Verdict).index(r.verdict), -abs(r.change or 0)))
     nodes, erratic = _node_changes(pairs, moved, tolerances, limits)
-    problems = [*_gaps(pairs, {key.metric for key in grid.keys}), *erratic]
+    problems = [*_gaps(pairs, {key.metric for key in grid.keys}, limits), *erratic]
     return Upgrade(device, pairs, dict(changes.most_common()), rows, nodes, problems)
 
 
@@ -152,10 +152,12 @@ def _work_changes(
     return found
 
 
-def _with_work(timed: Iterable[FleetRow], work: Mapping[str, WorkChange], moved: Grid) -> Iterator[FleetRow]:
+def _with_work(
+    timed: Iterable[FleetRow], work: Mapping[str, WorkChange], moved: Grid, limits: Limits
+) -> Iterator[FleetRow]:
     waiting = dict(work)
     for row in timed:
-        yield row if row.key.metric == TAIL else with_work(row, waiting.pop(row.name, None))
+        yield row if limits.is_extra_tail(row.key) else with_work(row, waiting.pop(row.name, None))
     for key, costs in zip(moved.keys, moved.costs.T, strict=True):
         if key.metric.is_work and key.name in waiting:
             row = FleetRow(name=key.name, key=key, verdict=Verdict.NEW, pairs=int(np.isfinite(costs).sum()))
@@ -201,19 +203,19 @@ def _node_changes(
     return sorted(changes, key=lambda one: (not one.slow, -one.overall)), found.erratic
 
 
-def _gaps(pairs: Sequence[RunPair], judged: Collection[Metric]) -> Iterator[Problem]:
+def _gaps(pairs: Sequence[RunPair], judged: Collection[Metric], limits: Limits) -> Iterator[Problem]:
     """A run with only time, or only work, is not asked for the other."""
     for pair in pairs:
         asked = {is_work: pair.after.has(work=is_work) for is_work in (False, True)}
         keys = (key for key in pair.before.figures if key.metric in judged or not key.metric.is_work)
-        lacking = [key for key in keys if asked[key.metric.is_work] and _lost(pair, key)]
+        lacking = [key for key in keys if asked[key.metric.is_work] and _lost(pair, key, limits)]
         if lacking and not pair.after.faults:
             yield gap(pair.after, lacking)
 
 
-def _lost(pair: RunPair, key: Key) -> bool:
+def _lost(pair: RunPair, key: Key, limits: Limits) -> bool:
     before, after = pair
     if key in after.figures:
         return after.figures[key].revision != before.figures[key].revision
-    is_expected = key.metric != TAIL and before.selection == after.selection
+    is_expected = not limits.is_extra_tail(key) and before.selection == after.selection
     return key.name in after.skipped or (is_expected and key.name not in after.waived_failures)

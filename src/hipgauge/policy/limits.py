@@ -38,6 +38,10 @@ class Limits:
     def metric(self, name: str) -> Metric | None:
         return None if is_control(name) else self.policy.settings(name).chosen_metric
 
+    def is_extra_tail(self, key: Key) -> bool:
+        """Whether it is judged beside the row's own time. Such a tail needs samples that a run may lack."""
+        return key.metric == TAIL and self.metric(key.name) != TAIL
+
     def tolerance(self, key: Key, cost: float) -> float:
         """As a difference of costs, from a figure at this one."""
         settings = self.policy.settings(key.name)

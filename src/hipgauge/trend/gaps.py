@@ -10,7 +10,7 @@ import numpy as np
 from hipgauge.figures.figure import is_measured
 from hipgauge.figures.summary import Key
 from hipgauge.figures.whole import shortfalls
-from hipgauge.metric import COUNTS, TAIL
+from hipgauge.metric import COUNTS
 from hipgauge.model import Run, is_host_control
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.constants import RETIRED_AFTER
@@ -39,7 +39,7 @@ def find_gaps(timeline: Timeline, run: Run | None, limits: Limits) -> list[Gap]:
     gaps = [Gap(GapCause.NOT_WHOLE, (), cause) for cause in short[:1]]
 
     found = dict.fromkeys(_lacking_metric(timeline, run, limits), GapCause.NO_METRIC) if run else {}
-    found |= dict(_stopped(timeline, run)) | dict.fromkeys(run.failed if run else (), GapCause.FAILED)
+    found |= dict(_stopped(timeline, run, limits)) | dict.fromkeys(run.failed if run else (), GapCause.FAILED)
     by_cause = defaultdict(list)
     for name, cause in found.items():
         if not limits.waiver(name, latest.context):
@@ -60,15 +60,16 @@ def _lacking_metric(timeline: Timeline, run: Run, limits: Limits) -> Iterator[st
             yield name
 
 
-def _stopped(timeline: Timeline, run: Run | None) -> Iterator[tuple[str, GapCause]]:
+def _stopped(timeline: Timeline, run: Run | None, limits: Limits) -> Iterator[tuple[str, GapCause]]:
     """Benchmarks that had figures. A run with only time, or only work, is not asked for the other."""
     grid, entries = timeline.grid, timeline.entries
     seen: dict[tuple[str, GapCause], set[int]] = defaultdict(set)
     for key, costs in zip(grid.keys, grid.costs.T, strict=True):
-        if key.metric != TAIL or (run and key.name in run.names and run.worst(key.name).gate_p99):
+        is_extra = limits.is_extra_tail(key)
+        if not is_extra or (run and key.name in run.names and run.worst(key.name).gate_p99):
             kind = GapCause.NO_COUNT if key.metric.is_work else GapCause.NO_FIGURE
             # A gated tail must be there itself, whereas any time will do.
-            seen[key.name, GapCause.NO_METRIC if key.metric == TAIL else kind].update(
+            seen[key.name, GapCause.NO_METRIC if is_extra else kind].update(
                 np.flatnonzero(np.isfinite(costs)).tolist()
             )
     now = len(entries) - 1
