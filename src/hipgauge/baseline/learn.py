@@ -42,7 +42,8 @@ def accept(
         if not any(matches(pattern, name) for name in known):
             raise InputError(f"--accept {pattern} matches no benchmark (quote it, and use * for any text)")
     chosen = {name for name in known if any(matches(pattern, name) for pattern in patterns)}
-    pending, before = {name for name in chosen if not is_host_control(name)}, baseline
+    pending = {name for name in chosen if not is_host_control(name)}
+    before = _judged_by(baseline)
     for run in sorted(runs, key=lambda run: run.context.get("date", "")):
         if failed := sorted(n for n in chosen if n in run.names and run.worst(n).status is Status.ERROR):
             raise CannotVouchError(f"{run.path}: {failed[0]} failed, so it has no figure to accept")
@@ -57,16 +58,18 @@ def accept(
         warn(remarks.NOT_ACCEPTED.format(some=len(untouched), name=untouched[0]))
     entries = {name: entry for name, entry in baseline.entries.items() if name not in gone}
     after = _mark_wild(replace(baseline, entries=entries))
-    for kind in ("time", "work"):
-        if dropped := sorted(_judged_by(kind, before).intersection(entries) - _judged_by(kind, after)):
+    for kind, names in _judged_by(after).items():
+        if dropped := sorted(before[kind].intersection(entries) - names):
             warn(remarks.EVIDENCE_DROPPED.format(some=len(dropped), name=dropped[0], kind=kind))
     return after
 
 
-def _judged_by(kind: str, baseline: Baseline) -> set[str]:
-    if kind == "work":
-        return {name for name in baseline.benchmarks if counted_runs(baseline, name)}
-    return {name for name in baseline.benchmarks if baseline.entries[name].is_timed}
+def _judged_by(baseline: Baseline) -> dict[str, set[str]]:
+    """The benchmarks that have each kind of evidence."""
+    return {
+        "time": {name for name in baseline.benchmarks if baseline.entries[name].is_timed},
+        "work": {name for name in baseline.benchmarks if counted_runs(baseline, name)},
+    }
 
 
 def without_run(baseline: Baseline, index: int) -> Baseline:

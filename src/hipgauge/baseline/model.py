@@ -92,11 +92,18 @@ class Baseline:
             return set()
         return {name for name, one in self.entries.items() if newer.issuperset(chain(*one.metrics.values()))}
 
+    @cached_property
+    def _wild_sources(self) -> frozenset[int]:
+        return frozenset(run for run, source in enumerate(self.sources) if source.wild)
+
+    def wild_runs(self, name: str) -> frozenset[int]:
+        """Those that are wild as a whole, or on this benchmark."""
+        return self._wild_sources.union(self.entries[name].wild)
+
     def figures(self, name: str, metric: str) -> dict[int, Figure]:
         """The figures to learn from: all but the wild ones."""
-        entry = self.entries[name]
-        figures = entry.metrics.get(metric, {}).items()
-        return {run: f for run, f in figures if not self.sources[run].wild and run not in entry.wild}
+        wild = self.wild_runs(name)
+        return {run: f for run, f in self.entries[name].metrics.get(metric, {}).items() if run not in wild}
 
     def current(self, name: str, metric: str | None = None) -> dict[int, Figure]:
         """Those since the last accepted change."""

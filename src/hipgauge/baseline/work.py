@@ -15,9 +15,9 @@ def counted_runs(baseline: Baseline, name: str) -> list[int]:
 
 def comes_and_goes(baseline: Baseline, name: str) -> bool:
     """Whether a run at the current level tried to count it and could not, as near the cap on steps."""
-    entry = baseline.entries[name]
+    entry, wild = baseline.entries[name], baseline.wild_runs(name)
     return any(
-        name in source.uncounted and entry.era(run) == 0 and not (source.wild or run in entry.wild)
+        name in source.uncounted and entry.era(run) == 0 and run not in wild
         for run, source in enumerate(baseline.sources)
     )
 

@@ -15,7 +15,6 @@ from hipgauge.fleet.stragglers import MOST_EXPLAINED, SlowFigure, find_straggler
 from hipgauge.metric import Metric
 from hipgauge.model import is_host_control
 from hipgauge.policy.limits import Limits
-from hipgauge.stats.arrays import Floats
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +76,7 @@ def survey(device: str, nodes: Sequence[Node], limits: Limits) -> Survey:
         odd[rank] = replace(one, slow=with_reasons(one.slow, peer, one.node, limits))
 
     shared = grid.shared_by(2)
-    problems = [*_gaps(nodes, grid.keys, grid.costs, limits), *found.erratic]
+    problems = [*_gaps(nodes, grid, limits), *found.erratic]
     listed = {problem.path for problem in problems}
     problems += [one for one in _not_compared(nodes, shared, limits) if one.path not in listed]
     groups = _two_groups(nodes, found.slow_group)
@@ -126,7 +125,7 @@ def _usual_context(nodes: Sequence[Node]) -> tuple[dict[str, str], dict[str, Cou
     return {key: value for key, value in usual.items() if value != fingerprint.UNSET}, split
 
 
-def _gaps(nodes: Sequence[Node], keys: Sequence[Key], logs: Floats, limits: Limits) -> Iterator[Problem]:
+def _gaps(nodes: Sequence[Node], grid: Grid, limits: Limits) -> Iterator[Problem]:
     """Nodes with no comparable figure for a benchmark that most others with the same selection have.
 
     A node with only time, or only work, is not asked for the other. A time that is compared excuses a count.
@@ -134,20 +133,23 @@ def _gaps(nodes: Sequence[Node], keys: Sequence[Key], logs: Floats, limits: Limi
     peers = defaultdict(list)
     for row, node in enumerate(nodes):
         peers[node.selection].append(row)
+    keys, is_work, has = grid.keys, grid.is_work, np.isfinite(grid.costs)
     judged = np.array([not limits.is_extra_tail(key) for key in keys])
-    is_work, has = np.array([key.metric.is_work for key in keys], bool), np.isfinite(logs)
     asked = np.array([np.where(is_work, node.has(work=True), node.has(work=False)) for node in nodes])
     compared_times = has & judged & ~is_work & (has.sum(axis=0) > 1)
     for rows in peers.values():
         usual = judged & (2 * has[rows].sum(axis=0) >= asked[rows].sum(axis=0))
         for row, lacks in zip(rows, asked[rows] & usual & ~has[rows], strict=True):
-            node, timed = nodes[row], {key.name for key in compress(keys, compared_times[row])}
+            node = nodes[row]
+            if node.faults or not lacks.any():
+                continue
+            timed = {key.name for key in compress(keys, compared_times[row])}
             lacking = {
                 key.name: key
                 for key in compress(keys, lacks)
                 if key.name not in node.waived_failures and not (key.metric.is_work and key.name in timed)
             }
-            if lacking and not node.faults:
+            if lacking:
                 yield gap(node, list(lacking.values()))
 
 
