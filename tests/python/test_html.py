@@ -116,3 +116,10 @@ def test_a_chart_of_runs_takes_any_unit_and_zero(show, unit, values, readout, ti
     page = show(Report("", "", [RunCharts("", "abc", ("", ""), {}, [RunChart("x", unit, values)])]))
     WebDriverWait(page, 30).until(lambda _: visible(page, "figure text"))
     assert visible(page, "figure output") == [readout] and tick in visible(page, "figure text")
+
+
+def test_each_sign_in_a_key_is_drawn(show):
+    page = show(Report("", "", [RunCharts("", "abc", ("", ""), {}, [RunChart("x", "ns", [5, 5, 5])])]))
+    inked = """return [...document.querySelectorAll('.key i')].map((sign) => getComputedStyle(sign))
+        .map((style) => style.backgroundColor !== 'rgba(0, 0, 0, 0)' || style.borderLeftStyle !== 'none')"""
+    assert page.execute_script(inked) == [True] * 4
