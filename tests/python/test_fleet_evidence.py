@@ -85,6 +85,13 @@ def test_a_node_s_own_scatter_never_acquits_it(size, processes, code, factor):
     assert found[0] == code and named(found[1]["outliers"] + found[1]["problems"]) == ["n1"] * bool(code)
 
 
+@pytest.mark.parametrize("metric", ["p99", "cpu_time"])
+@pytest.mark.parametrize(("processes", "code"), [(1, 0), (3, 3), (4, 1)])
+def test_nor_does_it_whatever_metric_the_policy_chose(metric, processes, code):
+    folder("f", lambda n: slowed(node(n), ROW, 1000 if n == 1 else 1, processes))
+    assert fleet("f", *policy(f'metric = "{metric}"'))[0] == code
+
+
 @pytest.mark.parametrize(("size", "hit"), [(1, 1), (4, 1), (4, 4)])
 @pytest.mark.parametrize(("processes", "code"), [(1, 0), (4, 1)])
 def test_nor_does_it_after_an_upgrade(size, hit, processes, code):

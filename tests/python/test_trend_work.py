@@ -50,6 +50,17 @@ def test_more_work_that_came_with_a_gain_in_time_is_not_open(db):
     assert check(db).code == 0
 
 
+@pytest.mark.parametrize("metric", ["p99", "cpu_time"])
+def test_a_row_s_time_is_whatever_metric_the_policy_chose(db, tmp_path, metric):
+    policy = tmp_path / "policy.toml"
+    policy.write_text(f'metric = "{metric}"')
+    assert check(stepping(db, MORE, scale={ROW: 0.8}), "--policy", policy).code == 0
+    slower = stepping(tmp_path / "slower.db", {}, scale={ROW: 1.5})
+    samples = check(slower, "--policy", policy, "--format", "prometheus").out.splitlines()
+    (change,) = (line for line in samples if line.startswith("hipgauge_change_ratio") and ROW in line)
+    assert float(change.split()[-1]) == pytest.approx(0.5, abs=0.05)
+
+
 def test_a_step_in_time_alone_says_that_work_did_not_move(db):
     assert "outside this thread's instructions" in said(check(stepping(db, {}, scale={ROW: 1.3})))
 

@@ -14,7 +14,6 @@ from hipgauge.figures import health, whole
 from hipgauge.figures.figure import Figures
 from hipgauge.figures.summary import Key, Summary, summarise, tracked_keys
 from hipgauge.fingerprint import Context
-from hipgauge.metric import TAIL
 from hipgauge.model import Plan, Run, Status
 from hipgauge.policy.limits import Limits
 from hipgauge.read import MANIFEST, load_run, process_files
@@ -175,7 +174,7 @@ def _read(path: Path, limits: Limits) -> Node | Problem:
     erratic = {
         key: costs
         for key in summaries
-        if key.metric != TAIL and not key.metric.is_work and (figure := figures.of(*key))
+        if not limits.is_extra_tail(key) and not key.metric.is_work and (figure := figures.of(*key))
         if max(costs := tuple(figure.costs.values())) - min(costs) > CLEARLY_BEYOND / 2
     }
     health_of = health.throttle_reasons(run), health.warnings(run)

@@ -9,7 +9,7 @@ from hipgauge import units
 from hipgauge.figures.figure import Figures
 from hipgauge.fingerprint import unix_time
 from hipgauge.history import Entry
-from hipgauge.metric import TAIL, as_change
+from hipgauge.metric import as_change
 from hipgauge.render.report import Report, Sample
 from hipgauge.reports.samples import labels_of, row_samples, run_samples, timestamp_samples
 from hipgauge.trend.findings import Trend
@@ -46,8 +46,9 @@ def trend_samples(trend: Trend) -> Iterator[Sample]:
         figures = run_samples(Figures(trend.latest_run), **labels)
         yield from (sample for sample in figures if "benchmark" in sample.labels)
     slower = {one.key.name for one in trend.open_slowdowns}
+    times = {track.key for track in trend.tracks if not (track.key.metric.is_work or track.is_extra_tail)}
     for one in trend.open_slowdowns:
-        sizes[one.key.name] += one.size.value * (not one.key.metric.is_work and one.key.metric != TAIL)
+        sizes[one.key.name] += one.size.value * (one.key in times)
     rows = (
         Row(
             name=name,

@@ -10,7 +10,7 @@ import numpy as np
 
 from hipgauge.figures.summary import Key
 from hipgauge.history import Entry
-from hipgauge.metric import TAIL, as_change
+from hipgauge.metric import as_change
 from hipgauge.model import Run
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.change_search import has_room
@@ -111,7 +111,7 @@ def analyse(timeline: Timeline, limits: Limits, tracks: Sequence[Track] | None =
     judge = _Judge(timeline.entries, limits)
     steps = [finding for track in tracks for finding in judge.steps(track)]
     drifts = [finding for track in tracks for finding in judge.drifts(track)]
-    found = _explained(_ranked(_offset([*steps, *drifts])), timeline, limits)
+    found = _explained(_ranked(_offset([*steps, *drifts], limits)), timeline, limits)
     spans = {(step.key, step.first, step.last) for step in steps}
     steps, drifts = (
         [f for f in found if ((f.key, f.first, f.last) in spans) == step] for step in (True, False)
@@ -125,11 +125,12 @@ def analyse(timeline: Timeline, limits: Limits, tracks: Sequence[Track] | None =
     )
 
 
-def _offset(findings: Sequence[LevelChange]) -> list[LevelChange]:
+def _offset(findings: Sequence[LevelChange], limits: Limits) -> list[LevelChange]:
     """More work is no slowdown if a proven gain in time came with it."""
     gains = defaultdict(list)
     for one in findings:
-        if one.status is ChangeStatus.IMPROVED and one.key.metric.follows_host and one.key.metric != TAIL:
+        is_own_time = one.key.metric.follows_host and not limits.is_extra_tail(one.key)
+        if one.status is ChangeStatus.IMPROVED and is_own_time:
             gains[one.key.name].append(one)
 
     def is_offset(one: LevelChange) -> bool:
