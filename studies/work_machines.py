@@ -1,9 +1,9 @@
-"""The gate on machines that its baseline never saw, and how steady their counts are.
+"""The gate on machines that its baseline never saw, and how steady the baselines' counts are.
 
 Usage: work_machines.py BASELINES MACHINE...
 
 Each MACHINE folder holds a run of unchanged code in `580`, and one under a slower driver in `595`. Both are
-judged by the device's baseline in BASELINES, with the other machines' unchanged runs added to it.
+judged by the device's baseline in BASELINES, which must not hold that machine.
 """
 
 import math
@@ -14,21 +14,13 @@ from pathlib import Path
 from statistics import fmean, median, stdev
 
 import hipgauge
-from hipgauge.baseline import find_baseline
-from hipgauge.baseline.learn import learn
-from hipgauge.figures.figure import Figures
+from hipgauge.baseline import find_baseline, load_baseline
 from hipgauge.fingerprint import device_of
 from hipgauge.gate import Options, judge
 from hipgauge.gate.calibration import try_run
 from hipgauge.metric import INSTRUCTIONS
 from hipgauge.model import Run
 from hipgauge.verdict import Verdict
-
-
-def peers(run: Run, runs: Sequence[Run]) -> list[Run]:
-    return [
-        other for other in runs if other is not run and device_of(other.context) == device_of(run.context)
-    ]
 
 
 def verdicts(baselines: Path, runs: Sequence[Run]) -> None:
@@ -38,7 +30,7 @@ def verdicts(baselines: Path, runs: Sequence[Run]) -> None:
         + "|"
     )
     for run in runs:
-        baseline = learn(peers(run, runs), lambda _: None, find_baseline(run.context, baselines))
+        baseline = find_baseline(run.context, baselines)
         cells = []
         for judged in (run, hipgauge.load_run(run.path.with_name("595"))):
             found = judge(judged, baseline, Options())
@@ -51,19 +43,21 @@ def verdicts(baselines: Path, runs: Sequence[Run]) -> None:
         print(f"| {run.path.parent.name} | {' | '.join(cells)} |")
 
 
-def steadiness(runs: Sequence[Run]) -> None:
-    figures = [Figures(run) for run in runs]
-    counts = [[one.of(name, INSTRUCTIONS) for one in figures] for name in runs[0].names]
-    spreads = sorted(stdev(math.log(one.value) for one in row if one) for row in counts if all(row))
+def steadiness(path: Path) -> None:
+    """Of every machine that the baseline counted, wild or not."""
+    baseline = load_baseline(path)
+    counts = [baseline.entries[name].metrics.get(INSTRUCTIONS.name, {}) for name in baseline.benchmarks]
+    spreads = sorted(stdev(math.log(one.value) for one in row.values()) for row in counts if len(row) > 1)
     print(
-        f"{len(spreads)} rows counted. Standard deviation between machines: median {median(spreads):.2%}, "
+        f"{path.stem}: {len(spreads)} rows counted on up to {max(map(len, counts))} machines. "
+        f"Standard deviation: median {median(spreads):.2%}, "
         f"nine in ten {spreads[len(spreads) * 9 // 10]:.2%}, worst {spreads[-1]:.1%}"
     )
 
 
 def pairs(runs: Sequence[Run]) -> None:
     """With no baseline to say which counts are unsteady."""
-    alike = [(old, new) for old, new in permutations(runs, 2) if new in peers(old, runs)]
+    alike = [(a, b) for a, b in permutations(runs, 2) if device_of(a.context) == device_of(b.context)]
     passed = [hipgauge.diff(old, new, run_noise=0.03).verdict == "pass" for old, new in alike]
     print(f"diff passes {sum(passed)} of {len(passed)} unchanged pairs ({fmean(passed):.0%})")
 
@@ -73,5 +67,6 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     unchanged = [hipgauge.load_run(Path(folder, "580")) for folder in sys.argv[2:]]
     verdicts(Path(sys.argv[1]), unchanged)
-    steadiness(unchanged)
     pairs(unchanged)
+    for file in sorted(Path(sys.argv[1]).glob("*/*.json")):
+        steadiness(file)
