@@ -103,6 +103,17 @@ def test_host_controls_never_turn_the_gate_red(moved, factor):
     assert not having(judge(tonight(scale={moved: factor}), varied(), Options()), "regressed")
 
 
+@pytest.mark.parametrize(("slowdown", "expected"), [(1.0, 0), (1.3, 3), (1.6, 3), (2.0, 1)])
+def test_a_fast_host_that_the_baseline_knows_lets_no_slowdown_pass(slowdown, expected):
+    """Up to +75%, the row is still faster than on the baseline's median host."""
+    hosts = (1.0, 0.6, 1.1, 1.05, 0.55, 1.15, 1.0, 0.8)
+    baseline = learn([make_run(seed, host=host, **QUIET) for seed, host in enumerate(hosts)], print)
+    judgement = judge(tonight(host=0.6, scale={"event/record": slowdown}), baseline, Options())
+    assert code(judgement) == expected
+    assert row_of(judgement, "event/record").reach < 0.3
+    assert all("event/record" in doubt for doubt in judgement.conclusion.doubts)
+
+
 def test_a_machine_that_is_slower_all_over_cannot_be_vouched_for():
     """Even on rows that never followed the host before."""
     runs = [make_run(seed, scale={"control/*": host}, **QUIET) for seed, host in enumerate(HOSTS)]

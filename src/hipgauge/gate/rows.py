@@ -163,11 +163,11 @@ def _rows(test: BandTest, figures: Figures) -> Iterator[GateRow]:
         blind = not moved and max(width, adjusted + gain if gain else 0) > max(gross, test.floors[i])
         figure = figures.of(name, test.metric)
         excesses = test.excesses(i, figure) if figure else []
-        verdict, note = Verdict.INCONCLUSIVE, ""
+        verdict, note, doubt = Verdict.INCONCLUSIVE, "", ""
         if moved:
             verdict = Verdict.REGRESSED if slower[i] else Verdict.IMPROVED
-        elif adjusted > width:
-            note = remarks.LEFT_BEHIND
+        elif adjusted > width:  # the controls alone make nothing red, but a fast host must not hide it
+            note, doubt = remarks.LEFT_BEHIND, remarks.ONLY_ADJUSTED
         elif fmean(clip_lone_outliers(excesses)) > 0 and sum(excess > 0 for excess in excesses) > 1:
             note = remarks.TOO_ERRATIC
         elif not blind:
@@ -178,6 +178,7 @@ def _rows(test: BandTest, figures: Figures) -> Iterator[GateRow]:
             change=as_change(adjusted),
             note=note,
             blind=bool(blind),
+            doubt=doubt,
             metric=test.metric.name,
             reference=float(test.references[i]),
             value=float(test.values[i]),
