@@ -15,20 +15,19 @@ from statistics import fmean, median, stdev
 
 import hipgauge
 from hipgauge.baseline import find_baseline, load_baseline
+from hipgauge.figures.figure import Figures
 from hipgauge.fingerprint import device_of
 from hipgauge.gate import Options, judge
 from hipgauge.gate.calibration import try_run
+from hipgauge.gate.rows import look_at
 from hipgauge.metric import INSTRUCTIONS
 from hipgauge.model import Run
 from hipgauge.verdict import Verdict
 
 
 def verdicts(baselines: Path, runs: Sequence[Run]) -> None:
-    print(
-        "| Machine | Unchanged | Driver 595 | +10% of work caught | +30% of time caught |\n"
-        + "|---" * 5
-        + "|"
-    )
+    print("| Machine | Unchanged | Driver 595 | +10% of work red | +30% of time red | Or in doubt |")
+    print("|---" * 6 + "|")
     for run in runs:
         baseline = find_baseline(run.context, baselines)
         cells = []
@@ -40,6 +39,8 @@ def verdicts(baselines: Path, runs: Sequence[Run]) -> None:
             )
         left_out = try_run(run, baseline, Options())
         cells += [f"{left_out.work[0.1]:.1%}", f"{left_out.alone[0.3]:.0%}"]
+        slowed = look_at(Figures(run), baseline, Options()).tests[0].slowed(0.3)
+        cells.append(f"{fmean(slowed.evidence.adjusted > slowed.own_widths):.0%}")
         print(f"| {run.path.parent.name} | {' | '.join(cells)} |")
 
 
