@@ -15,11 +15,9 @@ from statistics import fmean, median, stdev
 
 import hipgauge
 from hipgauge.baseline import find_baseline, load_baseline
-from hipgauge.figures.figure import Figures
 from hipgauge.fingerprint import device_of
 from hipgauge.gate import Options, judge
 from hipgauge.gate.calibration import try_run
-from hipgauge.gate.rows import look_at
 from hipgauge.metric import INSTRUCTIONS
 from hipgauge.model import Run
 from hipgauge.verdict import Verdict
@@ -30,17 +28,17 @@ def verdicts(baselines: Path, runs: Sequence[Run]) -> None:
     print("|---" * 6 + "|")
     for run in runs:
         baseline = find_baseline(run.context, baselines)
+        same = judge(run, baseline, Options())
         cells = []
-        for judged in (run, hipgauge.load_run(run.path.with_name("595"))):
-            found = judge(judged, baseline, Options())
+        for found in (same, judge(hipgauge.load_run(run.path.with_name("595")), baseline, Options())):
             red = [row.name for row in found.rows if row.verdict is Verdict.REGRESSED]
             cells.append(
                 f"{found.conclusion.word}, {len(red)} red" + (f" ({red[0]})" if len(red) == 1 else "")
             )
         left_out = try_run(run, baseline, Options())
         cells += [f"{left_out.work[0.1]:.1%}", f"{left_out.alone[0.3]:.0%}"]
-        slowed = look_at(Figures(run), baseline, Options()).tests[0].slowed(0.3)
-        cells.append(f"{fmean(slowed.evidence.adjusted > slowed.own_widths):.0%}")
+        timed = [(row.change or 0, row.band) for row in same.rows if row.band]
+        cells.append(f"{fmean((1 + change) * 1.3 > 1 + band for change, band in timed):.0%}")
         print(f"| {run.path.parent.name} | {' | '.join(cells)} |")
 
 

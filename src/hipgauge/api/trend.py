@@ -46,7 +46,7 @@ def trend(
     limits.require_match([*named, *(name for trend in trends for gap in trend.gaps for name in gap.names)])
     listed = [news(one, earlier.get(one.latest.device)) for one in trends]
     report = report_on(listed, Path(db), limits.warnings, check=check, max_age=max_age)
-    report = replace(report, samples=[sample for one in trends for sample in trend_samples(one)])
+    report = replace(report, samples=[sample for one in trends for sample in trend_samples(one, limits)])
     if number is not None:
         report = as_news(report, number, trends, listed)
     return Result(dashboard(report, trends) if plots else report)

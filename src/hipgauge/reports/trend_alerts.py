@@ -10,6 +10,7 @@ from hipgauge.figures.figure import Figures
 from hipgauge.fingerprint import unix_time
 from hipgauge.history import Entry
 from hipgauge.metric import as_change
+from hipgauge.policy.limits import Limits
 from hipgauge.render.report import Report, Sample
 from hipgauge.reports.samples import labels_of, row_samples, run_samples, timestamp_samples
 from hipgauge.trend.findings import Trend
@@ -38,7 +39,7 @@ def as_news(report: Report, since: int, trends: Sequence[Trend], listed: Sequenc
     return replace(report, headline=headline, data={**report.data, "since": since, "still_open": older})
 
 
-def trend_samples(trend: Trend) -> Iterator[Sample]:
+def trend_samples(trend: Trend, limits: Limits) -> Iterator[Sample]:
     """The latest run's figures, and each benchmark's open slowdowns together."""
     labels, sizes = labels_of(trend.latest.context), defaultdict[str, float](float)
     yield from timestamp_samples(trend.latest.date, labels)
@@ -46,9 +47,9 @@ def trend_samples(trend: Trend) -> Iterator[Sample]:
         figures = run_samples(Figures(trend.latest_run), **labels)
         yield from (sample for sample in figures if "benchmark" in sample.labels)
     slower = {one.key.name for one in trend.open_slowdowns}
-    times = {track.key for track in trend.tracks if not (track.key.metric.is_work or track.is_extra_tail)}
     for one in trend.open_slowdowns:
-        sizes[one.key.name] += one.size.value * (one.key in times)
+        if not one.key.metric.is_work and not limits.is_extra_tail(one.key):
+            sizes[one.key.name] += one.size.value
     rows = (
         Row(
             name=name,

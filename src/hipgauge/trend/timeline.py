@@ -31,7 +31,6 @@ class Track:
     fit: LevelFit
     tolerance: float
     describes_machine: bool
-    is_extra_tail: bool
 
 
 @dataclass(frozen=True)
@@ -97,8 +96,7 @@ def fit_tracks(timeline: Timeline, limits: Limits) -> list[Track]:
         errors = [float(np.nanmedian(grid.errors[:, column])) for column in columns]
         suite = Suite(series, errors, [one * FITTED_SHARE for one in tolerances], _groups(keys), hints)
         fits = fit_suite(suite, limits.policy.false_alarm_rate)
-        found = zip(keys, fits, tolerances, strict=True)
-        return [Track(key, fit, least, machine, limits.is_extra_tail(key)) for key, fit, least in found]
+        return [Track(*parts, machine) for parts in zip(keys, fits, tolerances, strict=True)]
 
     alone = RunSeries(np.empty(0), grid.costs[:, :0])
     by_kind = replace(alone, kinds=timeline.host_kinds)
