@@ -34,6 +34,7 @@ LESS_WORK_HERE = "less work, but another thread dispatches"
 IN_NO_COUNT = "no counting process has it"
 ONLY_IN = "in {metric}"
 CONFIRMED, NO_SECOND_FIGURE, CLEARED = "confirmed", "no second figure", "cleared when measured again"
+SECOND_IN_DOUBT = "in doubt when measured again"
 
 # Why a measurement in turns fell short, beside the causes that its processes give
 NOT_ASKED = "not asked for"

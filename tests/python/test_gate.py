@@ -37,6 +37,12 @@ def varied():
     return learn([make_run(seed, host=host, **QUIET) for seed, host in enumerate(HOSTS)], print)
 
 
+@cache
+def partly_fast():
+    hosts = (1.0, 0.6, 1.1, 1.05, 0.55, 1.15, 1.0, 0.8)
+    return learn([make_run(seed, host=host, **QUIET) for seed, host in enumerate(hosts)], print)
+
+
 def tonight(**kwargs):
     return make_run(99, **{**QUIET, **kwargs})
 
@@ -106,9 +112,7 @@ def test_host_controls_never_turn_the_gate_red(moved, factor):
 @pytest.mark.parametrize(("slowdown", "expected"), [(1.0, 0), (1.3, 3), (1.6, 3), (2.0, 1)])
 def test_a_fast_host_that_the_baseline_knows_lets_no_slowdown_pass(slowdown, expected):
     """Up to +75%, the row is still faster than on the baseline's median host."""
-    hosts = (1.0, 0.6, 1.1, 1.05, 0.55, 1.15, 1.0, 0.8)
-    baseline = learn([make_run(seed, host=host, **QUIET) for seed, host in enumerate(hosts)], print)
-    judgement = judge(tonight(host=0.6, scale={"event/record": slowdown}), baseline, Options())
+    judgement = judge(tonight(host=0.6, scale={"event/record": slowdown}), partly_fast(), Options())
     assert code(judgement) == expected
     assert row_of(judgement, "event/record").reach < 0.3
     assert all("event/record" in doubt for doubt in judgement.conclusion.doubts)
@@ -321,17 +325,27 @@ def refuse(**_):
 
 
 @pytest.mark.parametrize(
-    "again",
+    ("again", "note"),
     [
-        refuse,
-        lambda **kw: replace(make_run(**kw), shortfalls=("killed",)),
-        lambda **kw: edited(make_run(**kw), "event/record", status=Status.ERROR, metrics={}),
-        lambda **kw: make_run(figures={}),
-        lambda **kw: make_run(host=3, **kw),
+        (refuse, ""),
+        (lambda **kw: replace(make_run(**kw), shortfalls=("killed",)), ""),
+        (
+            lambda **kw: edited(make_run(**kw), "event/record", status=Status.ERROR, metrics={}),
+            "no second figure",
+        ),
+        (lambda **kw: make_run(figures={}), "no second figure"),
+        (lambda **kw: make_run(host=3, **kw), "confirmed"),
     ],
 )
-def test_a_second_look_that_fails_clears_nothing(again):
-    assert code(second_look({"event/record": 1.5}, again)[0]) == 1
+def test_a_second_look_that_fails_clears_nothing(again, note):
+    judgement = second_look({"event/record": 1.5}, again)[0]
+    assert (code(judgement), row_of(judgement, "event/record").note) == (1, note)
+
+
+def test_a_second_look_in_doubt_clears_nothing_and_says_so():
+    first, again = (tonight(host=0.6, scale={"event/record": slowdown}) for slowdown in (2.0, 1.3))
+    judgement = judge(first, partly_fast(), Options(), lambda _: again)
+    assert (code(judgement), row_of(judgement, "event/record").note) == (1, "in doubt when measured again")
 
 
 def test_false_alarms_stay_under_the_rate_with_normal_noise():

@@ -98,7 +98,7 @@ def _settle(first: GateRow, second: GateRow) -> GateRow:
     ):
         return _noted(first, remarks.CONFIRMED)
     if not second.compared or second.obstacle():
-        return _noted(first, remarks.NO_SECOND_FIGURE)
+        return _noted(first, remarks.SECOND_IN_DOUBT if second.compared else remarks.NO_SECOND_FIGURE)
     return _noted(second, remarks.CLEARED)
 
 
