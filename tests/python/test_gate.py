@@ -5,58 +5,25 @@ from datetime import date
 from functools import cache
 
 import pytest
+from gates import ENQUEUE, QUIET, code, having, learned, partly_fast, quiet, row_of, tonight
 from support import shared
 from synthetic import CONTROLS, SUITE, edited, large_suite, make_run
 
 from hipgauge.baseline.learn import learn
-from hipgauge.errors import CannotVouchError
 from hipgauge.gate import Options, judge
 from hipgauge.gate.calibration import caught, leave_one_out
 from hipgauge.model import Plan, Status
-from hipgauge.policy import Budget, Policy, Rule, Settings, Waiver
+from hipgauge.policy import Policy, Rule, Settings, Waiver
 from hipgauge.read import load_run
 
-QUIET = {"run_noise": 0.005, "process_noise": 0.005}
 HOSTS = (1.0, 0.95, 1.3, 1.05, 0.9, 1.4, 1.0, 1.15)
-ENQUEUE = {"launch/enqueue/args:0", "launch/enqueue/args:256"}
 LINK = {**CONTROLS, "control/gpu/link": 5000.0}
-
-
-def learned(count=8, **kwargs):
-    return learn([make_run(seed, **kwargs) for seed in range(count)], print)
-
-
-@cache
-def quiet():
-    return learned(**QUIET)
 
 
 @cache
 def varied():
     """Learned on hosts of very different speeds, which the controls follow."""
     return learn([make_run(seed, host=host, **QUIET) for seed, host in enumerate(HOSTS)], print)
-
-
-@cache
-def partly_fast():
-    hosts = (1.0, 0.6, 1.1, 1.05, 0.55, 1.15, 1.0, 0.8)
-    return learn([make_run(seed, host=host, **QUIET) for seed, host in enumerate(hosts)], print)
-
-
-def tonight(**kwargs):
-    return make_run(99, **{**QUIET, **kwargs})
-
-
-def having(judgement, verdict):
-    return {row.name for row in judgement.rows if row.verdict == verdict}
-
-
-def row_of(judgement, name):
-    return next(row for row in judgement.rows if row.name == name)
-
-
-def code(judgement):
-    return judgement.conclusion.exit_code
 
 
 def with_metric(run, name, metric, value):
@@ -291,63 +258,6 @@ def test_a_run_that_is_not_whole_never_passes_but_can_go_red():
     assert code(judge(replace(tonight(scale={"event/*": 2}), shortfalls=short), quiet(), Options())) == 1
 
 
-def second_look(first, again, options=None):
-    asked = []
-
-    def remeasure(names):
-        asked.append(set(names))
-        return again(figures={name: SUITE[name] for name in names if name in SUITE})
-
-    return judge(tonight(scale=first), quiet(), options or Options(), remeasure), asked
-
-
-def test_suspects_are_measured_again_with_the_controls():
-    first = {"launch/enqueue/*": 1.5, "event/record": 1.5}
-    judgement, asked = second_look(first, lambda **kw: make_run(100, scale={"launch/*": 1.5}, **QUIET, **kw))
-    assert asked == [{"event/record", *ENQUEUE, *CONTROLS}]
-    assert having(judgement, "regressed") == ENQUEUE
-    assert row_of(judgement, "event/record").verdict == "ok"
-    assert any("1 of 3 suspects" in warning for warning in judgement.warnings)
-
-
-def test_a_green_run_is_not_measured_again():
-    assert second_look({}, make_run)[1] == []
-
-
-def test_a_broken_budget_is_measured_again_too():
-    options = Options(Policy(budgets=(Budget("event/record", at_most=1530.0),)))
-    assert code(second_look({"event/record": 1.04}, make_run, options)[0]) == 0
-    assert code(second_look({"event/record": 1.04}, lambda **kw: make_run(host=1.04, **kw), options)[0]) == 1
-
-
-def refuse(**_):
-    raise CannotVouchError("no GPU")
-
-
-@pytest.mark.parametrize(
-    ("again", "note"),
-    [
-        (refuse, ""),
-        (lambda **kw: replace(make_run(**kw), shortfalls=("killed",)), ""),
-        (
-            lambda **kw: edited(make_run(**kw), "event/record", status=Status.ERROR, metrics={}),
-            "no second figure",
-        ),
-        (lambda **kw: make_run(figures={}), "no second figure"),
-        (lambda **kw: make_run(host=3, **kw), "confirmed"),
-    ],
-)
-def test_a_second_look_that_fails_clears_nothing(again, note):
-    judgement = second_look({"event/record": 1.5}, again)[0]
-    assert (code(judgement), row_of(judgement, "event/record").note) == (1, note)
-
-
-def test_a_second_look_in_doubt_clears_nothing_and_says_so():
-    first, again = (tonight(host=0.6, scale={"event/record": slowdown}) for slowdown in (2.0, 1.3))
-    judgement = judge(first, partly_fast(), Options(), lambda _: again)
-    assert (code(judgement), row_of(judgement, "event/record").note) == (1, "in doubt when measured again")
-
-
 def test_false_alarms_stay_under_the_rate_with_normal_noise():
     noisy = {
         "figures": large_suite(),
@@ -367,48 +277,3 @@ def test_the_recorded_nights_stay_green_and_slowdowns_are_caught(driver):
     assert sum(bool(outcome.alarms) for outcome in outcomes) <= 1
     assert caught(outcomes, 0.2)[0] >= 0.6
     assert caught(outcomes, 0.3)[0] >= 0.8
-
-
-def of_version(version, seed=99, without=(), **kwargs):
-    """A run whose catalogue lacks some benchmarks, of an executable that may not say its version."""
-    figures, controls = ({k: v for k, v in rows.items() if k not in without} for rows in (SUITE, CONTROLS))
-    context = {"hipgauge_version": version} if version else {}
-    return make_run(seed, figures=figures, controls=controls, context=context, **QUIET, **kwargs)
-
-
-ADDED = ("control/syscall", "event/record")
-
-
-@cache
-def of_two_versions():
-    old = [of_version("0.9.0", seed, ADDED) for seed in range(3)]
-    return learn([*old, *(of_version("0.10.0", seed) for seed in range(3, 8))], print)
-
-
-@pytest.mark.parametrize("version", ["0.9.0", "0.1.0", "0.9.1-rc1"])
-def test_an_older_executable_is_excused_the_benchmarks_added_since(version):
-    judgement = judge(of_version(version, without=ADDED), of_two_versions(), Options(strict=True))
-    assert (code(judgement), having(judgement, "missing")) == (0, set())
-    (warning,) = (said for said in judgement.warnings if said.startswith("not judged"))
-    assert "2 benchmarks" in warning and f"hipgauge {version}, such as control/syscall" in warning
-
-
-@pytest.mark.parametrize("version", ["0.10.0", "1.0.0", "nightly", None])
-def test_no_other_executable_is_excused(version):
-    judgement = judge(of_version(version, without=["event/record"]), of_two_versions(), Options())
-    assert (code(judgement), having(judgement, "missing")) == (3, {"event/record"})
-
-
-def test_an_older_executable_still_answers_for_what_its_version_measures():
-    lacking = judge(of_version("0.9.0", without=[*ADDED, "stream/destroy"]), of_two_versions(), Options())
-    assert (code(lacking), having(lacking, "missing")) == (3, {"stream/destroy"})
-    slow = judge(
-        of_version("0.9.0", without=ADDED, scale={"stream/destroy": 1.5}), of_two_versions(), Options()
-    )
-    assert (code(slow), having(slow, "regressed")) == (1, {"stream/destroy"})
-
-
-def test_an_older_executable_with_nothing_to_compare_does_not_pass():
-    newer = learn([of_version("0.10.0", seed) for seed in range(5)], print)
-    assert code(judge(of_version("0.9.0", without=ADDED), newer, Options())) == 0
-    assert code(judge(of_version("0.9.0", without=SUITE), newer, Options())) == 3

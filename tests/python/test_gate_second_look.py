@@ -1,0 +1,69 @@
+"""What a second measurement does to the gate's suspects."""
+
+from dataclasses import replace
+
+import pytest
+from gates import ENQUEUE, QUIET, code, having, partly_fast, quiet, row_of, tonight
+from synthetic import CONTROLS, SUITE, edited, make_run
+
+from hipgauge.errors import CannotVouchError
+from hipgauge.gate import Options, judge
+from hipgauge.model import Status
+from hipgauge.policy import Budget, Policy
+
+
+def second_look(first, again, options=None):
+    asked = []
+
+    def remeasure(names):
+        asked.append(set(names))
+        return again(figures={name: SUITE[name] for name in names if name in SUITE})
+
+    return judge(tonight(scale=first), quiet(), options or Options(), remeasure), asked
+
+
+def test_suspects_are_measured_again_with_the_controls():
+    first = {"launch/enqueue/*": 1.5, "event/record": 1.5}
+    judgement, asked = second_look(first, lambda **kw: make_run(100, scale={"launch/*": 1.5}, **QUIET, **kw))
+    assert asked == [{"event/record", *ENQUEUE, *CONTROLS}]
+    assert having(judgement, "regressed") == ENQUEUE
+    assert row_of(judgement, "event/record").verdict == "ok"
+    assert any("1 of 3 suspects" in warning for warning in judgement.warnings)
+
+
+def test_a_green_run_is_not_measured_again():
+    assert second_look({}, make_run)[1] == []
+
+
+def test_a_broken_budget_is_measured_again_too():
+    options = Options(Policy(budgets=(Budget("event/record", at_most=1530.0),)))
+    assert code(second_look({"event/record": 1.04}, make_run, options)[0]) == 0
+    assert code(second_look({"event/record": 1.04}, lambda **kw: make_run(host=1.04, **kw), options)[0]) == 1
+
+
+def refuse(**_):
+    raise CannotVouchError("no GPU")
+
+
+@pytest.mark.parametrize(
+    ("again", "note"),
+    [
+        (refuse, ""),
+        (lambda **kw: replace(make_run(**kw), shortfalls=("killed",)), ""),
+        (
+            lambda **kw: edited(make_run(**kw), "event/record", status=Status.ERROR, metrics={}),
+            "no second figure",
+        ),
+        (lambda **kw: make_run(figures={}), "no second figure"),
+        (lambda **kw: make_run(host=3, **kw), "confirmed"),
+    ],
+)
+def test_a_second_look_that_fails_clears_nothing(again, note):
+    judgement = second_look({"event/record": 1.5}, again)[0]
+    assert (code(judgement), row_of(judgement, "event/record").note) == (1, note)
+
+
+def test_a_second_look_in_doubt_clears_nothing_and_says_so():
+    first, again = (tonight(host=0.6, scale={"event/record": slowdown}) for slowdown in (2.0, 1.3))
+    judgement = judge(first, partly_fast(), Options(), lambda _: again)
+    assert (code(judgement), row_of(judgement, "event/record").note) == (1, "in doubt when measured again")
