@@ -31,6 +31,8 @@ file(GLOB harness CONFIGURE_DEPENDS bench/harness/*/*.cpp)
 add_library(hipgauge_harness STATIC ${harness})
 target_include_directories(hipgauge_harness PUBLIC bench)
 target_link_libraries(hipgauge_harness PUBLIC hipgauge_platform benchmark::benchmark fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(hipgauge_harness PUBLIC nlohmann_json::nlohmann_json)
+include(cmake/symbols.cmake OPTIONAL)
 target_precompile_headers(hipgauge_harness PUBLIC <fmt/format.h> <chrono> <filesystem> <functional> <map> <memory> <set> <vector>)
 set_source_files_properties(bench/harness/machine/fingerprint.cpp bench/main.cpp PROPERTIES
   COMPILE_DEFINITIONS "HIPGAUGE_VERSION=\"${PROJECT_VERSION}\";HIPGAUGE_BUILD_TYPE=\"$<LOWER_CASE:$<CONFIG>>\"")

@@ -99,6 +99,7 @@ ensure_build_tools() {
     have make || apt_install make
     ensure_library benchmark/benchmark.h libbenchmark-dev
     ensure_library fmt/format.h libfmt-dev
+    ensure_library nlohmann/json.hpp nlohmann-json3-dev
 }
 
 # Wherever cmake/amd.cmake looks.

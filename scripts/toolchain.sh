@@ -2,7 +2,7 @@
 # Unpacks a toolchain below build/toolchain (or $HIPGAUGE_TOOLCHAIN). Needs no root, and changes nothing on the system.
 #
 #   toolchain.sh nvidia          HIP 5.7's headers from Debian 13, and the CUDA 12.9 that matches them
-#   toolchain.sh libraries       current Google Benchmark, fmt and GoogleTest from conda-forge
+#   toolchain.sh libraries       current Google Benchmark, fmt, nlohmann-json and GoogleTest from conda-forge
 #   toolchain.sh headers SUITE   HIP's headers from a Debian suite, for example sid
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
@@ -34,7 +34,7 @@ nvidia)
     conda_prefix cuda cuda-version=12.9 cuda-nvcc-impl=12.9.86 cuda-cudart-dev=12.9.79 \
         cuda-cudart-static=12.9.79 cuda-profiler-api
     ;;
-libraries) conda_prefix libraries benchmark=1.9.5 fmt gtest gmock ;;
+libraries) conda_prefix libraries benchmark=1.9.5 fmt nlohmann_json gtest gmock ;;
 headers) debian_hip_headers "${2:?name a Debian suite}" ;;
 *) die "usage: $0 nvidia | libraries | headers SUITE" ;;
 esac
