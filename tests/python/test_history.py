@@ -8,8 +8,10 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
+from nights import counted, save
 from support import FIXTURES, hipgauge
 from synthetic import SUITE, edited, make_run, write_run
 
@@ -62,9 +64,73 @@ def test_adding_again_changes_nothing_even_when_moved_and_zipped(db, night, tmp_
     (copy := tmp_path / "copy").mkdir()
     for file in run.glob("*.json"):
         (copy / f"{file.name}.gz").write_bytes(gzip.compress(file.read_bytes()))
-    result = hipgauge("history", "add", run, copy, "--db", db, "--tag", "a=b")
+    result = hipgauge("history", "add", run, copy, "--db", db)
     assert (result.code, result.out.count("already stored as run 1")) == (0, 2)
     assert db.read_bytes() == stored
+
+
+def test_a_verdict_a_tag_and_a_date_that_come_later_are_kept(db, night):
+    run = night(0)
+    hipgauge("history", "add", run, night(1), "--db", db, "--tag", "commit=a", "--tag", "job=7")
+    assert hipgauge("history", "add", run, "--db", db, "--verdict", "pass", "--tag", "os=x").code == 0
+    later = ("--verdict", "regression", "--tag", "commit=b", "--date", "2026-01-05")
+    result = hipgauge("history", "add", run, "--db", db, *later)
+    assert result.code == 0 and "tag commit changed from a to b" in result.out
+    latest = listed(db)[-1]
+    assert (latest["id"], latest["verdict"], latest["date"]) == (1, "regression", "2026-01-05")
+    assert latest["tags"] == {"commit": "b", "job": "7", "os": "x"}
+
+
+def test_adding_every_run_again_does_not_relabel_the_old_ones(db, night):
+    old, new = night(0), night(1)
+    hipgauge("history", "add", old, "--db", db, "--tag", "commit=a")
+    result = hipgauge("history", "add", old, new, "--db", db, "--tag", "commit=b")
+    assert result.code == 2 and f"{old}: already stored as run 1, whose tag commit is a" in result.err
+    assert [run["tags"]["commit"] for run in listed(db)] == ["a", "b"]
+
+
+def test_a_red_verdict_is_not_replaced(db, night):
+    run = night(0)
+    hipgauge("history", "add", run, "--db", db, "--verdict", "regression")
+    result = hipgauge("history", "add", run, "--db", db, "--verdict", "pass")
+    assert result.code == 2 and "history accept 1" in result.err
+    assert listed(db)[0]["verdict"] == "regression"
+
+
+def contents(folder):
+    return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def test_logs_and_second_measurements_are_kept(db, tmp_path):
+    run = save(tmp_path / "run", counted(make_run(0)))
+    save(run / "recheck", counted(make_run(1)))
+    for name in ("process-9.log", "process-9.partial", "work/process-2.log", "recheck/work/process-2.log"):
+        (run / name).write_text(f"last words in {name}")
+    assert hipgauge("history", "add", run, "--db", db).code == 0
+    assert hipgauge("history", "export", "--db", db, "-o", tmp_path / "out").code == 0
+    assert contents(tmp_path / "out" / "run-1") == contents(run)
+
+
+def test_a_run_that_was_added_before_it_had_finished_gains_its_counts(db, tmp_path):
+    run = save(tmp_path / "run", counted(make_run(0)))
+    hipgauge(
+        "history", "add", shutil.copytree(run, tmp_path / "early", ignore=lambda *_: ["work"]), "--db", db
+    )
+    assert "kept work/process-1.json" in hipgauge("history", "add", run, "--db", db).out
+    hipgauge("history", "export", "--db", db, "-o", tmp_path / "out")
+    assert contents(tmp_path / "out" / "run-1") == contents(run)
+    assert "event/record,instructions,1100" in (tmp_path / "out" / "work.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("hours", "zone", "code"), [(0.1, "+00:00", 0), (2, "+00:00", 2), (9, "", 0), (48, "", 2), (9e4, "Z", 2)]
+)
+def test_a_run_from_the_future_is_refused(db, night, hours, zone, code):
+    date = f"{datetime.now(UTC) + timedelta(hours=hours):%Y-%m-%dT%H:%M:%S}{zone}"
+    run = night(0, context={"date": date})
+    result = hipgauge("history", "add", run, "--db", db)
+    assert (result.code, f"{date}, is in the future" in result.err) == (code, bool(code))
+    assert hipgauge("history", "add", run, "--db", db, "--date", "2026-01-01").code == 0
 
 
 def test_runs_are_ordered_by_the_moment_they_ran(db, night):

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from support import FIXTURES
+from support import FIXTURES, hipgauge
 
 from hipgauge.history import History, migration, open_history
 from hipgauge.metric import Metric
@@ -37,9 +37,25 @@ def opened(db):
         return records(history)
 
 
+def written_to(db):
+    with open_history(db) as history:
+        history.exclude([3], "fan failed")
+        return records(history)
+
+
+@pytest.mark.parametrize(
+    "line", ["history list", "history export -o out", "trend", "trend --check", "baseline -o base.json"]
+)
+def test_a_command_that_only_reads_leaves_the_file_as_it_is(db, line, monkeypatch):
+    monkeypatch.chdir(db.parent)
+    content = db.read_bytes()
+    assert hipgauge(*line.split(), "--db", db).code != 2
+    assert db.read_bytes() == content
+
+
 def test_figures_are_made_again_from_the_files_once(db):
     kept = [query(db, f"SELECT * FROM {table}") for table in ("runs", "files", "acceptances")]
-    assert opened(db)[:2] == [1000, 2000]
+    assert written_to(db)[:2] == [1000, 2000]
     assert query(db, "PRAGMA user_version") == [(2,)]
     assert [query(db, f"SELECT * FROM {table}") for table in ("runs", "files", "acceptances")] == kept
     migrated = db.read_bytes()
@@ -72,12 +88,12 @@ def test_version_2_opens_whole(tmp_path):
 
 def test_jobs_may_migrate_at_once(db):
     with ThreadPoolExecutor(4) as pool:
-        assert [found[:2] for found in pool.map(opened, [db] * 4)] == [[1000, 2000]] * 4
+        assert [found[:2] for found in pool.map(written_to, [db] * 4)] == [[1000, 2000]] * 4
 
 
 def test_an_interrupted_migration_changes_nothing(db, monkeypatch):
     content = db.read_bytes()
     monkeypatch.setattr(migration, "SCHEMA_VERSION", "no number")  # fails at the last statement
     with pytest.raises(Exception, match="cannot use the history"):
-        opened(db)
+        written_to(db)
     assert db.read_bytes() == content

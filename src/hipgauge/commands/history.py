@@ -15,7 +15,8 @@ from hipgauge.errors import ExitCode, HipgaugeError, InputError
 from hipgauge.figures import whole
 from hipgauge.files import write_atomically, writing
 from hipgauge.history import History, open_history
-from hipgauge.history.packing import pack
+from hipgauge.history.labels import Labels
+from hipgauge.history.packing import PackedRun, pack
 from hipgauge.model import Run
 from hipgauge.policy import load_policy
 from hipgauge.policy.limits import Limits
@@ -70,7 +71,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
 
 
 def _add(args: argparse.Namespace, streams: Streams) -> int:
-    """store runs; one that is already stored stays as it is"""
+    """store runs, or give a stored run a verdict, tags or a date"""
     if args.date and len(args.runs) > 1:
         raise InputError("--date can date only one run at a time")
     code = ExitCode.PASS
@@ -78,17 +79,27 @@ def _add(args: argparse.Namespace, streams: Streams) -> int:
         try:
             if not isinstance(run, Run):
                 raise run
-            packed = pack(run, args.date)
+            outcome = _store(pack(run, args.date), args)
         except HipgaugeError as error:  # one bad run must not cost the others their place
             complain(streams, str(error))
             code = min(code or error.exit_code, error.exit_code)
             continue
-        with open_history(args.db, create=True) as history:
-            number, new = history.add(packed, dict(args.tag), _VERDICTS.get(args.verdict, args.verdict))
-        outcome = f"added as run {number}" if new else f"already stored as run {number}; nothing changed"
         print(printable(f"{path}: {outcome}"), file=streams.out)
         warn(streams, *fingerprint.notices(run.context), *run.warnings, *whole.faults(run))
     return code
+
+
+def _store(packed: PackedRun, args: argparse.Namespace) -> str:
+    labels = Labels(dict(args.tag), _VERDICTS.get(args.verdict, args.verdict), args.date or None)
+    with open_history(args.db, create=True) as history:
+        number, new = history.add(packed, labels.tags, labels.verdict)
+        if new:
+            return f"added as run {number}"
+        try:
+            changes = history.amend(number, packed, labels, overrule=len(args.runs) == 1)
+        except InputError as error:
+            raise InputError(f"{packed.source}: {error}") from error
+    return f"already stored as run {number}; {'; '.join(changes) or 'nothing changed'}"
 
 
 def _list(args: argparse.Namespace, streams: Streams) -> int:

@@ -1,35 +1,38 @@
-"""From version 1, whose figures came from another estimator, to version 2."""
+"""From version 1, whose measurements came from another estimator, to version 2.
+
+Such a file is read through temporary tables, which hide its own. Only a write converts it.
+"""
 
 import sqlite3
 from collections.abc import Callable
 
 from hipgauge.history.database import NEW_TABLES, SCHEMA_VERSION, transaction
 
+Refigure = Callable[[int], None]
+"""Writes a run's measurements again from its files."""
 
-def migrate(db: sqlite3.Connection, refigure: Callable[[int], None]) -> None:
-    """`refigure` writes a run's figures again from its files. That is slow, so no lock is held meanwhile.
 
-    It writes to temporary tables, which hide the file's own. They stay if the file cannot be written.
-    """
+def overlay(db: sqlite3.Connection, refigure: Refigure) -> set[int] | None:
+    """Make a version 1 file read as a current one. Returns the runs covered, or None if it is current."""
     with transaction(db, write=False):
         if not _is_version_1(db):
-            return
+            return None
         for name, columns in NEW_TABLES.items():
             db.execute(f"CREATE TEMP TABLE {name} {columns}")
-        done = _take_over(db, set())
-    for number in done:
+        covered = _take_over(db, set())
+    for number in covered:  # this is slow, so no lock is held
         refigure(number)
-    try:
-        with transaction(db, write=True):
-            if _is_version_1(db):  # still: another job may have been quicker
-                for number in _take_over(db, done):
-                    refigure(number)
-                _replace_tables(db)
-            for name in NEW_TABLES:
-                db.execute(f"DROP TABLE temp.{name}")
-    except sqlite3.OperationalError as error:
-        if not error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
-            raise
+    return covered
+
+
+def convert(db: sqlite3.Connection, refigure: Refigure, covered: set[int]) -> None:
+    """Write the overlay to the file, within the caller's transaction."""
+    if _is_version_1(db):  # still: another job may have been quicker
+        for number in _take_over(db, covered):
+            refigure(number)
+        _replace_tables(db)
+    for name in NEW_TABLES:
+        db.execute(f"DROP TABLE temp.{name}")
 
 
 def _is_version_1(db: sqlite3.Connection) -> bool:

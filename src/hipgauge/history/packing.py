@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+import time
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -15,7 +17,14 @@ from hipgauge.fingerprint import Context, unix_time
 from hipgauge.metric import Metric
 from hipgauge.model import Run
 from hipgauge.read import MANIFEST, process_files
-from hipgauge.read.run import WORK
+from hipgauge.read.run import RECHECK, WORK
+
+_FOLDERS = (".", WORK, RECHECK, f"{RECHECK}/{WORK}")
+"""Those of a run, relative to it."""
+_ZONE = re.compile(r"(?:Z|:\d\d(?:\.\d+)?[+-][\d:]+)\s*$")
+_CLOCK_SKEW = 15 * 60
+_EARLIEST_ZONE = 14 * 3600
+"""A date with no zone counts as UTC, and so may be this many seconds ahead."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,18 +45,26 @@ def pack(run: Run, date: str | None = None) -> PackedRun:
     """`date` stands in for the run's own."""
     if not run.names:
         raise InputError(f"{run.path}: holds no benchmark" + "".join(f"; {s}" for s in run.shortfalls[:1]))
-    dates = [date] if date else [process.context.get("date", "") for process in run.parts[0].processes]
-    times = {text: time for text in dates if (time := unix_time(text)) is not None}
-    if not times:
-        raise InputError(
-            f"{run.path}: cannot tell when it ran, from the date {dates[0]!r}: "
-            "give one such as --date 2026-01-31T02:00:00+00:00"
-        )
-    earliest = min(times, key=times.__getitem__)
+    date, moment = _dated(run, date)
     files = {name: zlib.compress(file.read_bytes()) for name, file in _files(run.path)}
-    facts = digest_of(run), earliest, times[earliest], str(run.path), run.context, not whole.shortfalls(run)
+    facts = digest_of(run), date, moment, str(run.path), run.context, not whole.shortfalls(run)
     tracked, others = figures_of(run)
     return PackedRun(*facts, tracked, files, others, whole.settings_of(run))
+
+
+def _dated(run: Run, given: str | None) -> tuple[str, float]:
+    dates = [given] if given else [process.context.get("date", "") for process in run.parts[0].processes]
+    moments = {date: moment for date in dates if (moment := unix_time(date)) is not None}
+    advice = "give its true date, such as --date 2026-01-31T02:00:00+00:00"
+    if not moments:
+        raise InputError(f"{run.path}: cannot tell when it ran, from the date {dates[0]!r}: {advice}")
+    date = min(moments, key=moments.__getitem__)
+    if moments[date] > time.time() + (_CLOCK_SKEW if _ZONE.search(date) else _EARLIEST_ZONE):
+        raise InputError(
+            f"{run.path}: its date, {date}, is in the future, so it would hide the runs that follow: "
+            f"check this machine's clock and the measuring one's, or {advice}"
+        )
+    return date, moments[date]
 
 
 def figures_of(run: Run) -> tuple[dict[Key, Summary], dict[Key, Summary]]:
@@ -59,7 +76,9 @@ def figures_of(run: Run) -> tuple[dict[Key, Summary], dict[Key, Summary]]:
 
 def unpack(files: Mapping[str, bytes], folder: Path) -> Path:
     """Write a run's files as they were, and return the path from which it loads."""
-    paths = [folder / (WORK * name.startswith(f"{WORK}/")) / Path(name).name for name in files]
+    # A history may come from elsewhere, so no name in it may lead out of the folder.
+    names = (name if str(name.parent) in _FOLDERS else name.name for name in map(Path, files))
+    paths = [folder / name for name in names]
     for path, content in zip(paths, files.values(), strict=True):
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -81,9 +100,10 @@ def digest_of(run: Run) -> str:
 
 def _files(path: Path) -> Iterator[tuple[str, Path]]:
     if path.is_dir():
-        counted = process_files(path / WORK) if (path / WORK).is_dir() else []
-        files = (file for file in (*process_files(path), *counted, path / MANIFEST) if file.exists())
-        yield from ((file.relative_to(path).as_posix(), file) for file in files)
+        for folder in filter(Path.is_dir, (path / name for name in _FOLDERS)):
+            left_by_crashes = sorted([*folder.glob("*.log"), *folder.glob("*.partial")])
+            files = filter(Path.is_file, (*process_files(folder), folder / MANIFEST, *left_by_crashes))
+            yield from ((file.relative_to(path).as_posix(), file) for file in files)
     elif path.is_file():
         yield path.name, path
     else:

@@ -16,28 +16,29 @@ import numpy as np
 from hipgauge.errors import InputError
 from hipgauge.figures.summary import ChooseMetric, Grid, Key, Summary
 from hipgauge.figures.whole import settings_of, shortfalls
-from hipgauge.fingerprint import device_of, kinds
+from hipgauge.fingerprint import device_of, kinds, unix_time
 from hipgauge.history.database import connect, transaction
 from hipgauge.history.entry import Acceptance, Entry
-from hipgauge.history.migration import migrate
+from hipgauge.history.labels import Labels, amended
+from hipgauge.history.migration import convert, overlay
 from hipgauge.history.packing import PackedRun, digest_of, figures_of, unpack
 from hipgauge.metric import COUNTS, TAIL, Metric
 from hipgauge.model import Run, is_control
-from hipgauge.read import load_run
+from hipgauge.read import MANIFEST, load_run
 
 
 class History:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
         self._db = connection
-        migrate(connection, self._refigure)
+        self._overlaid = overlay(connection, self._refigure)
 
     def add(self, parcel: PackedRun, tags: Mapping[str, str], verdict: str | None = None) -> tuple[int, bool]:
         """The run's number, and whether it is new. A run that is already here stays as it is."""
         source = parcel.source.encode(errors="replace").decode()
         row = [parcel.digest, device_of(parcel.context).slug, parcel.date, parcel.unix_time, source]
         row += [json.dumps(dict(one), sort_keys=True) for one in (parcel.context, tags)]
-        with transaction(self._db, write=True):
+        with self._writing():
             if (known := self._number(parcel.digest)) is not None:
                 return known, False
             query = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)"
@@ -47,14 +48,27 @@ class History:
             self._db.executemany("INSERT INTO files VALUES (?, ?, ?)", files)
         return number, True
 
+    def amend(self, number: int, parcel: PackedRun, given: Labels, *, overrule: bool) -> list[str]:
+        """Keep what is new about a stored run, and say what changed. See `amended` for `overrule`."""
+        with self._writing():
+            query = "SELECT tags, verdict, date FROM runs WHERE id = ?"
+            tags, verdict, date = self._db.execute(query, (number,)).fetchone()
+            stored = Labels(json.loads(tags), verdict, date)
+            new, changes = amended(stored, given, number, overrule=overrule)
+            if changes:
+                row = json.dumps(new.tags, sort_keys=True), new.verdict, new.date, unix_time(new.date or date)
+                query = "UPDATE runs SET tags = ?, verdict = ?, date = ?, unix_time = ? WHERE id = ?"
+                self._db.execute(query, (*row, number))
+            return changes + [f"kept {name}" for name in self._complete(number, parcel)]
+
     def exclude(self, numbers: Sequence[int], reason: str | None) -> None:
         """With no reason, the runs are used again."""
-        with transaction(self._db, write=True):
+        with self._writing():
             self._db.executemany("UPDATE runs SET excluded = ? WHERE id = ?", [(reason, n) for n in numbers])
 
     def accept(self, numbers: Sequence[int], patterns: Sequence[str], reason: str | None) -> None:
         """With no reason, all that was accepted at these runs is withdrawn."""
-        with transaction(self._db, write=True):
+        with self._writing():
             if reason is None:
                 for table in ("acceptances", "accepted_steps"):
                     self._db.executemany(f"DELETE FROM {table} WHERE run = ?", [(n,) for n in numbers])
@@ -64,7 +78,7 @@ class History:
 
     def accept_steps(self, steps: Sequence[tuple[int, str]], reason: str) -> None:
         """Each is a run's number, and a benchmark that stepped there."""
-        with transaction(self._db, write=True):
+        with self._writing():
             self._db.executemany(
                 "REPLACE INTO accepted_steps VALUES (?, ?, ?)", [(*s, reason) for s in steps]
             )
@@ -106,7 +120,11 @@ class History:
         return number
 
     def grid(self, entries: Sequence[Entry], choose: ChooseMetric = lambda _: None) -> Grid:
-        """The figures of these runs. Those of a stored run never change, so no lock is held between them."""
+        """The measurements of these runs."""
+        with transaction(self._db, write=False):
+            return self._grid(entries, choose)
+
+    def _grid(self, entries: Sequence[Entry], choose: ChooseMetric) -> Grid:
         tracked = {
             place for (place,) in self._db.execute("SELECT DISTINCT benchmark FROM figures WHERE tracked")
         }
@@ -140,6 +158,27 @@ class History:
         with suppress(InputError):
             return self.load(number)
         return None
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with transaction(self._db, write=True):
+            if self._overlaid is not None:
+                convert(self._db, self._refigure, self._overlaid)
+            yield
+        self._overlaid = None
+
+    def _complete(self, number: int, parcel: PackedRun) -> list[str]:
+        """Store the files that a run has gained, such as its counts, and return their names."""
+        names = self._db.execute("SELECT name FROM files WHERE run = ?", (number,))
+        stored = {name.removesuffix(".gz") for (name,) in names}
+        if not stored < {name.removesuffix(".gz") for name in parcel.files}:
+            return []
+        gained = [name for name in parcel.files if name.removesuffix(".gz") not in stored]
+        files = [(number, name, data) for name, data in parcel.files.items() if name in (*gained, MANIFEST)]
+        self._db.executemany("REPLACE INTO files VALUES (?, ?, ?)", files)
+        self._db.execute("UPDATE runs SET whole = ? WHERE id = ?", (parcel.whole, number))
+        self._write_figures(number, parcel.figures, parcel.other_figures, parcel.settings)
+        return gained
 
     def _number(self, digest: str) -> int | None:
         row = self._db.execute("SELECT id FROM runs WHERE digest = ?", (digest,)).fetchone()
