@@ -15,13 +15,13 @@ from statistics import fmean
 from hipgauge.baseline import Baseline
 from hipgauge.baseline.fitting import controls_of, judged_expectations
 from hipgauge.baseline.learn import learn, without_run
-from hipgauge.figures.figure import Figures
 from hipgauge.gate import Options
 from hipgauge.gate.bands import band_test
 from hipgauge.gate.machine import inspect
 from hipgauge.metric import Metric
 from hipgauge.model import Run, is_gpu_control
 from hipgauge.read import load_run
+from hipgauge.summary.summaries import Summaries
 
 Split = tuple[Run, Baseline]
 MOST_MOVED = 20
@@ -31,7 +31,7 @@ def score(splits: Sequence[Split], names: Collection[str], dropped: Collection[s
     """The mean band, and the mean absolute error of the prediction."""
     widths, errors = [], []
     for run, baseline in splits:
-        figures = Figures(run)
+        figures = Summaries(run)
         controls = [c for c in inspect(figures, baseline, adjust=True).adjusting if c.name not in dropped]
         test = band_test(figures, baseline, Metric.named("p50"), names, controls, Options())
         widths += test.own_widths.tolist()

@@ -12,12 +12,12 @@ from statistics import fmean, median
 import numpy as np
 
 from hipgauge.baseline.learn import learn
-from hipgauge.figures.figure import Figures
 from hipgauge.gate import Options
 from hipgauge.gate.calibration import SLOWDOWNS, LeftOut, caught, try_run
 from hipgauge.gate.machine import inspect
 from hipgauge.model import Run
 from hipgauge.read import load_run
+from hipgauge.summary.summaries import Summaries
 from hipgauge.verdict import GROSS_SLOWDOWN
 
 SPLITS = 20
@@ -49,7 +49,7 @@ def quietest_first(runs: Sequence[Run]) -> list[Run]:
 
     def slowness(run: Run) -> float:
         return sum(
-            math.log1p(r.change) for r in inspect(Figures(run), baseline, adjust=True).readings.values()
+            math.log1p(r.change) for r in inspect(Summaries(run), baseline, adjust=True).readings.values()
         )
 
     return sorted(runs, key=slowness)

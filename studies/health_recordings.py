@@ -11,11 +11,11 @@ from pathlib import Path
 
 from hipgauge.baseline import Baseline, find_baseline
 from hipgauge.baseline.learn import learn
-from hipgauge.figures.vitals import PROCESSES
 from hipgauge.gate import Options
 from hipgauge.gate.fitness import judge_fitness
 from hipgauge.model import Run
 from hipgauge.read import load_run
+from hipgauge.summary.vitals import PROCESSES
 
 RENAMED = {
     f"memcpy/{way}/pinned/bytes:67108864": f"memcpy/{way}/pinned/async/on_device/bytes:67108864"

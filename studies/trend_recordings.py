@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from trend_simulation import trend_of
 
-from hipgauge.figures.summary import Grid, grid_of, summarise
 from hipgauge.model import is_control
 from hipgauge.read import load_run
 from hipgauge.stats.arrays import Floats
+from hipgauge.summary.grid import Grid, grid_of, summarise
 from hipgauge.trend.findings import ChangeStatus, Trend
 
 TRIALS, BEFORE, AFTER = 100, 12, 8

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hipgauge.api.trend import TOLERANCE
-from hipgauge.figures.summary import Grid, Key
 from hipgauge.history import Entry
 from hipgauge.metric import Metric
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.arrays import Floats
+from hipgauge.summary.grid import Grid, Key
 from hipgauge.trend.findings import ChangeStatus, Trend, analyse
 from hipgauge.trend.timeline import Timeline
 

@@ -15,10 +15,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hipgauge.figures.summary import Summary
 from hipgauge.history import open_history
 from hipgauge.history.packing import pack
 from hipgauge.read import load_run
+from hipgauge.summary.grid import Reading
 
 ROWS, PROCESSES, REPETITIONS = 300, 6, 5
 TARGET_RUNS, UPGRADES = 1000, 10
@@ -87,7 +87,7 @@ def fill(db: Path, sample: Path, runs: int) -> None:
                 date=datetime.fromtimestamp(run * 86400, UTC).isoformat(),
                 unix_time=run * 86400,
                 context={**packed.context, "driver_version": str(run // (runs // UPGRADES))},
-                figures={key: Summary(by_name[key.name], 0.015, 1) for key in packed.figures},
+                figures={key: Reading(by_name[key.name], 0.015, 1) for key in packed.figures},
             )
             history.add(night, {"build": str(run)})
 

@@ -8,11 +8,11 @@ from fnmatch import fnmatchcase
 from support import hipgauge
 from synthetic import make_run, write_run
 
-from hipgauge.figures.summary import summarise
 from hipgauge.fingerprint import unix_time
 from hipgauge.history import open_history
 from hipgauge.history.packing import PackedRun, digest_of
 from hipgauge.model import Measurement, Plan, Run
+from hipgauge.summary.grid import summarise
 
 
 def night(day, **options):

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hipgauge.stats.bands import Observations, fit, set_against
 from hipgauge.stats.levels import clip_lone_outliers, error_beside_host, fastest
+from hipgauge.stats.prediction import Observations, fit, set_against
 from hipgauge.stats.variances import moderate, sigmas
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40)

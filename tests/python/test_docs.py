@@ -13,7 +13,6 @@ from hipgauge.baseline import model as baseline
 from hipgauge.cli import _parse
 from hipgauge.commands import COMMANDS, run
 from hipgauge.compare.comparison import THRESHOLD
-from hipgauge.figures.vitals import VITALS
 from hipgauge.fleet import sign_off
 from hipgauge.history.database import SCHEMA_VERSION
 from hipgauge.measure import bench
@@ -23,6 +22,7 @@ from hipgauge.policy.rules import DEFAULT_WORK_TOLERANCE
 from hipgauge.read import limits
 from hipgauge.render import FORMATS
 from hipgauge.stats import constants
+from hipgauge.summary.vitals import VITALS
 from hipgauge.verdict import GROSS_SLOWDOWN
 
 PAGES = sorted([ROOT / "README.md", ROOT / "baselines" / "README.md", *(ROOT / "docs").glob("*.md")])

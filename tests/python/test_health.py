@@ -1,8 +1,8 @@
 import pytest
 from results import row, write
 
-from hipgauge.figures import health
 from hipgauge.read import load_run
+from hipgauge.summary import health
 
 HEALTHY = {
     "hipgauge_build_type": "Release",

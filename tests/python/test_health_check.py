@@ -8,8 +8,8 @@ from results import GPU, failed, steady, write_folder
 from support import ROOT, hipgauge, sim_bench
 
 from hipgauge.baseline import load_baseline
-from hipgauge.figures.vitals import VITALS
 from hipgauge.model import filter_for
+from hipgauge.summary.vitals import VITALS
 
 H2D = "memcpy/h2d/pinned/async/on_device/bytes:67108864"
 HOST = [name for name, part in VITALS.items() if part.name == "host"]

@@ -17,13 +17,13 @@ from support import hipgauge, sim_bench
 from hipgauge.compare import turns
 from hipgauge.compare.comparison import DiffOptions
 from hipgauge.compare.rows import Sides
-from hipgauge.figures.figure import Figures
 from hipgauge.measure import lockstep
 from hipgauge.measure.child import Child
 from hipgauge.metric import Metric
 from hipgauge.model import Measurement, Plan, Process, Run
 from hipgauge.read import load_run
 from hipgauge.stats.constants import FEWEST_PAIRS
+from hipgauge.summary.summaries import Summaries
 
 WARM, OTHER, IN_CHILD = "event/record", "stream/query_idle", "memory/malloc/bytes:4096"
 COLD = "device/cold/start_up"
@@ -302,7 +302,7 @@ def test_repetitions_in_lockstep_cancel_the_host_between_them(metric, change):
 
     def run(repetitions, lockstep):
         process = Process(Path("p"), {}, {WARM: Measurement(metrics={metric: repetitions})})
-        return Figures(Run(Path("run"), (process,), Plan(1, lockstep=lockstep)))
+        return Summaries(Run(Path("run"), (process,), Plan(1, lockstep=lockstep)))
 
     def difference(lockstep):
         old, new = run((100, 200, 100, 200, 200), lockstep), run((105, 210, 210, 210, 210), lockstep)

@@ -8,9 +8,9 @@ from results import GPU, row, text, times, write, write_folder
 from support import FIXTURES
 
 from hipgauge.errors import InputError
-from hipgauge.figures.whole import shortfalls
 from hipgauge.model import Plan, Status
 from hipgauge.read import load_run
+from hipgauge.summary.complete import shortfalls
 
 ROWS = [row("a", 1), row("b", 2)]
 

@@ -4,9 +4,9 @@ import pytest
 from results import GPU, failed, repeated, row, skipped, write, write_folder
 from support import hipgauge
 
-from hipgauge.figures.figure import Figures
 from hipgauge.read import load_run
 from hipgauge.reports.charts import size_charts
+from hipgauge.summary.summaries import Summaries
 
 SIZES = [4**power for power in range(14)]
 
@@ -96,7 +96,7 @@ def test_a_step_that_some_processes_lack_is_noise(tmp_path):
 def test_size_charts_overlay_the_sides(tmp_path):
     old = load_run(write(tmp_path / "old.json", sweep(lambda size: size, [4, 1, 2])))
     new = load_run(write(tmp_path / "new.json", sweep(lambda size: 2 * size, [1, 2, 4])))
-    time, bandwidth = size_charts({"old": Figures(old), "new": Figures(new)})
+    time, bandwidth = size_charts({"old": Summaries(old), "new": Summaries(new)})
     assert [(s.label, s.x, s.y) for s in time.series] == [
         ("old", [1, 2, 4], [1, 2, 4]),
         ("new", [1, 2, 4], [2, 4, 8]),

@@ -2,7 +2,6 @@ from hipgauge.api import AnyPath, Result, as_path, as_policy, as_profile, filter
 from hipgauge.api.node import each_gpu
 from hipgauge.baseline import NoBaselineError, find_baseline
 from hipgauge.errors import InputError
-from hipgauge.figures.vitals import is_health_run
 from hipgauge.gate import Options, Remeasure, judge
 from hipgauge.gate.fitness import judge_fitness
 from hipgauge.model import Run
@@ -11,6 +10,7 @@ from hipgauge.reports.check import check_report, no_baseline_report
 from hipgauge.reports.fitness import fitness_report
 from hipgauge.reports.reproduce import Invocation
 from hipgauge.reports.workload import with_workload
+from hipgauge.summary.vitals import is_health_run
 from hipgauge.workload import Profile, cost_of, shifts
 
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from hipgauge.baseline.model import Baseline
 from hipgauge.baseline.work import learned_unsteadiness
-from hipgauge.figures.work import comparable_count
 from hipgauge.metric import COUNTS, INSTRUCTIONS, Metric, as_change
 from hipgauge.model import is_control, is_host_control
 from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE, DEFAULT_WORK_TOLERANCE
 from hipgauge.stats.arrays import Floats
-from hipgauge.stats.bands import Observations, fit
 from hipgauge.stats.constants import POOLED_SHARE
+from hipgauge.stats.prediction import Observations, fit
 from hipgauge.stats.variances import sigmas
+from hipgauge.summary.work import comparable_count
 
 DEFAULT_TOLERANCE = 0.05
 

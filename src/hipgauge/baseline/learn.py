@@ -6,26 +6,26 @@ from dataclasses import replace
 
 from hipgauge import remarks
 from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, controls_of, rate_per_row, sample_of
-from hipgauge.baseline.lesson import Lesson
 from hipgauge.baseline.model import MAX_RUNS, Baseline, Learned
+from hipgauge.baseline.run_summary import RunSummary
 from hipgauge.baseline.work import counted_runs
 from hipgauge.errors import CannotVouchError, InputError
-from hipgauge.figures.figure import Figure, is_measured
 from hipgauge.fingerprint import device_of
 from hipgauge.metric import Metric
 from hipgauge.model import Run, Status, is_control, is_host_control
 from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE, matches
-from hipgauge.stats.wild import find_wild
+from hipgauge.stats.outlying_runs import find_wild
+from hipgauge.summary.summaries import Summary, is_measured
 
 Warn = Callable[[str], object]
 
 
 def learn(runs: Sequence[Run], warn: Warn, start: Baseline | None = None) -> Baseline:
     """A baseline of these runs, on top of those in `start`. Their order does not matter."""
-    return learn_lessons(list(map(Lesson.of, runs)), warn, start)
+    return learn_lessons(list(map(RunSummary.of, runs)), warn, start)
 
 
-def learn_lessons(lessons: Sequence[Lesson], warn: Warn, start: Baseline | None = None) -> Baseline:
+def learn_lessons(lessons: Sequence[RunSummary], warn: Warn, start: Baseline | None = None) -> Baseline:
     baseline = start or Baseline()
     for lesson in sorted(lessons, key=lambda one: (one.source.date, one.source.name)):
         if _admits(baseline, lesson, warn):
@@ -47,7 +47,7 @@ def accept(
     for run in sorted(runs, key=lambda run: run.context.get("date", "")):
         if failed := sorted(n for n in chosen if n in run.names and run.worst(n).status is Status.ERROR):
             raise CannotVouchError(f"{run.path}: {failed[0]} failed, so it has no figure to accept")
-        lesson = Lesson.of(run, chosen | set(filter(is_control, run.benchmarks)))
+        lesson = RunSummary.of(run, chosen | set(filter(is_control, run.benchmarks)))
         # A run may be added first and accepted later, or accepted for more benchmarks later.
         baseline = _without_figures(baseline, lesson.source.digest, chosen)
         _check(baseline, lesson)
@@ -90,7 +90,7 @@ def _vanished(run: Run, name: str) -> bool:
     return not (is_measured(run, name) or run.left_out(name) or (is_control(name) and not run.processes))
 
 
-def _check(baseline: Baseline, lesson: Lesson) -> None:
+def _check(baseline: Baseline, lesson: RunSummary) -> None:
     path, device = lesson.source.name, device_of(lesson.source.context)
     if lesson.shortfalls:
         raise CannotVouchError(f"{path}: cannot learn from a run that is not whole: {lesson.shortfalls[0]}")
@@ -103,7 +103,7 @@ def _check(baseline: Baseline, lesson: Lesson) -> None:
         )
 
 
-def _admits(baseline: Baseline, lesson: Lesson, warn: Warn) -> bool:
+def _admits(baseline: Baseline, lesson: RunSummary, warn: Warn) -> bool:
     _check(baseline, lesson)
     if twin := next((source for source in baseline.sources if source.digest == lesson.source.digest), None):
         warn(remarks.LEARNED_BEFORE.format(run=lesson.source.name, twin=twin.name))
@@ -137,7 +137,7 @@ def _without_outdated_controls(baseline: Baseline, run: Run) -> Baseline:
 
 
 def _with_run(
-    baseline: Baseline, lesson: Lesson, stepped: Collection[str] = (), reason: str = ""
+    baseline: Baseline, lesson: RunSummary, stepped: Collection[str] = (), reason: str = ""
 ) -> Baseline:
     index, entries = len(baseline.sources), dict(baseline.entries)
     for name, taught in lesson.benchmarks.items():
@@ -147,7 +147,7 @@ def _with_run(
                 f"{lesson.source.name}: {name} has method revision {taught.revision}, but earlier runs have "
                 f"{entry.revision}: leave those out, or take this run in with --accept"
             )
-        metrics: dict[str, Mapping[int, Figure]] = {
+        metrics: dict[str, Mapping[int, Summary]] = {
             m: {**entry.metrics.get(m, {}), index: figure} for m, figure in taught.figures.items()
         }
         step = (index,) if name in stepped and name in entries else ()

@@ -8,12 +8,12 @@ from msgspec import Meta, Struct
 
 from hipgauge.baseline.model import FORMAT, MAX_RUNS, Baseline, Learned, Source
 from hipgauge.errors import InputError
-from hipgauge.figures.figure import Figure
 from hipgauge.metric import LARGEST, ZERO
 from hipgauge.model import BASELINE_KIND, BASELINE_MARK
 from hipgauge.read.limits import MAX_BENCHMARKS, MAX_FIELDS, MAX_FIGURES, require_within
 from hipgauge.read.text import read_json, read_text
 from hipgauge.read.typed import typed
+from hipgauge.summary.summaries import Summary
 
 _Fractions = tuple[Annotated[float, Meta(ge=0, le=100)] | None, ...]
 
@@ -88,9 +88,9 @@ def _entry(entry: _StoredEntry, runs: int, place: str) -> Learned:
     return Learned(metrics, entry.revision, entry.gate_p99, entry.steps, entry.wild, entry.settings)
 
 
-def _figures(value: object, runs: int, place: str) -> dict[int, Figure]:
+def _figures(value: object, runs: int, place: str) -> dict[int, Summary]:
     line = typed(value, _StoredLine, place)
     noise, scatter = line.noise, line.scatter
     if not len(line.figures) == len(noise) == len(scatter) == runs:
         raise InputError(f"{place}: `figures`, `noise` and `scatter` need a value for each of {runs} runs")
-    return {i: Figure(v, noise[i], scatter[i] or 0.0) for i, v in enumerate(line.figures) if v is not None}
+    return {i: Summary(v, noise[i], scatter[i] or 0.0) for i, v in enumerate(line.figures) if v is not None}

@@ -7,10 +7,10 @@ from itertools import chain
 from pathlib import Path
 
 from hipgauge import remarks, units
-from hipgauge.figures.figure import Figure
 from hipgauge.fingerprint import Context, Device, device_of, executable_version
 from hipgauge.metric import INSTRUCTIONS
 from hipgauge.model import JUDGED_METRICS, is_control, is_host_control
+from hipgauge.summary.summaries import Summary
 
 FORMAT = 1
 MAX_RUNS = 1000
@@ -38,7 +38,7 @@ class Source:
 class Learned:
     """One benchmark. Runs are known by their index among the baseline's sources."""
 
-    metrics: Mapping[str, Mapping[int, Figure]]
+    metrics: Mapping[str, Mapping[int, Summary]]
     revision: int = 1
     gate_p99: bool = False
     steps: tuple[int, ...] = ()
@@ -100,12 +100,12 @@ class Baseline:
         """Those that are wild as a whole, or on this benchmark."""
         return self._wild_sources.union(self.entries[name].wild)
 
-    def figures(self, name: str, metric: str) -> dict[int, Figure]:
+    def figures(self, name: str, metric: str) -> dict[int, Summary]:
         """The figures to learn from: all but the wild ones."""
         wild = self.wild_runs(name)
         return {run: f for run, f in self.entries[name].metrics.get(metric, {}).items() if run not in wild}
 
-    def current(self, name: str, metric: str | None = None) -> dict[int, Figure]:
+    def current(self, name: str, metric: str | None = None) -> dict[int, Summary]:
         """Those since the last accepted change."""
         entry = self.entries[name]
         figures = self.figures(name, metric or entry.judged_metric)

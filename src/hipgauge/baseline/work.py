@@ -4,9 +4,9 @@ from collections import defaultdict
 from statistics import median
 
 from hipgauge.baseline.model import Baseline
-from hipgauge.figures.work import unsteadiness
 from hipgauge.fingerprint import Context
 from hipgauge.metric import INSTRUCTIONS, ZERO, Metric
+from hipgauge.summary.work import unsteadiness
 
 
 def counted_runs(baseline: Baseline, name: str) -> list[int]:

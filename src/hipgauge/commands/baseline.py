@@ -19,9 +19,9 @@ from hipgauge.baseline import (
     load_baseline,
 )
 from hipgauge.baseline.learn import Warn, accept, learn_lessons
-from hipgauge.baseline.lesson import Lesson
 from hipgauge.baseline.load import NewerFormatError
 from hipgauge.baseline.model import Source
+from hipgauge.baseline.run_summary import RunSummary
 from hipgauge.baseline.save import save_baseline
 from hipgauge.commands import Streams
 from hipgauge.commands.output import add_format_arguments, emit
@@ -65,7 +65,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
         raise InputError("--reason says why a change is accepted: give --accept PATTERN too")
     runs: list[Run] = _gather(args, replace) if args.accept else []
     # `accept` works out the figures that it needs itself.
-    lessons = [Lesson.of(run, names=()) for run in runs] or _gather(args, Lesson.of)
+    lessons = [RunSummary.of(run, names=()) for run in runs] or _gather(args, RunSummary.of)
     path = _destination(args.file, lessons[0].source)
     if args.output and real_path(args.output) == real_path(path):
         raise InputError(f"{args.output}: --output would replace the baseline: choose another file")
@@ -74,7 +74,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
     return emit(report, args, streams)
 
 
-def _update(path: Path, lessons: list[Lesson], runs: list[Run], args: argparse.Namespace) -> Report:
+def _update(path: Path, lessons: list[RunSummary], runs: list[Run], args: argparse.Namespace) -> Report:
     warnings = [f"{lesson.source.name}: {symptom}" for lesson in lessons for symptom in lesson.symptoms]
     warnings += [warning for lesson in lessons for warning in lesson.warnings]
     if not (args.add or args.accept):

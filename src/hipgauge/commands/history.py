@@ -12,7 +12,6 @@ from hipgauge.commands import Streams, complain
 from hipgauge.commands.limit_flags import add_limit_arguments
 from hipgauge.commands.output import add_format_arguments, emit, warn
 from hipgauge.errors import ExitCode, HipgaugeError, InputError
-from hipgauge.figures import whole
 from hipgauge.files import write_atomically, writing
 from hipgauge.history import History, open_history
 from hipgauge.history.labels import Labels
@@ -24,6 +23,7 @@ from hipgauge.read.node import gpu_folders, load_gpus
 from hipgauge.render import render
 from hipgauge.render.printable import printable
 from hipgauge.reports.history import figure_records, listing
+from hipgauge.summary import complete
 from hipgauge.verdict import VERDICT_WORDS
 
 EXAMPLE = "hipgauge history add runs/tonight --db history.db --tag commit=1a2b3c4 --verdict pass"
@@ -85,7 +85,7 @@ def _add(args: argparse.Namespace, streams: Streams) -> int:
             code = min(code or error.exit_code, error.exit_code)
             continue
         print(printable(f"{path}: {outcome}"), file=streams.out)
-        warn(streams, *fingerprint.notices(run.context), *run.warnings, *whole.faults(run))
+        warn(streams, *fingerprint.notices(run.context), *run.warnings, *complete.faults(run))
     return code
 
 

@@ -4,8 +4,8 @@ import argparse
 
 from hipgauge.commands.flags import pattern, seconds
 from hipgauge.errors import InputError
-from hipgauge.figures import vitals
 from hipgauge.measure.request import Request
+from hipgauge.summary import vitals
 
 _RESERVED = (
     "--benchmark_out",

@@ -19,8 +19,6 @@ from hipgauge.commands import Streams, check, complain, request_flags, workload_
 from hipgauge.commands.flags import count
 from hipgauge.commands.output import warn
 from hipgauge.errors import CannotVouchError, ExitCode, InputError
-from hipgauge.figures import health, vitals
-from hipgauge.figures.whole import faults, shortfalls
 from hipgauge.files import writing
 from hipgauge.measure.bench import Bench
 from hipgauge.measure.folder import require_free
@@ -30,6 +28,8 @@ from hipgauge.metric import INSTRUCTIONS
 from hipgauge.model import Run, Status
 from hipgauge.read.node import gpu_folder, gpu_folders, gpu_index
 from hipgauge.read.run import RECHECK
+from hipgauge.summary import health, vitals
+from hipgauge.summary.complete import faults, shortfalls
 
 EXAMPLE = "hipgauge run -o runs/tonight --suite quick"
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from hipgauge.compare.evidence import Paired, Unpaired
 from hipgauge.errors import InputError
-from hipgauge.figures.figure import Figures
 from hipgauge.metric import Metric
 from hipgauge.model import TIME_METRICS, Run
 from hipgauge.policy import Policy
+from hipgauge.summary.summaries import Summaries
 from hipgauge.verdict import Conclusion, Row
 
 THRESHOLD = 0.03
@@ -72,5 +72,5 @@ class Comparison:
     policy_warnings: Sequence[str]
     names: Sequence[str]
     """Those that were to be judged, in the runs' order."""
-    figures: tuple[Figures, Figures]
+    figures: tuple[Summaries, Summaries]
     """The old run's and the new one's, so that a report need not work them out again."""

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, median, stdev
 
-from hipgauge.figures.figure import Figure
 from hipgauge.metric import Metric
 from hipgauge.model import Run
 from hipgauge.stats import constants as k
@@ -13,6 +12,7 @@ from hipgauge.stats.controls import ON_THEIR_MEAN
 from hipgauge.stats.estimate import Estimate
 from hipgauge.stats.levels import clip_lone_outliers
 from hipgauge.stats.stopping import paired_change
+from hipgauge.summary.summaries import Summary
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +21,8 @@ class Subject:
 
     name: str
     metric: Metric
-    old: Figure
-    new: Figure
+    old: Summary
+    new: Summary
     lockstep: bool = False
 
     @property
@@ -108,13 +108,13 @@ class Unpaired:
         return Estimate(effect, k.LEARNED_SLOPE_ERROR * max(map(abs, moves)))
 
 
-def _usual_spread(figure: Figure, lone: float = 0.0) -> float:
+def _usual_spread(figure: Summary, lone: float = 0.0) -> float:
     """A standard deviation between processes that a disturbed few cannot inflate. `lone` is for just one."""
     middle = median(costs := figure.costs.values())
     return k.MAD_TO_DEVIATION * median(abs(cost - middle) for cost in costs) if len(costs) > 1 else lone
 
 
-def _level(subject: Subject, figure: Figure, run: Run) -> Estimate:
+def _level(subject: Subject, figure: Summary, run: Run) -> Estimate:
     costs = clip_lone_outliers(list(figure.costs.values()))
     if len(costs) > 1:
         return Estimate(fmean(costs), stdev(costs) / math.sqrt(len(costs)), len(costs) - 1)

@@ -12,14 +12,14 @@ from hipgauge.compare.learned import baseline_for, learned_noise
 from hipgauge.compare.rows import Sides, broken_controls, judge_rows
 from hipgauge.compare.work import work_changes
 from hipgauge.errors import CannotVouchError, InputError
-from hipgauge.figures.controls import distrust
-from hipgauge.figures.figure import Figures, usual_metric
-from hipgauge.figures.weighing import despite_controls, with_work
-from hipgauge.figures.whole import shortfalls
 from hipgauge.metric import BANDWIDTH, as_change
 from hipgauge.model import Run, is_control, is_gpu_control
 from hipgauge.policy import enforce
 from hipgauge.stats.constants import RUN_NOISE
+from hipgauge.summary.complete import shortfalls
+from hipgauge.summary.controls import distrust
+from hipgauge.summary.summaries import Summaries, usual_metric
+from hipgauge.summary.weighing import despite_controls, with_work
 from hipgauge.verdict import Verdict, conclude
 
 
@@ -40,7 +40,7 @@ def compare(old: Run, new: Run, options: DiffOptions) -> Comparison:
     names = [name for name in present if not is_control(name)]
     if fingerprint.gpu_software_differs(old.context, new.context):
         names += filter(is_gpu_control, controls)
-    sides = Sides(Figures(old), Figures(new), options)
+    sides = Sides(Summaries(old), Summaries(new), options)
     shifts = _control_shifts(sides, [name for name in controls if name not in names])
     baseline = None if options.run_noise is not None else baseline_for(old, names, options.baseline)
     evidence = Paired() if options.paired else _unpaired(sides, names, shifts, baseline)

@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from hipgauge import remarks
 from hipgauge.compare.comparison import THRESHOLD, DiffOptions, DiffRow
 from hipgauge.compare.evidence import Paired, Subject, Unpaired
-from hipgauge.figures.figure import Figures, usual_metric
-from hipgauge.figures.weighing import despite_scatter
 from hipgauge.metric import TAIL, Metric, as_change
 from hipgauge.model import Status
 from hipgauge.stats.discoveries import discoveries
+from hipgauge.summary.summaries import Summaries, usual_metric
+from hipgauge.summary.weighing import despite_scatter
 from hipgauge.verdict import GROSS_SLOWDOWN, Verdict, why_not_comparable
 
 
 @dataclass(frozen=True, slots=True)
 class Sides:
-    old: Figures
-    new: Figures
+    old: Summaries
+    new: Summaries
     options: DiffOptions
 
     def metric(self, name: str) -> Metric:

@@ -13,7 +13,6 @@ from hipgauge.compare.comparison import DiffOptions
 from hipgauge.compare.judge import require_one_kind_of_device
 from hipgauge.compare.rows import Sides
 from hipgauge.errors import CannotVouchError
-from hipgauge.figures.figure import Figures
 from hipgauge.measure.bench import ProcessError
 from hipgauge.measure.child import DeadlineError
 from hipgauge.measure.folder import FAILURES_IN_A_ROW, guarded, side_folders
@@ -24,6 +23,7 @@ from hipgauge.measure.setups import Setups, Side, SideError, sameness
 from hipgauge.measure.work import count_work
 from hipgauge.model import Plan, Process, Run, is_control
 from hipgauge.stats.stopping import precise_enough
+from hipgauge.summary.summaries import Summaries
 
 _WORK_SHARE = 0.4
 
@@ -53,7 +53,7 @@ def balanced_rounds(names: Sequence[str], rng: random.Random) -> Iterator[list[l
 
 def undecided(names: Sequence[str], runs: Sequence[Run], options: DiffOptions, precision: float) -> list[str]:
     """The rows whose interval against the first run is still too wide, and that more turns can narrow."""
-    first, *others = map(Figures, runs)
+    first, *others = map(Summaries, runs)
 
     def is_open(name: str, sides: Sides) -> bool:
         subject = sides.subject(name, sides.metric(name))

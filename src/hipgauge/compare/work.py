@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from hipgauge.baseline import Baseline
 from hipgauge.baseline.work import learned_unsteadiness
 from hipgauge.compare.rows import Sides
-from hipgauge.figures.work import comparable_count, despite_dispatch, unsteadiness, work_change
 from hipgauge.metric import INSTRUCTIONS
+from hipgauge.summary.work import comparable_count, despite_dispatch, unsteadiness, work_change
 from hipgauge.verdict import WorkChange, why_not_comparable
 
 

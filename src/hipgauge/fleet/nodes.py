@@ -10,9 +10,6 @@ from typing import NamedTuple
 
 from hipgauge import fingerprint
 from hipgauge.errors import InputError
-from hipgauge.figures import health, whole
-from hipgauge.figures.figure import Figures
-from hipgauge.figures.summary import Key, Summary, summarise, tracked_keys
 from hipgauge.fingerprint import Context
 from hipgauge.model import Plan, Run, Status
 from hipgauge.policy.limits import Limits
@@ -22,6 +19,9 @@ from hipgauge.read.parallel import read_each
 from hipgauge.read.process import NotResultsError
 from hipgauge.read.run import WORK, natural_order
 from hipgauge.stats.constants import CLEARLY_BEYOND
+from hipgauge.summary import complete, health
+from hipgauge.summary.grid import Key, Reading, summarise, tracked_keys
+from hipgauge.summary.summaries import Summaries
 
 _DEEPEST = 6
 
@@ -40,7 +40,7 @@ class Node:
 
     path: Path
     context: Context
-    figures: Mapping[Key, Summary]
+    figures: Mapping[Key, Reading]
     skipped: frozenset[str]
     plan: Plan | None
     throttles: Sequence[str]
@@ -166,8 +166,8 @@ def _read(path: Path, limits: Limits) -> Node | Problem:
     waived = {name for name in run.failed if limits.waiver(name, run.context)}
     if limits.filter or waived:
         run = run.only(set(filter(limits.includes, run.names)) - waived)
-    faults = [fault.removeprefix(f"{path}: ") for fault in whole.faults(run)]
-    figures = Figures(run)
+    faults = [fault.removeprefix(f"{path}: ") for fault in complete.faults(run)]
+    figures = Summaries(run)
     if not (summaries := summarise(run, tracked_keys(run, limits.metric), figures)):
         return Problem(path, "unreadable" if faults else "no figure", faults)
     skipped = frozenset(name for name in run.names if run.worst(name).status is Status.SKIPPED)
@@ -178,5 +178,5 @@ def _read(path: Path, limits: Limits) -> Node | Problem:
         if max(costs := tuple(figure.costs.values())) - min(costs) > CLEARLY_BEYOND / 2
     }
     health_of = health.throttle_reasons(run), health.warnings(run)
-    facts = run.plan, *health_of, faults, run.warnings, whole.settings_of(run), erratic, frozenset(waived)
+    facts = run.plan, *health_of, faults, run.warnings, complete.settings_of(run), erratic, frozenset(waived)
     return Node(path, run.context, summaries, skipped, *facts)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hipgauge.figures.summary import Grid, Key
-from hipgauge.figures.weighing import despite_scatter
 from hipgauge.fleet.nodes import Node, Problem, reload_counted
 from hipgauge.model import Run
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.arrays import Floats
 from hipgauge.stats.constants import COUNT_SCATTERS, COUNT_SPREAD, EVIDENCE_SIGMAS
 from hipgauge.stats.outliers import Deviations, deviations
+from hipgauge.summary.grid import Grid, Key
+from hipgauge.summary.weighing import despite_scatter
 from hipgauge.verdict import Row, Verdict, WorkChange
 
 ProcessCosts = Callable[[int, Key], Sequence[float]]

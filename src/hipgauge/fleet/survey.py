@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hipgauge import fingerprint
-from hipgauge.figures.summary import Grid, Key, grid_of
 from hipgauge.fleet.nodes import Node, Problem, reload_counted
 from hipgauge.fleet.stragglers import MOST_EXPLAINED, SlowFigure, find_stragglers, with_reasons
 from hipgauge.metric import Metric
 from hipgauge.model import is_host_control
 from hipgauge.policy.limits import Limits
+from hipgauge.summary.grid import Grid, Key, grid_of
 
 
 @dataclass(frozen=True, slots=True)

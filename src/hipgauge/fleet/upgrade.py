@@ -10,10 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from hipgauge import remarks
-from hipgauge.figures.figure import Figures
-from hipgauge.figures.summary import Grid, Key, grid_of
-from hipgauge.figures.weighing import despite_scatter, with_work
-from hipgauge.figures.work import count_change
 from hipgauge.fleet.nodes import Node, Problem, reload_counted
 from hipgauge.fleet.pairing import RunPair
 from hipgauge.fleet.stragglers import MOST_EXPLAINED, SlowFigure, find_stragglers, with_reasons
@@ -33,6 +29,10 @@ from hipgauge.stats.constants import (
 from hipgauge.stats.discoveries import discoveries
 from hipgauge.stats.estimate import Estimate
 from hipgauge.stats.outliers import common_changes
+from hipgauge.summary.grid import Grid, Key, grid_of
+from hipgauge.summary.summaries import Summaries
+from hipgauge.summary.weighing import despite_scatter, with_work
+from hipgauge.summary.work import count_change
 from hipgauge.verdict import GROSS_SLOWDOWN, Row, Verdict, WorkChange
 
 
@@ -139,7 +139,7 @@ def _work_changes(
     changes = moved.costs[:, columns]
     medians = np.nanquantile(changes, 0.5, axis=0, method="lower")
     typical = pairs[int(np.nan_to_num(np.abs(changes - medians), nan=1.0).sum(axis=1).argmin())]
-    sides = [Figures(run) if (run := reload_counted(node)) else None for node in typical]
+    sides = [Summaries(run) if (run := reload_counted(node)) else None for node in typical]
     found = {}
     for column, change in zip(columns, medians, strict=True):
         (name, count), level = moved.keys[column], np.nanmedian(before.costs[:, column])

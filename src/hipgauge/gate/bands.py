@@ -10,16 +10,16 @@ import numpy as np
 
 from hipgauge.baseline.fitting import DEFAULT_TOLERANCE, rate_per_row, sample_of
 from hipgauge.baseline.model import Baseline
-from hipgauge.figures.figure import Figure, Figures
-from hipgauge.gate.machine import Machine, Reading
+from hipgauge.gate.machine import ControlReading, Machine
 from hipgauge.gate.options import Options
 from hipgauge.metric import Metric
 from hipgauge.model import is_host_control
 from hipgauge.stats.arrays import Flags, Floats, Indices
-from hipgauge.stats.bands import Evidence, fit, set_against
 from hipgauge.stats.constants import POOLED_SHARE
 from hipgauge.stats.pooling import Pool, make_pools, pooled_widths
+from hipgauge.stats.prediction import Evidence, fit, set_against
 from hipgauge.stats.variances import sigmas
+from hipgauge.summary.summaries import Summaries, Summary
 
 _DEEPEST_POOL = 8
 _STORED_PRECISION = 1e-4
@@ -51,7 +51,7 @@ class BandTest:
         """The figure itself must have moved too: no control alone can make a change."""
         return (self.evidence.moves(direction) > widths) & (direction * self.evidence.raw > self.floors)
 
-    def excesses(self, row: int, figure: Figure) -> list[float]:
+    def excesses(self, row: int, figure: Summary) -> list[float]:
         """How far each process lies beyond the band that would hold without the run's own scatter."""
         excess = self._quiet_excess[row] - self.metric.cost(figure.value)
         return [cost + excess for cost in figure.costs.values()]
@@ -67,11 +67,11 @@ class BandTest:
 
 
 def band_test(
-    found: Figures,
+    found: Summaries,
     baseline: Baseline,
     metric: Metric,
     wanted: Collection[str],
-    controls: Sequence[Reading],
+    controls: Sequence[ControlReading],
     options: Options,
 ) -> BandTest:
     """The fit takes in every benchmark of the baseline, so a band does not depend on what else ran."""
@@ -118,7 +118,7 @@ def _related(names: Sequence[str]) -> list[Indices]:
 def slower_without(
     distrusted: Collection[str],
     test: BandTest,
-    figures: Figures,
+    figures: Summaries,
     baseline: Baseline,
     machine: Machine,
     options: Options,

@@ -9,12 +9,12 @@ import numpy as np
 from hipgauge.baseline.learn import Warn, learn, without_run
 from hipgauge.baseline.model import Baseline
 from hipgauge.errors import CannotVouchError, InputError
-from hipgauge.figures.figure import Figures
 from hipgauge.gate.bands import BandTest
 from hipgauge.gate.options import Options
 from hipgauge.gate.rows import look_at
 from hipgauge.metric import as_change
 from hipgauge.model import Run
+from hipgauge.summary.summaries import Summaries
 from hipgauge.verdict import Verdict
 
 SLOWDOWNS = (0.05, 0.1, 0.2, 0.3, 0.5)
@@ -39,7 +39,7 @@ class LeftOut:
 
 def try_run(run: Run, baseline: Baseline, options: Options) -> LeftOut:
     """Budgets and waivers play no part: this measures the bands. Without times, work stands in for them."""
-    look = look_at(Figures(run), baseline, options)
+    look = look_at(Summaries(run), baseline, options)
     rows, tests = look.rows, look.tests
     names = {name for test in tests for name in test.names}
     counts = [(w.change, w.band) for row in rows if (w := row.work) and w.change is not None and w.band]

@@ -7,22 +7,22 @@ from statistics import median, median_high
 
 from hipgauge import remarks
 from hipgauge.baseline.model import Baseline
-from hipgauge.figures import health
-from hipgauge.figures.figure import Figures
-from hipgauge.figures.vitals import VITALS
-from hipgauge.figures.whole import shortfalls
 from hipgauge.gate.options import Options
 from hipgauge.gate.rows import GateRow
 from hipgauge.metric import Metric
 from hipgauge.model import Run
 from hipgauge.policy import enforce
 from hipgauge.stats.constants import FITNESS_DEVIATIONS, WIDEST_FITNESS_BAND
+from hipgauge.summary import health
+from hipgauge.summary.complete import shortfalls
+from hipgauge.summary.summaries import Summaries
+from hipgauge.summary.vitals import VITALS
 from hipgauge.verdict import Conclusion, Verdict, conclude, why_not_comparable
 
 
 @dataclass(frozen=True, slots=True)
 class Fitness:
-    figures: Figures
+    figures: Summaries
     baseline: Baseline
     rows: Sequence[GateRow]
     throttles: Sequence[str]
@@ -31,7 +31,7 @@ class Fitness:
 
 
 def judge_fitness(run: Run, baseline: Baseline, options: Options) -> Fitness:
-    figures, throttles = Figures(run), health.throttle_reasons(run)
+    figures, throttles = Summaries(run), health.throttle_reasons(run)
     rows = [_row(name, figures, baseline, options) for name in VITALS]
     rows, policy_warnings = enforce(options.policy, rows, run, options.today, figures)
     doubts = shortfalls(run)
@@ -42,7 +42,7 @@ def judge_fitness(run: Run, baseline: Baseline, options: Options) -> Fitness:
     return Fitness(figures, baseline, rows, throttles, conclusion, policy_warnings)
 
 
-def _row(name: str, figures: Figures, baseline: Baseline, options: Options) -> GateRow:
+def _row(name: str, figures: Summaries, baseline: Baseline, options: Options) -> GateRow:
     entry = baseline.entries.get(name)
     seen = [one.value for one in baseline.current(name).values()] if entry and entry.is_timed else []
     if obstacle := why_not_comparable(figures.run, name, entry.revision if entry and seen else None):

@@ -8,16 +8,16 @@ from hipgauge.baseline.learn import Warn
 from hipgauge.baseline.model import Baseline
 from hipgauge.baseline.work import counting_contexts
 from hipgauge.errors import HipgaugeError
-from hipgauge.figures import health
-from hipgauge.figures.figure import Figures
-from hipgauge.figures.whole import changed_settings, shortfalls
-from hipgauge.figures.work import work_warnings
 from hipgauge.gate.machine import Machine
 from hipgauge.gate.options import Options
 from hipgauge.gate.rows import GateRow, look_at
 from hipgauge.model import Run, is_control
 from hipgauge.policy import enforce
 from hipgauge.stats.constants import CONFIRMING_SHARE
+from hipgauge.summary import health
+from hipgauge.summary.complete import changed_settings, shortfalls
+from hipgauge.summary.summaries import Summaries
+from hipgauge.summary.work import work_warnings
 from hipgauge.verdict import Conclusion, Verdict, conclude
 
 Remeasure = Callable[[Sequence[str]], Run]
@@ -32,7 +32,7 @@ class Judgement:
     rows: Sequence[GateRow]
     conclusion: Conclusion
     warnings: Sequence[str]
-    figures: Figures | None = field(default=None, compare=False, repr=False)
+    figures: Summaries | None = field(default=None, compare=False, repr=False)
     """The run's, so that a report need not work them out again."""
 
 
@@ -40,7 +40,7 @@ def judge(run: Run, baseline: Baseline, options: Options, remeasure: Remeasure |
     # An older executable cannot say that it left out a benchmark of which it has never heard.
     added = baseline.added_after(run.context).difference(run.names)
     unknown = sorted(name for name in added if not run.left_out(name))
-    figures = Figures(run.only(run.names, unknown) if unknown else run)
+    figures = Summaries(run.only(run.names, unknown) if unknown else run)
     look = look_at(figures, baseline, options)
     warnings = [*run.warnings, *health.warnings(run), *_about_the_baseline(run, baseline, look.machine)]
     if unknown:
@@ -79,7 +79,7 @@ def _second_look(
     if short := shortfalls(again):
         warn(remarks.SECOND_LOOK_NOT_WHOLE.format(shortfall=short[0]))
         return list(rows)
-    look = look_at(figures := Figures(again), baseline, options)
+    look = look_at(figures := Summaries(again), baseline, options)
     repeated = [row for row in look.rows if row.name in suspects]
     second = {row.name: row for row in enforce(options.policy, repeated, again, options.today, figures)[0]}
     settled = [_settle(row, second[row.name]) if row.name in second else row for row in rows]

@@ -8,15 +8,15 @@ from statistics import median
 from hipgauge import fingerprint
 from hipgauge.baseline.fitting import controls_of
 from hipgauge.baseline.model import Baseline
-from hipgauge.figures.controls import Distrust, distrust
-from hipgauge.figures.figure import Figures
 from hipgauge.metric import Metric
 from hipgauge.model import is_host_control
 from hipgauge.stats.constants import UNSEEN_CONTROL_RATIO
+from hipgauge.summary.controls import Distrust, distrust
+from hipgauge.summary.summaries import Summaries
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class ControlReading:
     """A control's figure in the run, and its figures in the baseline."""
 
     name: str
@@ -37,16 +37,16 @@ class Reading:
 @dataclass(frozen=True, slots=True)
 class Machine:
     differences: Mapping[str, tuple[str, str]]
-    readings: Mapping[str, Reading]
+    readings: Mapping[str, ControlReading]
     """The controls that describe the machine. GPU controls do so only under the baseline's software."""
-    adjusting: Sequence[Reading]
+    adjusting: Sequence[ControlReading]
     distrust: Distrust | None = None
 
     def is_judged(self, name: str) -> bool:
         return name not in self.readings and not is_host_control(name)
 
 
-def inspect(figures: Figures, baseline: Baseline, *, adjust: bool) -> Machine:
+def inspect(figures: Summaries, baseline: Baseline, *, adjust: bool) -> Machine:
     run, contexts = figures.run, [source.context for source in baseline.main_sources]
     differences = _differences(contexts, run.context)
     new_gpu_software = all(fingerprint.gpu_software_differs(context, run.context) for context in contexts)
@@ -79,9 +79,9 @@ def _differences(
     return found
 
 
-def _reading(figures: Figures, baseline: Baseline, name: str) -> Reading | None:
+def _reading(figures: Summaries, baseline: Baseline, name: str) -> ControlReading | None:
     entry = baseline.entries[name]
     figure = figures.of(name, Metric.named(entry.judged_metric))
     if figure is None or figures.run.worst(name).revision != entry.revision:
         return None
-    return Reading(name, figure.value, [seen.value for seen in baseline.current(name).values()])
+    return ControlReading(name, figure.value, [seen.value for seen in baseline.current(name).values()])

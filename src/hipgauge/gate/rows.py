@@ -8,15 +8,15 @@ from statistics import fmean, median
 from hipgauge import remarks
 from hipgauge.baseline.model import Baseline
 from hipgauge.baseline.work import counted_runs
-from hipgauge.figures.figure import Figures, usual_metric
-from hipgauge.figures.weighing import despite_controls, despite_scatter, with_work
 from hipgauge.gate.bands import BandTest, band_test, slower_without
-from hipgauge.gate.machine import Machine, Reading, inspect
+from hipgauge.gate.machine import ControlReading, Machine, inspect
 from hipgauge.gate.options import Options
 from hipgauge.gate.work import work_changes
 from hipgauge.metric import TAIL, Metric, as_change
 from hipgauge.model import is_control
 from hipgauge.stats.levels import clip_lone_outliers
+from hipgauge.summary.summaries import Summaries, usual_metric
+from hipgauge.summary.weighing import despite_controls, despite_scatter, with_work
 from hipgauge.verdict import GROSS_SLOWDOWN, Row, Verdict, why_not_comparable
 
 
@@ -58,7 +58,7 @@ class Look:
     """The benchmarks that lack the metric which the policy chose for them, each with that metric."""
 
 
-def look_at(figures: Figures, baseline: Baseline, options: Options) -> Look:
+def look_at(figures: Summaries, baseline: Baseline, options: Options) -> Look:
     machine = inspect(figures, baseline, adjust=options.controls)
     tests, rows, lacking = _band_tests(figures, baseline, machine, options)
     judged, slower = dict[str, GateRow](), set[str]()
@@ -77,7 +77,7 @@ def look_at(figures: Figures, baseline: Baseline, options: Options) -> Look:
 
 
 def _band_tests(
-    figures: Figures, baseline: Baseline, machine: Machine, options: Options
+    figures: Summaries, baseline: Baseline, machine: Machine, options: Options
 ) -> tuple[list[BandTest], list[GateRow], dict[str, str]]:
     """The tests of the benchmarks that can be compared, second metrics last, and rows for the rest."""
     run, rows = figures.run, list[GateRow]()
@@ -106,7 +106,7 @@ def _band_tests(
     return tests, rows, lacking
 
 
-def _unjudged(name: str, figures: Figures, baseline: Baseline, machine: Machine) -> GateRow | None:
+def _unjudged(name: str, figures: Summaries, baseline: Baseline, machine: Machine) -> GateRow | None:
     """The row of a benchmark whose time cannot be set against a band."""
     run, entry = figures.run, baseline.entries.get(name)
     timed = bool(run.processes and entry and entry.is_timed and baseline.current(name))
@@ -126,7 +126,7 @@ def _unjudged(name: str, figures: Figures, baseline: Baseline, machine: Machine)
     return GateRow(name=name, verdict=Verdict.OK, control=True)
 
 
-def _control_row(reading: Reading, metric: str) -> GateRow:
+def _control_row(reading: ControlReading, metric: str) -> GateRow:
     return GateRow(
         name=reading.name,
         verdict=Verdict.OK,
@@ -140,19 +140,19 @@ def _control_row(reading: Reading, metric: str) -> GateRow:
     )
 
 
-def _has(metric: Metric, name: str, figures: Figures, baseline: Baseline) -> tuple[bool, bool]:
+def _has(metric: Metric, name: str, figures: Summaries, baseline: Baseline) -> tuple[bool, bool]:
     """Whether the run has a usable figure, and whether the baseline has."""
     return bool(figures.of(name, metric)), bool(baseline.current(name, metric.name))
 
 
-def _why_no_figure(metric: Metric, name: str, figures: Figures, baseline: Baseline) -> str:
+def _why_no_figure(metric: Metric, name: str, figures: Summaries, baseline: Baseline) -> str:
     in_run, in_baseline = _has(metric, name, figures, baseline)
     if not in_run:
         return remarks.RUN_LACKS.format(metric=metric.name)
     return "" if in_baseline else remarks.BASELINE_LACKS.format(metric=metric.name)
 
 
-def _rows(test: BandTest, figures: Figures) -> Iterator[GateRow]:
+def _rows(test: BandTest, figures: Summaries) -> Iterator[GateRow]:
     own, widths, gross = test.own_widths, test.widths(), math.log1p(GROSS_SLOWDOWN)
     slower, faster = test.beyond(widths), test.beyond(widths, -1)
     for i, name in enumerate(test.names):

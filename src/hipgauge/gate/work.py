@@ -4,15 +4,15 @@ from collections.abc import Iterable
 
 from hipgauge.baseline.model import Baseline
 from hipgauge.baseline.work import comes_and_goes, counting_contexts, learned_unsteadiness, usual_counts
-from hipgauge.figures.figure import Figures
-from hipgauge.figures.work import comparable_count, despite_dispatch, work_change
 from hipgauge.gate.options import Options
 from hipgauge.model import is_control
+from hipgauge.summary.summaries import Summaries
+from hipgauge.summary.work import comparable_count, despite_dispatch, work_change
 from hipgauge.verdict import Verdict, WorkChange, why_not_comparable
 
 
 def work_changes(
-    names: Iterable[str], figures: Figures, baseline: Baseline, options: Options
+    names: Iterable[str], figures: Summaries, baseline: Baseline, options: Options
 ) -> dict[str, WorkChange]:
     """For those benchmarks that the baseline has counted, if the run counted any."""
     if figures.run.work is None:

@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hipgauge.errors import InputError
-from hipgauge.figures import whole
-from hipgauge.figures.figure import Figures
-from hipgauge.figures.summary import Key, Summary, summarise
 from hipgauge.fingerprint import Context, unix_time
 from hipgauge.metric import Metric
 from hipgauge.model import Run
 from hipgauge.read import MANIFEST, process_files
 from hipgauge.read.run import RECHECK, WORK
+from hipgauge.summary import complete
+from hipgauge.summary.grid import Key, Reading, summarise
+from hipgauge.summary.summaries import Summaries
 
 _FOLDERS = (".", WORK, RECHECK, f"{RECHECK}/{WORK}")
 """Those of a run, relative to it."""
@@ -35,9 +35,9 @@ class PackedRun:
     source: str
     context: Context
     whole: bool
-    figures: Mapping[Key, Summary]
+    figures: Mapping[Key, Reading]
     files: Mapping[str, bytes]  # compressed, by name
-    other_figures: Mapping[Key, Summary] = field(default_factory=dict)  # which a policy may choose
+    other_figures: Mapping[Key, Reading] = field(default_factory=dict)  # which a policy may choose
     settings: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -47,9 +47,9 @@ def pack(run: Run, date: str | None = None) -> PackedRun:
         raise InputError(f"{run.path}: holds no benchmark" + "".join(f"; {s}" for s in run.shortfalls[:1]))
     date, moment = _dated(run, date)
     files = {name: zlib.compress(file.read_bytes()) for name, file in _files(run.path)}
-    facts = digest_of(run), date, moment, str(run.path), run.context, not whole.shortfalls(run)
+    facts = digest_of(run), date, moment, str(run.path), run.context, not complete.shortfalls(run)
     tracked, others = figures_of(run)
-    return PackedRun(*facts, tracked, files, others, whole.settings_of(run))
+    return PackedRun(*facts, tracked, files, others, complete.settings_of(run))
 
 
 def _dated(run: Run, given: str | None) -> tuple[str, float]:
@@ -67,10 +67,10 @@ def _dated(run: Run, given: str | None) -> tuple[str, float]:
     return date, moments[date]
 
 
-def figures_of(run: Run) -> tuple[dict[Key, Summary], dict[Key, Summary]]:
+def figures_of(run: Run) -> tuple[dict[Key, Reading], dict[Key, Reading]]:
     """The tracked ones, and every timed one, so that a policy can choose without the files being read."""
     timed = ((name, key) for name, ones in run.benchmarks.items() for one in ones for key in one.metrics)
-    figures, others = Figures(run), (Key(name, Metric.named(key)) for name, key in dict.fromkeys(timed))
+    figures, others = Summaries(run), (Key(name, Metric.named(key)) for name, key in dict.fromkeys(timed))
     return summarise(run, figures=figures), summarise(run, others, figures)
 
 

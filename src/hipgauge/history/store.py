@@ -14,8 +14,6 @@ from pathlib import Path
 import numpy as np
 
 from hipgauge.errors import InputError
-from hipgauge.figures.summary import ChooseMetric, Grid, Key, Summary
-from hipgauge.figures.whole import settings_of, shortfalls
 from hipgauge.fingerprint import device_of, kinds, unix_time
 from hipgauge.history.database import connect, transaction
 from hipgauge.history.entry import Acceptance, Entry
@@ -25,6 +23,8 @@ from hipgauge.history.packing import PackedRun, digest_of, figures_of, unpack
 from hipgauge.metric import COUNTS, TAIL, Metric
 from hipgauge.model import Run, is_control
 from hipgauge.read import MANIFEST, load_run
+from hipgauge.summary.complete import settings_of, shortfalls
+from hipgauge.summary.grid import ChooseMetric, Grid, Key, Reading
 
 
 class History:
@@ -187,8 +187,8 @@ class History:
     def _write_figures(
         self,
         number: int,
-        tracked: Mapping[Key, Summary],
-        others: Mapping[Key, Summary],
+        tracked: Mapping[Key, Reading],
+        others: Mapping[Key, Reading],
         settings: Mapping[str, str],
     ) -> None:
         figures = {**others, **tracked}

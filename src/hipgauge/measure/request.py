@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from hipgauge.figures import vitals
 from hipgauge.model import filter_for
+from hipgauge.summary import vitals
 
 _TIME_LIMIT = 600.0
 

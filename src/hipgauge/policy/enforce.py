@@ -6,23 +6,23 @@ from datetime import date
 from typing import TypeVar
 
 from hipgauge import remarks
-from hipgauge.figures.figure import Figures, is_measured, usual_metric
 from hipgauge.metric import Metric
 from hipgauge.model import Run, is_host_control
 from hipgauge.policy.rules import Budget, Policy, Waiver, matches
+from hipgauge.summary.summaries import Summaries, is_measured, usual_metric
 from hipgauge.verdict import Row, Verdict
 
 R = TypeVar("R", bound=Row)
 
 
 def enforce(
-    policy: Policy, rows: Sequence[R], run: Run, today: date | None = None, figures: Figures | None = None
+    policy: Policy, rows: Sequence[R], run: Run, today: date | None = None, figures: Summaries | None = None
 ) -> tuple[list[R], list[str]]:
     """The rows after budgets and then waivers, and warnings about the policy. `run` is the newer side."""
     today = today or date.today()
     warnings = [one.expiry_warning for one in policy.waivers if one.expires < today and one.fits(run.context)]
     warnings += _idle_patterns(policy, rows, run)
-    figures = figures or Figures(run)
+    figures = figures or Summaries(run)
     budgets = [one for one in policy.budgets if run.processes or _limits_work(one)]
     warnings += [
         remarks.BUDGET_NOT_CHECKED.format(pattern=one.pattern)
@@ -47,7 +47,7 @@ def _limits_work(budget: Budget) -> bool:
     return bool(budget.metric and Metric.named(budget.metric).is_work)
 
 
-def _hold_to_budgets(row: R, budgets: Sequence[Budget], figures: Figures) -> R:
+def _hold_to_budgets(row: R, budgets: Sequence[Budget], figures: Summaries) -> R:
     if is_host_control(row.name) or not is_measured(figures.run, row.name):
         return row
     for budget in (budget for budget in budgets if matches(budget.pattern, row.name)):

@@ -8,14 +8,14 @@ from datetime import date
 import numpy as np
 
 from hipgauge.errors import InputError
-from hipgauge.figures.figure import Figures
-from hipgauge.figures.summary import Key
-from hipgauge.figures.work import comparable_count, despite_dispatch, work_change
 from hipgauge.fingerprint import Context
 from hipgauge.metric import TAIL, ZERO, Metric
 from hipgauge.model import Run, is_control, passes_filter
 from hipgauge.policy.rules import Policy, Waiver
 from hipgauge.stats.arrays import Floats
+from hipgauge.summary.grid import Key
+from hipgauge.summary.summaries import Summaries
+from hipgauge.summary.work import comparable_count, despite_dispatch, work_change
 from hipgauge.verdict import WorkChange
 
 
@@ -57,7 +57,7 @@ class Limits:
 
     def work_changes(self, old: Run, new: Run, names: Iterable[str]) -> dict[str, WorkChange]:
         """For those of the benchmarks that both runs counted."""
-        count, before, after = comparable_count([old.context], new.context), Figures(old), Figures(new)
+        count, before, after = comparable_count([old.context], new.context), Summaries(old), Summaries(new)
         found = {}
         for name in names:
             if before.of(name, count) and after.of(name, count):

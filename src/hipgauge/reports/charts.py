@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
-from hipgauge.figures.figure import Figures
-from hipgauge.figures.sweeps import size_sweeps
 from hipgauge.metric import BANDWIDTH, INSTRUCTIONS
 from hipgauge.render.report import Curve, Interval, IntervalChart, LineChart
+from hipgauge.summary.summaries import Summaries
+from hipgauge.summary.sweeps import size_sweeps
 from hipgauge.verdict import Row
 
 MIN_SIZES = 3
@@ -14,7 +14,7 @@ MIN_SIZES = 3
 _BESIDE_TIME = {"bandwidth": BANDWIDTH, "work": INSTRUCTIONS}
 
 
-def size_charts(runs: Mapping[str, Figures]) -> list[LineChart]:
+def size_charts(runs: Mapping[str, Summaries]) -> list[LineChart]:
     """Time against size, with bandwidth and work where there are any, and a curve for each labelled run."""
     sweeps = {label: size_sweeps(figures) for label, figures in runs.items()}
     charts = []

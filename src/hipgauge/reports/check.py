@@ -10,8 +10,6 @@ from statistics import median_high
 from hipgauge import fingerprint, units
 from hipgauge.baseline.find import FOLDER, conventional_path
 from hipgauge.errors import ExitCode
-from hipgauge.figures.figure import Figures
-from hipgauge.figures.whole import shortfalls
 from hipgauge.gate import GateRow, Judgement
 from hipgauge.model import Run
 from hipgauge.render.report import Block, Command, Origin, Paragraph, Report
@@ -30,6 +28,8 @@ from hipgauge.reports.findings import (
 from hipgauge.reports.reproduce import Invocation, reproduce
 from hipgauge.reports.samples import labels_of, row_samples, run_samples
 from hipgauge.reports.why import flat_work, with_work_document
+from hipgauge.summary.complete import shortfalls
+from hipgauge.summary.summaries import Summaries
 from hipgauge.verdict import Verdict
 
 TITLE = "hipgauge check"
@@ -46,7 +46,7 @@ def check_report(
     found = groups(row for row in judged if row.verdict in (Verdict.REGRESSED, Verdict.IMPROVED))
     reach = sorted(row.reach for row in judged if row.reach is not None)
     sensitivity = {"median": median_high(reach), "p90": reach[len(reach) * 9 // 10]} if reach else None
-    differences, figures = judgement.machine.differences, judgement.figures or Figures(run)
+    differences, figures = judgement.machine.differences, judgement.figures or Summaries(run)
     blocks: list[Block] = [
         *further_doubts(conclusion),
         *finding_blocks(found, tables.unusual_changes(judged)),
@@ -114,7 +114,7 @@ def no_baseline_report(run: Run, cause: str, searched: Path | None) -> Report:
         cases=doubt_cases(doubts),
         exit_code=ExitCode.CANNOT_VOUCH,
         origins=[Origin.of(run.path, run.context)],
-        samples=list(run_samples(Figures(run))),
+        samples=list(run_samples(Summaries(run))),
         labels=labels_of(run.context),
     )
 

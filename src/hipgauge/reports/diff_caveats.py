@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from hipgauge import fingerprint, remarks, units
 from hipgauge.compare.comparison import Comparison
-from hipgauge.figures import health
-from hipgauge.figures.whole import changed_settings, settings_of
-from hipgauge.figures.work import work_warnings
 from hipgauge.stats.constants import PROCESS_NOISE
+from hipgauge.summary import health
+from hipgauge.summary.complete import changed_settings, settings_of
+from hipgauge.summary.work import work_warnings
 
 
 def caveats(comparison: Comparison) -> Iterator[str]:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from hipgauge import fingerprint, units
 from hipgauge.errors import ExitCode
-from hipgauge.figures import health
 from hipgauge.render.report import Cell, Origin, Paragraph, Report, Table
+from hipgauge.summary import health
 
 
 def doctor_report(executable: Path, context: fingerprint.Context) -> Report:

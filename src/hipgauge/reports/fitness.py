@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from hipgauge import fingerprint, units
-from hipgauge.figures import health
-from hipgauge.figures.vitals import VITALS
 from hipgauge.gate import GateRow
 from hipgauge.gate.fitness import Fitness
 from hipgauge.render.report import CHANGE_TONES, Case, Cell, Origin, Outcome, Report, Sample, Table, Tone
 from hipgauge.reports.cases import doubt_cases, row_case
 from hipgauge.reports.samples import labels_of, row_samples, run_samples
+from hipgauge.summary import health
+from hipgauge.summary.vitals import VITALS
 from hipgauge.verdict import Verdict
 
 _FIELDS = ("name", "verdict", "change", "metric", "reference", "value", "band", "note")

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hipgauge import fingerprint, units
-from hipgauge.figures.summary import Grid
 from hipgauge.history.entry import Entry
 from hipgauge.render.report import WORD_TONES, Cell, Origin, Report, Table, Tone
+from hipgauge.summary.grid import Grid
 
 _COLUMNS = ("Run", "Date", "Device", "Driver", "Gate", "Notes")
 

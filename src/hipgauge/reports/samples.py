@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from hipgauge import fingerprint
-from hipgauge.figures.figure import Figures
 from hipgauge.fingerprint import Context
 from hipgauge.metric import BANDWIDTH, INSTRUCTIONS
 from hipgauge.render.report import Sample
+from hipgauge.summary.summaries import Summaries
 from hipgauge.verdict import Row, Verdict
 
 
@@ -24,7 +24,7 @@ def timestamp_samples(date: str, labels: Mapping[str, str]) -> Iterator[Sample]:
         yield Sample("run_timestamp_seconds", "When the run began.", labels, moment)
 
 
-def run_samples(figures: Figures, **labels: str) -> Iterator[Sample]:
+def run_samples(figures: Summaries, **labels: str) -> Iterator[Sample]:
     run = figures.run
     yield from timestamp_samples(run.context.get("date", ""), labels)
     for name in run.names:

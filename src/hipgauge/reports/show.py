@@ -8,16 +8,16 @@ from statistics import stdev
 
 from hipgauge import fingerprint, units
 from hipgauge.errors import ExitCode
-from hipgauge.figures import health
-from hipgauge.figures.cliffs import Cliff, find_cliffs
-from hipgauge.figures.figure import Figures
-from hipgauge.figures.whole import faults, shortfalls
 from hipgauge.metric import Metric
 from hipgauge.model import Run, Status
 from hipgauge.read.run import natural_order
 from hipgauge.render.report import Block, Cell, Origin, Paragraph, Report, Table, Tone
 from hipgauge.reports.charts import size_charts
 from hipgauge.reports.samples import labels_of, run_samples
+from hipgauge.summary import health
+from hipgauge.summary.cliffs import Cliff, find_cliffs
+from hipgauge.summary.complete import faults, shortfalls
+from hipgauge.summary.summaries import Summaries
 
 _BRIEF_CLIFFS = 10
 _SUMMARY_FIELDS = ("date", "host_name", "driver_version", "runtime_version", "kernel_driver_version")
@@ -40,7 +40,7 @@ class Shown:
 
 
 def overview(run: Run) -> Report:
-    figures = Figures(run)
+    figures = Summaries(run)
     rows = [_shown(figures, name) for name in sorted(run.names, key=natural_order)]
     cliffs = find_cliffs(figures)
     records = [asdict(row) for row in rows]
@@ -76,7 +76,7 @@ def overview(run: Run) -> Report:
     )
 
 
-def _shown(figures: Figures, name: str) -> Shown:
+def _shown(figures: Summaries, name: str) -> Shown:
     run, worst = figures.run, figures.run.worst(name)
     if (time := figures.time(name)) is None:
         return Shown(name, worst.status, worst.message * (worst.status is not Status.OK))
@@ -148,16 +148,16 @@ def _figure_blocks(run: Run, rows: Sequence[Shown]) -> list[Block]:
     ]
 
 
-def _totals(figures: Figures, row: Shown) -> dict[str, float]:
+def _totals(figures: Summaries, row: Shown) -> dict[str, float]:
     return {key: value for key, value in figures.counts(row.name).items() if not Metric.named(key).is_part}
 
 
-def _work(figures: Figures, row: Shown) -> dict[str, object]:
+def _work(figures: Summaries, row: Shown) -> dict[str, object]:
     counts, reason = figures.counts(row.name), figures.why_not_counted(row.name)
     return {"work": counts} if counts else {"not_counted": reason} if reason else {}
 
 
-def _work_table(figures: Figures, rows: Sequence[Shown]) -> Table:
+def _work_table(figures: Summaries, rows: Sequence[Shown]) -> Table:
     keys, cells = ("instructions", "runtime_instructions", "syscalls", "atomics"), []
     for row in (row for row in rows if row.status is Status.OK):
         totals, reason = _totals(figures, row), figures.why_not_counted(row.name)

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hipgauge import units
-from hipgauge.figures.figure import Figures
 from hipgauge.fingerprint import unix_time
 from hipgauge.history import Entry
 from hipgauge.metric import as_change
 from hipgauge.policy.limits import Limits
 from hipgauge.render.report import Report, Sample
 from hipgauge.reports.samples import labels_of, row_samples, run_samples, timestamp_samples
+from hipgauge.summary.summaries import Summaries
 from hipgauge.trend.findings import Trend
 from hipgauge.verdict import Row, Verdict
 
@@ -44,7 +44,7 @@ def trend_samples(trend: Trend, limits: Limits) -> Iterator[Sample]:
     labels, sizes = labels_of(trend.latest.context), defaultdict[str, float](float)
     yield from timestamp_samples(trend.latest.date, labels)
     if trend.latest_run:
-        figures = run_samples(Figures(trend.latest_run), **labels)
+        figures = run_samples(Summaries(trend.latest_run), **labels)
         yield from (sample for sample in figures if "benchmark" in sample.labels)
     slower = {one.key.name for one in trend.open_slowdowns}
     for one in trend.open_slowdowns:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hipgauge.stats.arrays import Floats, Indices
-from hipgauge.stats.bands import Evidence, Prediction
 from hipgauge.stats.constants import MEMBER_SIGMAS, POOL_CAUTION_DOF
+from hipgauge.stats.prediction import Evidence, Prediction
 from hipgauge.stats.variances import shrunk, sigmas
 
 

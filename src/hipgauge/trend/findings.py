@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hipgauge.figures.summary import Key
 from hipgauge.history import Entry
 from hipgauge.metric import as_change
 from hipgauge.model import Run
@@ -17,6 +16,7 @@ from hipgauge.stats.change_search import has_room
 from hipgauge.stats.constants import MIN_RUNS, SUSPECT_CHANCE, SUSPECT_RUNS
 from hipgauge.stats.estimate import Estimate
 from hipgauge.stats.level_model import Change, LevelFit
+from hipgauge.summary.grid import Key
 from hipgauge.trend.gaps import Gap, find_gaps
 from hipgauge.trend.timeline import Timeline, Track, fit_tracks
 from hipgauge.verdict import WorkChange

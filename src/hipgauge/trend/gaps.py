@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hipgauge.figures.figure import is_measured
-from hipgauge.figures.summary import Key
-from hipgauge.figures.whole import shortfalls
 from hipgauge.metric import COUNTS
 from hipgauge.model import Run, is_host_control
 from hipgauge.policy.limits import Limits
 from hipgauge.stats.constants import RETIRED_AFTER
+from hipgauge.summary.complete import shortfalls
+from hipgauge.summary.grid import Key
+from hipgauge.summary.summaries import is_measured
 from hipgauge.trend.timeline import Timeline
 
 

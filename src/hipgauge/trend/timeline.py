@@ -9,8 +9,6 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from hipgauge import fingerprint
-from hipgauge.figures.controls import distrust
-from hipgauge.figures.summary import Grid, Key
 from hipgauge.history import Entry
 from hipgauge.model import Run, is_control, is_gpu_control, is_host_control, passes_filter
 from hipgauge.policy.limits import Limits
@@ -18,6 +16,8 @@ from hipgauge.stats.arrays import Floats
 from hipgauge.stats.constants import FITTED_SHARE
 from hipgauge.stats.level_model import Change, LevelFit, RunSeries
 from hipgauge.stats.suite_changes import Suite, fit_suite
+from hipgauge.summary.controls import distrust
+from hipgauge.summary.grid import Grid, Key
 from hipgauge.trend.hosts import host_kinds
 
 Differences = dict[str, tuple[str, str]]

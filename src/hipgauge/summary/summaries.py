@@ -12,7 +12,7 @@ from hipgauge.model import JUDGED_METRICS, Run, Status, is_host_control
 from hipgauge.stats.levels import clip_lone_outliers, error_beside_host, fastest, scatter
 
 
-class Figure(Struct, frozen=True, gc=False):  # a large baseline holds a million
+class Summary(Struct, frozen=True, gc=False):  # a large baseline holds a million
     value: float
     error: float | None = None
     """Its standard error, as a fraction, where the run can tell."""
@@ -24,20 +24,20 @@ class Figure(Struct, frozen=True, gc=False):  # a large baseline holds a million
     """The logarithms behind each of those, in the order in which they were measured."""
 
 
-class Figures:
+class Summaries:
     """The figures of one run."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self._known: dict[tuple[str, Metric], Figure | None] = {}
+        self._known: dict[tuple[str, Metric], Summary | None] = {}
 
-    def of(self, name: str, metric: Metric) -> Figure | None:
+    def of(self, name: str, metric: Metric) -> Summary | None:
         """None unless the benchmark has this metric, and failed in no process."""
         if (name, metric) not in self._known:
             self._known[name, metric] = self._figure(name, metric)
         return self._known[name, metric]
 
-    def _figure(self, name: str, metric: Metric) -> Figure | None:
+    def _figure(self, name: str, metric: Metric) -> Summary | None:
         if not (repetitions := self._logs(name, metric)):
             return None
         if metric.is_work and self.run.work:
@@ -45,7 +45,7 @@ class Figures:
             costs = {place: median(found) for place, found in repetitions.items()}
             level = median(costs.values())
             spread = median(abs(log - level) for found in repetitions.values() for log in found)
-            return Figure(metric.value(level), None, spread, costs)
+            return Summary(metric.value(level), None, spread, costs)
         summarise = fastest if metric.only_disturbed_upward else median
         logs = {place: summarise(found) for place, found in repetitions.items()}
         levels = clip_lone_outliers(list(logs.values()))
@@ -58,9 +58,9 @@ class Figures:
         sign = metric.sign
         costs = {place: sign * log for place, log in logs.items()}
         erratic = median(map(scatter, repetitions.values()))
-        return Figure(metric.value(sign * fmean(levels)), error, erratic, costs, repetitions)
+        return Summary(metric.value(sign * fmean(levels)), error, erratic, costs, repetitions)
 
-    def time(self, name: str) -> Figure | None:
+    def time(self, name: str) -> Summary | None:
         return self.of(name, self.time_metric(name))
 
     def time_metric(self, name: str) -> Metric:

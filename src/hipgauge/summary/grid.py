@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hipgauge.figures.figure import Figures, usual_metric
-from hipgauge.figures.work import comparable_count
 from hipgauge.fingerprint import Context, dispatch_differs
 from hipgauge.metric import COUNTS, LARGEST, TAIL, ZERO, Metric
 from hipgauge.model import Run, is_control
 from hipgauge.stats.arrays import Floats
+from hipgauge.summary.summaries import Summaries, usual_metric
+from hipgauge.summary.work import comparable_count
 
 ChooseMetric = Callable[[str], Metric | None]
 """From a benchmark's name to the metric that a policy judges it by, if any."""
@@ -27,7 +27,7 @@ class Key(NamedTuple):
         return self.name if self.metric.only_disturbed_upward else f"{self.name} ({self.metric.name})"
 
 
-class Summary(NamedTuple):
+class Reading(NamedTuple):
     value: float
     error: float  # of its logarithm, or 0 where the run cannot tell; of a count, its scatter
     revision: int
@@ -91,18 +91,18 @@ def tracked_keys(run: Run, choose: ChooseMetric = lambda _: None) -> Iterator[Ke
 
 
 def summarise(
-    run: Run, keys: Iterable[Key] | None = None, figures: Figures | None = None
-) -> dict[Key, Summary]:
+    run: Run, keys: Iterable[Key] | None = None, figures: Summaries | None = None
+) -> dict[Key, Reading]:
     """Those of the keys that have a figure: by default, the tracked ones."""
-    figures, found = figures or Figures(run), {}
+    figures, found = figures or Summaries(run), {}
     for key in tracked_keys(run) if keys is None else keys:
         if figure := figures.of(*key):
             error = figure.scatter if key.metric.is_work else figure.error or 0.0
-            found[key] = Summary(figure.value, error, run.worst(key.name).revision)
+            found[key] = Reading(figure.value, error, run.worst(key.name).revision)
     return found
 
 
-def grid_of(summaries: Sequence[Mapping[Key, Summary]]) -> Grid:
+def grid_of(summaries: Sequence[Mapping[Key, Reading]]) -> Grid:
     keys = sorted(dict.fromkeys(chain.from_iterable(summaries)), key=str)
     absent = repeat((math.nan,) * 3)
     cells = (cell for summary in summaries for cell in map(summary.get, keys, absent))

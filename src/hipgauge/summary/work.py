@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from hipgauge import fingerprint, remarks
-from hipgauge.figures.figure import Figure, Figures
 from hipgauge.fingerprint import Context
 from hipgauge.metric import INSTRUCTIONS, RUNTIME_INSTRUCTIONS, Metric, as_change
 from hipgauge.model import Run
 from hipgauge.stats.constants import ALLOCATOR_NOISE, CLEARLY_BEYOND, COUNT_SCATTERS
+from hipgauge.summary.summaries import Summaries, Summary
 from hipgauge.verdict import Verdict, WorkChange
 
 _HOST_SOFTWARE = ("libc_version", "compiler")
@@ -40,7 +40,7 @@ def despite_dispatch(
     }
 
 
-def unsteadiness(eras: Iterable[Sequence[Figure]]) -> float:
+def unsteadiness(eras: Iterable[Sequence[Summary]]) -> float:
     """How far an unchanged count may lie from its median, as a cost. Each era holds runs of one level.
 
     Counts are exact but for a wait that polls again or a pool that grows, so no curve describes their noise.
@@ -56,7 +56,7 @@ def unsteadiness(eras: Iterable[Sequence[Figure]]) -> float:
 
 
 def work_change(
-    name: str, wanted: Metric, old: Mapping[str, float], figures: Figures, tolerance: float, learned: float
+    name: str, wanted: Metric, old: Mapping[str, float], figures: Summaries, tolerance: float, learned: float
 ) -> WorkChange:
     """`old` holds the reference's counts, and `learned` is their unsteadiness."""
     new = figures.counts(name)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hipgauge.stats.arrays import Floats, Indices
-from hipgauge.stats.bands import Observations, fit, set_against
 from hipgauge.stats.constants import FEWEST_FOR_A_WILD_RUN, WILD_BANDS, WILD_SHARE, WILD_SHIFT, WILD_SPREADS
+from hipgauge.stats.prediction import Observations, fit, set_against
 from hipgauge.stats.variances import sigmas
 
 _MOST_FITS = 20

@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from hipgauge.figures.figure import Figures
+from hipgauge.summary.summaries import Summaries
 
 _SIZE = re.compile(r"/(?:bytes:([0-9]{1,18})|log2\(N\):([0-5]?[0-9]))(?=/|$)")
 
@@ -26,7 +26,7 @@ def size_of(name: str) -> int | None:
     return int(axis[1]) if axis[1] else 1 << int(axis[2])
 
 
-def size_sweeps(figures: Figures) -> dict[str, list[Point]]:
+def size_sweeps(figures: Summaries) -> dict[str, list[Point]]:
     """Points by rising size, under their name without the size."""
     sweeps: dict[str, list[Point]] = {}
     for name in figures.run.benchmarks:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import TypeVar
 
 from hipgauge import remarks, units
-from hipgauge.figures.controls import Distrust
 from hipgauge.stats.constants import CLEARLY_BEYOND, FEWEST_TO_SINGLE_ONE_OUT, GROSSLY_BEYOND
+from hipgauge.summary.controls import Distrust
 from hipgauge.verdict import Row, Verdict, WorkChange
 
 R = TypeVar("R", bound=Row)

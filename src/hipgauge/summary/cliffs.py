@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from hipgauge.figures.figure import Figures
-from hipgauge.figures.sweeps import Point, size_sweeps
+from hipgauge.summary.summaries import Summaries
+from hipgauge.summary.sweeps import Point, size_sweeps
 
 THRESHOLD = 1.3
 """How many times beyond what size explains a step must be."""
@@ -21,7 +21,7 @@ class Cliff:
     """The time after the step, over the nearest time that would be in line. Below 1 for a drop."""
 
 
-def find_cliffs(figures: Figures) -> list[Cliff]:
+def find_cliffs(figures: Summaries) -> list[Cliff]:
     """The cliffs of every sweep, the steepest first."""
     steps = (
         Cliff(sweep, before, after, _excess(points, index))
