@@ -8,6 +8,8 @@ from importlib import import_module
 from hipgauge.render.report import Report
 
 FORMATS = ("text", "json", "markdown", "csv", "html", "junit", "prometheus", "hostlist")
+TREE_FORMATS = ("callgrind", "folded")
+"""For profile viewers. They hold nothing but `Report.call_trees`."""
 
 
 def render(report: Report, format_name: str) -> str:

@@ -1,11 +1,13 @@
 """What a command has to say, in no particular format. Every string here is plain, untrusted text."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import NamedTuple
 
-from hipgauge.errors import ExitCode
+from hipgauge.errors import ExitCode, InputError
 from hipgauge.fingerprint import device_of
+from hipgauge.trees import CallTree
 from hipgauge.verdict import VERDICT_WORDS, Verdict
 
 
@@ -133,7 +135,29 @@ class RunCharts:
     charts: Sequence[RunChart]
 
 
-Block = Table | Paragraph | Command | LineChart | IntervalChart | RunCharts
+class FlameBox(NamedTuple):
+    """A call, with all that it calls. `parent` is the index of an earlier box, or -1."""
+
+    parent: int
+    function: str
+    place: str
+    width: int
+    old: int | None
+    new: int
+
+
+@dataclass(frozen=True, slots=True)
+class FlameGraph:
+    """A benchmark's calls and a table of its functions. Only HTML draws it."""
+
+    title: str
+    summary: str
+    unit: str
+    boxes: Sequence[FlameBox]
+    functions: Table
+
+
+Block = Table | Paragraph | Command | LineChart | IntervalChart | RunCharts | FlameGraph
 
 
 class Outcome(StrEnum):
@@ -201,10 +225,21 @@ class Report:
     """What every sample has, the verdict's too, such as its host and GPU."""
     hosts: Sequence[str] = ()
     """The nodes to look at."""
+    call_trees: Sequence[Mapping[str, CallTree]] = ()
+    """What the formats for profile viewers export: one run's trees, or the old run's and the new run's."""
 
     @property
     def tone(self) -> Tone:
         return self.headline_tone or WORD_TONES[VERDICT_WORDS.get(self.exit_code, "incomplete")]
+
+    def trees_by_benchmark(self) -> Iterator[tuple[str, list[CallTree]]]:
+        """The benchmarks that have a tree in every run."""
+        if not 1 <= len(self.call_trees) <= 2:
+            raise InputError("call trees are exported from one run, or from two that are compared")
+        names = [name for name in self.call_trees[0] if name in self.call_trees[-1]]
+        if not names:
+            raise InputError("there are no call trees to export: only a run that counted work has them")
+        return ((name, [trees[name] for trees in self.call_trees]) for name in names)
 
     def without_repeats(self) -> "Report":
         notices = dict.fromkeys(self.notices)
