@@ -10,6 +10,8 @@ using sim::require;
 
 namespace {
 
+thread_local int current_device = 0;
+
 void require_device(int device) {
   require(device >= 0 && device < sim::settings().devices, hipErrorInvalidDevice);
 }
@@ -36,6 +38,10 @@ const char* hipGetErrorName(hipError_t error) {
       return "hipErrorPeerAccessAlreadyEnabled";
     case hipErrorNotSupported:
       return "hipErrorNotSupported";
+    case hipErrorStreamCaptureUnsupported:
+      return "hipErrorStreamCaptureUnsupported";
+    case hipErrorStreamCaptureInvalidated:
+      return "hipErrorStreamCaptureInvalidated";
     case hipErrorUnknown:
       break;
   }
@@ -43,7 +49,9 @@ const char* hipGetErrorName(hipError_t error) {
 }
 
 // Every call returns its own status, kernel launches too, so none is kept.
-hipError_t hipGetLastError() { return hipSuccess; }
+hipError_t hipGetLastError() {
+  return call(__func__, [] {});
+}
 
 hipError_t hipGetDeviceCount(int* count) {
   return call(__func__, [&] {
@@ -52,8 +60,15 @@ hipError_t hipGetDeviceCount(int* count) {
   });
 }
 
+hipError_t hipGetDevice(int* device) {
+  return call(__func__, [&] { *device = current_device; });
+}
+
 hipError_t hipSetDevice(int device) {
-  return call(__func__, [&] { require_device(device); });
+  return call(__func__, [&] {
+    require_device(device);
+    current_device = device;
+  });
 }
 
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {

@@ -87,6 +87,14 @@ hipError_t hipFuncSetAttribute(const void* function, hipFuncAttribute /*attribut
   return call(__func__, [&] { require(function != nullptr && value >= 0); });
 }
 
+hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function, int threads,
+                                                        size_t /*shared*/) {
+  return call(__func__, [&] {
+    require(function != nullptr && threads > 0);
+    *blocks = 1024 / threads;
+  });
+}
+
 hipError_t hipGraphCreate(hipGraph_t* graph, unsigned /*flags*/) {
   return call(__func__, [&] { *graph = sim::create<ihipGraph>("graph"); });
 }
@@ -118,6 +126,10 @@ hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) {
     *graph = sim::create<ihipGraph>("graph", {std::move(*captured)});
     captured.reset();
   });
+}
+
+hipError_t hipGraphClone(hipGraph_t* clone, hipGraph_t graph) {
+  return call(__func__, [&] { *clone = sim::create<ihipGraph>("graph", {graph->nodes}); });
 }
 
 hipError_t hipGraphDestroy(hipGraph_t graph) {

@@ -95,3 +95,11 @@ hipError_t hipIpcCloseMemHandle(void* memory) {
     munmap(memory, imported.extract(memory).mapped());
   });
 }
+
+hipError_t hipIpcGetEventHandle(hipIpcEventHandle_t* handle, hipEvent_t event) {
+  return call(__func__, [&] {
+    require(sim::settings().optional_features, hipErrorNotSupported);
+    require(sim::is_held(event, "event"));
+    *handle = {getpid()};
+  });
+}

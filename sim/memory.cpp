@@ -1,6 +1,6 @@
 // Allocation. All memory is the host's, so sanitizers watch every copy.
+#include <algorithm>
 #include <cstdlib>
-#include <numeric>
 
 #include "runtime.hpp"
 
@@ -20,24 +20,35 @@ struct Allocation {
 };
 std::map<void*, Allocation> allocations;
 
+size_t device_bytes_taken = 0;
+
 size_t free_bytes() {
-  return std::accumulate(allocations.begin(), allocations.end(), sim::settings().memory_bytes,
-                         [](size_t left, const auto& one) {
-                           return left - (one.second.kind == "device memory" ? one.second.bytes : 0);
-                         });
+  return sim::settings().memory_bytes - std::min(device_bytes_taken, sim::settings().memory_bytes);
+}
+
+/// The allocation that holds this address.
+const auto& allocation_around(const void* pointer) {
+  const auto after = allocations.upper_bound(const_cast<void*>(pointer));
+  require(after != allocations.begin());
+  const auto& found = *std::prev(after);
+  require(pointer < static_cast<std::byte*>(found.first) + found.second.bytes);
+  return found;
 }
 
 hipError_t allocate_on_device(const char* name, void** memory, size_t bytes) {
   return call(name, [&] {
     require(bytes <= free_bytes(), hipErrorOutOfMemory);
     *memory = allocate(bytes, "device memory");
+    device_bytes_taken += bytes;
   });
 }
 
 hipError_t free_on_device(const char* name, void* memory) {
   return releasing_call(name, [&] {
     if (memory != nullptr) {
+      const size_t bytes = sim::allocated_bytes(memory);
       release(memory, "device memory");
+      device_bytes_taken -= bytes;
     }
   });
 }
@@ -64,14 +75,27 @@ size_t sim::allocated_bytes(void* memory) {
   return found != allocations.end() ? found->second.bytes : 0;
 }
 
+void sim::lose_device_memory(size_t bytes) { device_bytes_taken += bytes; }
+
 hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void* pointer) {
   return call(__func__, [&] {
     void* address = const_cast<void*>(pointer);
-    const auto after = allocations.upper_bound(address);
-    require(after != allocations.begin());
-    const auto& [start, allocation] = *std::prev(after);
-    require(address < static_cast<std::byte*>(start) + allocation.bytes);
-    *attributes = {address, allocation.kind == "pinned memory" ? address : nullptr};
+    *attributes = {address, allocation_around(pointer).second.kind == "pinned memory" ? address : nullptr};
+  });
+}
+
+hipError_t hipPointerGetAttribute(void* value, hipPointer_attribute /*attribute*/, hipDeviceptr_t pointer) {
+  return call(__func__, [&] {
+    allocation_around(pointer);
+    *static_cast<hipDeviceptr_t*>(value) = pointer;
+  });
+}
+
+hipError_t hipMemGetAddressRange(hipDeviceptr_t* start, size_t* bytes, hipDeviceptr_t pointer) {
+  return call(__func__, [&] {
+    const auto& [address, allocation] = allocation_around(pointer);
+    *start = address;
+    *bytes = allocation.bytes;
   });
 }
 

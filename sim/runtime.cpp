@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "harness/work/trap_flag.hpp"
+#include "plants.hpp"
 
 namespace sim {
 namespace {
@@ -104,38 +105,27 @@ bool reached(const ByCall& from, const char* name, long long count) {
   return found != from.end() && count >= found->second;
 }
 
-long long value_for(const ByCall& values, const char* name) {
-  const auto found = values.find(name);
-  return found == values.end() ? 0 : found->second;
+/// Counts only where a setting needs it, since the count of a new name takes memory.
+long long count_use(const char* name) {
+  const Settings& set = settings();
+  const bool needed = set.plants.contains(name) || set.fail.contains(name) || set.drop.contains(name) ||
+                      set.crash.contains(name);
+  return needed ? ++state().calls_made[name] : 0;
 }
 
-/// Executes this many instructions, to within one, on top of a fixed few.
-[[gnu::always_inline]] inline void execute(long long instructions) {
-#ifdef __x86_64__
-  long long rounds = instructions / 2 + 1;
-  asm volatile("1: dec %0; jnz 1b" : "+r"(rounds) : : "cc");
-#else
-  for (long long round = instructions / 2; round > 0; --round) {
-    asm volatile("");
-  }
-#endif
-}
-
-[[gnu::noinline]] void planted_work(long long instructions) { execute(instructions); }
-
-hipError_t simulate(const char* name, const std::function<void()>& body, bool releases) {
+hipError_t simulate(const char* name, const std::function<void()>& body, bool releases, Planted& planted) {
   const Settings& faults = settings();
   const std::scoped_lock lock(state().mutex);
-  spend(call_cost + Time(value_for(faults.delay, name)));
-  const bool counting = !faults.fail.empty() || !faults.drop.empty() || !faults.crash.empty();
-  const long long count = counting ? ++state().calls_made[name] : 0;
-  if (reached(faults.crash, name, count)) {
+  spend(call_cost);
+  const long long use = count_use(name);
+  if (reached(faults.crash, name, use)) {
     std::raise(SIGKILL);
   }
-  const bool fails = reached(faults.fail, name, count);
+  const bool fails = reached(faults.fail, name, use);
   try {
+    planted = plant(name, use, state().held.size());
     progress();
-    if (releases || !(fails || reached(faults.drop, name, count))) {
+    if (releases || !(fails || reached(faults.drop, name, use))) {
       body();
     }
   } catch (const Refusal& refusal) {
@@ -166,21 +156,18 @@ void spend(Time duration) {
 hipError_t run_call(const char* name, const std::function<void()>& body, bool releases) {
   hipError_t status = hipSuccess;
   long long own = 0;
-  long long planted = 0;
+  Planted planted;
   {
     // Playing the device and letting time pass are no work of the caller's, and differ from call to call.
     const hipgauge::trap_flag::Pause playing_the_device;
     submitted = 0;
-    status = simulate(name, body, releases);
+    status = simulate(name, body, releases, planted);
     own = call_work + submitted * submit_work;
-    planted = value_for(settings().work, name);
   }
   static std::atomic<long long> calls;  // stands for the lock that a real call takes
   ++calls;
   execute(own);
-  if (planted != 0) {
-    planted_work(planted);
-  }
+  perform(planted);
   return status;
 }
 

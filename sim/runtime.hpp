@@ -89,6 +89,8 @@ void* allocate(std::size_t bytes, const char* kind);
 void release(void* memory, const char* kind);
 /// Of the allocation that starts here, or zero.
 std::size_t allocated_bytes(void* memory);
+/// Takes this much from the device's free memory, for good.
+void lose_device_memory(std::size_t bytes);
 
 template <class Object>
 Object* create(const char* kind, Object object = {}) {

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <sstream>
+#include <vector>
 
 namespace sim {
 namespace {
@@ -35,20 +36,74 @@ Number number(const char* variable, const char* fallback, Number least, Number m
   return parse(variable, text(variable, fallback), least, most);
 }
 
-/// "call[:number],...". A misspelt call would inject nothing, and pass for a clean result.
-ByCall by_call(const char* variable, const char* fallback) {
-  ByCall calls;
-  std::istringstream items(text(variable));
-  for (std::string item; std::getline(items, item, ',');) {
-    const std::size_t colon = item.find(':');
-    const std::string call = item.substr(0, colon);
+std::vector<std::string> split(const std::string& whole, char separator) {
+  std::vector<std::string> parts;
+  std::istringstream stream(whole);
+  for (std::string part; std::getline(stream, part, separator);) {
+    parts.push_back(part);
+  }
+  return parts;
+}
+
+struct Item {
+  std::string call;
+  std::vector<long long> numbers;
+};
+
+/// "call:number:...,...", with a default for each number, or "" where it has none. A misspelt call would
+/// inject nothing, and pass for a clean result.
+std::vector<Item> items(const char* variable, const std::vector<std::string>& defaults) {
+  std::vector<Item> all;
+  for (const std::string& item : split(text(variable), ',')) {
+    const std::vector<std::string> fields = split(item + ':', ':');
+    const std::string& call = fields.front();
     if (!call.starts_with("hip") || dlsym(RTLD_DEFAULT, call.c_str()) == nullptr) {
       refuse(variable, call, "a call of the simulated runtime");
     }
-    calls[call] = parse(variable, colon == std::string::npos ? fallback : item.substr(colon + 1), 0LL,
-                        1'000'000'000'000LL);
+    if (fields.size() > defaults.size() + 1) {
+      refuse(variable, item, "a call and its numbers: it has too many");
+    }
+    all.push_back({call, {}});
+    for (std::size_t i = 0; i < defaults.size(); ++i) {
+      const std::string& field = i + 1 < fields.size() ? fields[i + 1] : defaults[i];
+      all.back().numbers.push_back(parse(variable, field, i == 0 ? 0LL : 1LL, 1'000'000'000'000LL));
+    }
+  }
+  return all;
+}
+
+ByCall first_uses(const char* variable) {
+  ByCall calls;
+  for (const auto& [call, numbers] : items(variable, {"1"})) {
+    calls[call] = numbers[0];
   }
   return calls;
+}
+
+Plants plants() {
+  using enum Plant::Kind;
+  Plants all;
+  for (const auto& [variable, kind] : {std::pair{"HIPGAUGE_SIM_DELAY", delay},
+                                       {"HIPGAUGE_SIM_WORK", work},
+                                       {"HIPGAUGE_SIM_SCAN", scan},
+                                       {"HIPGAUGE_SIM_HELPER", helper},
+                                       {"HIPGAUGE_SIM_HELPER_WAIT", helper_wait},
+                                       {"HIPGAUGE_SIM_LEAK", leak},
+                                       {"HIPGAUGE_SIM_LEAK_MAPPING", leak_mapping},
+                                       {"HIPGAUGE_SIM_LEAK_DEVICE", leak_device},
+                                       {"HIPGAUGE_SIM_LEAK_DESCRIPTOR", leak_descriptor},
+                                       {"HIPGAUGE_SIM_LEAK_THREAD", leak_thread},
+                                       {"HIPGAUGE_SIM_POOL", pool},
+                                       {"HIPGAUGE_SIM_SYSCALL", syscall},
+                                       {"HIPGAUGE_SIM_LOCK", lock},
+                                       {"HIPGAUGE_SIM_ALLOCATION", allocation}}) {
+    for (const auto& [call, numbers] : items(variable, {"", "1"})) {
+      if (numbers[0] != 0) {
+        all.emplace(call, Plant{kind, numbers[0], numbers[1]});
+      }
+    }
+  }
+  return all;
 }
 
 Settings read_settings() {
@@ -63,11 +118,10 @@ Settings read_settings() {
           .spins_when_idle = number("HIPGAUGE_SIM_IDLE_SPIN", "0", 0, 1) != 0,
           .optional_features = number("HIPGAUGE_SIM_FEATURES", "1", 0, 1) != 0,
           .event_scale = number("HIPGAUGE_SIM_EVENT_SCALE", "1", -1e6, 1e6),
-          .delay = by_call("HIPGAUGE_SIM_DELAY", ""),
-          .work = by_call("HIPGAUGE_SIM_WORK", ""),
-          .fail = by_call("HIPGAUGE_SIM_FAIL", "1"),
-          .drop = by_call("HIPGAUGE_SIM_DROP", "1"),
-          .crash = by_call("HIPGAUGE_SIM_CRASH", "1")};
+          .plants = plants(),
+          .fail = first_uses("HIPGAUGE_SIM_FAIL"),
+          .drop = first_uses("HIPGAUGE_SIM_DROP"),
+          .crash = first_uses("HIPGAUGE_SIM_CRASH")};
 }
 
 }  // namespace

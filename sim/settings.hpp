@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <map>
 #include <string>
 
@@ -11,6 +12,33 @@ using Time = std::chrono::nanoseconds;
 
 /// A number for each of some calls, by name.
 using ByCall = std::map<std::string, long long, std::less<>>;
+
+/// A regression in one call. KIND=CALL:AMOUNT[:N],... plants the amount in every Nth use of the call, or in
+/// each. So DELAY=hipEventRecord:70000:100 is a stall of 70 us once in 100 calls.
+struct Plant {
+  enum class Kind : std::uint8_t {
+    delay,            ///< nanoseconds
+    work,             ///< instructions
+    scan,             ///< instructions for each live object, and a nanosecond for each
+    helper,           ///< nanoseconds of another thread's CPU time
+    helper_wait,      ///< the same, and the call waits for that thread
+    leak,             ///< bytes of heap
+    leak_mapping,     ///< bytes of touched pages
+    leak_device,      ///< bytes of device memory
+    leak_descriptor,  ///< open files
+    leak_thread,      ///< sleeping threads
+    pool,             ///< bytes of heap, kept in each of the first N uses only
+    syscall,          ///< calls of mprotect
+    lock,             ///< locks taken and released, at two locked instructions each
+    allocation,       ///< pairs of malloc and free
+  };
+
+  Kind kind;
+  long long amount;
+  long long uses;
+};
+
+using Plants = std::multimap<std::string, Plant, std::less<>>;
 
 struct Settings {
   /// CLOCK=virtual: figures repeat exactly.
@@ -26,10 +54,8 @@ struct Settings {
   bool optional_features;
   /// EVENT_SCALE=X: event times are wrong by this factor.
   double event_scale;
-  /// DELAY=CALL:NS,...: nanoseconds added to each call.
-  ByCall delay;
-  /// WORK=CALL:N,...: instructions added to each call.
-  ByCall work;
+  /// By call. Each kind's variable is its name in capitals.
+  Plants plants;
   /// FAIL, DROP or CRASH=CALL[:N],...: from its Nth use on, counting from one, the call fails, does nothing,
   /// or kills the process.
   ByCall fail;

@@ -9,6 +9,7 @@ const char* hipGetErrorName(hipError_t error);
 hipError_t hipGetLastError();
 
 hipError_t hipGetDeviceCount(int* count);
+hipError_t hipGetDevice(int* device);
 hipError_t hipSetDevice(int device);
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device);
 hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device);
@@ -66,6 +67,8 @@ hipError_t hipMemPoolDestroy(hipMemPool_t pool);
 hipError_t hipMemPoolSetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void* value);
 hipError_t hipMemPoolTrimTo(hipMemPool_t pool, size_t keep);
 hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void* pointer);
+hipError_t hipPointerGetAttribute(void* value, hipPointer_attribute attribute, hipDeviceptr_t pointer);
+hipError_t hipMemGetAddressRange(hipDeviceptr_t* start, size_t* bytes, hipDeviceptr_t pointer);
 hipError_t hipMemGetAllocationGranularity(size_t* granularity, const hipMemAllocationProp* properties,
                                           hipMemAllocationGranularity_flags option);
 hipError_t hipMemAddressReserve(void** address, size_t bytes, size_t alignment, void* wanted,
@@ -81,6 +84,7 @@ hipError_t hipMemUnmap(void* address, size_t bytes);
 hipError_t hipIpcGetMemHandle(hipIpcMemHandle_t* handle, void* memory);
 hipError_t hipIpcOpenMemHandle(void** memory, hipIpcMemHandle_t handle, unsigned flags);
 hipError_t hipIpcCloseMemHandle(void* memory);
+hipError_t hipIpcGetEventHandle(hipIpcEventHandle_t* handle, hipEvent_t event);
 
 hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind kind);
 hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind kind, hipStream_t stream);
@@ -152,6 +156,8 @@ hipError_t hipExtModuleLaunchKernel(hipFunction_t function, uint32_t global_x, u
                                     hipEvent_t start, hipEvent_t stop, uint32_t flags);
 hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* function);
 hipError_t hipFuncSetAttribute(const void* function, hipFuncAttribute attribute, int value);
+hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function, int threads,
+                                                        size_t shared);
 hipError_t hipGraphCreate(hipGraph_t* graph, unsigned flags);
 hipError_t hipGraphAddKernelNode(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* after,
                                  size_t count, const hipKernelNodeParams* parameters);
@@ -160,6 +166,7 @@ hipError_t hipGraphExecKernelNodeSetParams(hipGraphExec_t executable, hipGraphNo
 hipError_t hipDeviceGraphMemTrim(int device);
 hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode);
 hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph);
+hipError_t hipGraphClone(hipGraph_t* clone, hipGraph_t graph);
 hipError_t hipGraphDestroy(hipGraph_t graph);
 hipError_t hipGraphInstantiate(hipGraphExec_t* executable, hipGraph_t graph, hipGraphNode_t* refused,
                                char* log, size_t log_size);

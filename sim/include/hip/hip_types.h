@@ -19,27 +19,36 @@ enum hipError_t {
   hipErrorNotReady = 600,
   hipErrorPeerAccessAlreadyEnabled = 704,
   hipErrorNotSupported = 801,
+  hipErrorStreamCaptureUnsupported = 900,
+  hipErrorStreamCaptureInvalidated = 901,
   hipErrorUnknown = 999,
 };
 enum hipMemcpyKind {
   hipMemcpyHostToHost,
   hipMemcpyHostToDevice,
   hipMemcpyDeviceToHost,
-  hipMemcpyDeviceToDevice
+  hipMemcpyDeviceToDevice,
+  hipMemcpyDefault
 };
 enum hipMemoryType { hipMemoryTypeHost = 1, hipMemoryTypeDevice };
+enum hipPointer_attribute { HIP_POINTER_ATTRIBUTE_DEVICE_POINTER = 3 };
 enum hipDeviceAttribute_t {
   hipDeviceAttributeCanUseStreamWaitValue,
   hipDeviceAttributeConcurrentManagedAccess,
   hipDeviceAttributeCooperativeLaunch,
   hipDeviceAttributeImageSupport,
+  hipDeviceAttributeManagedMemory,
   hipDeviceAttributeMaxThreadsPerBlock,
   hipDeviceAttributeMemoryPoolsSupported,
   hipDeviceAttributeVirtualMemoryManagementSupported,
 };
 enum hipChannelFormatKind { hipChannelFormatKindUnsigned = 1 };
 enum hipStreamCaptureMode { hipStreamCaptureModeGlobal };
-enum hipStreamCaptureStatus { hipStreamCaptureStatusNone, hipStreamCaptureStatusActive };
+enum hipStreamCaptureStatus {
+  hipStreamCaptureStatusNone,
+  hipStreamCaptureStatusActive,
+  hipStreamCaptureStatusInvalidated
+};
 enum hipFuncAttribute { hipFuncAttributeMaxDynamicSharedMemorySize = 8 };
 enum hipMemAccessFlags { hipMemAccessFlagsProtReadWrite = 3 };
 enum hipMemAllocationGranularity_flags { hipMemAllocationGranularityMinimum };
@@ -49,7 +58,8 @@ enum hipMemLocationType { hipMemLocationTypeDevice = 1 };
 enum hipMemPoolAttr { hipMemPoolAttrReleaseThreshold = 4 };
 
 inline constexpr unsigned hipStreamDefault = 0, hipStreamNonBlocking = 1, hipStreamWaitValueEq = 1;
-inline constexpr unsigned hipEventDefault = 0, hipEventDisableTiming = 2;
+inline constexpr unsigned hipEventDefault = 0, hipEventBlockingSync = 1, hipEventDisableTiming = 2,
+                          hipEventInterprocess = 4;
 inline constexpr unsigned hipHostMallocDefault = 0, hipHostMallocMapped = 2, hipHostMallocWriteCombined = 4,
                           hipHostMallocCoherent = 0x40000000;
 inline constexpr unsigned hipHostRegisterDefault = 0, hipArrayDefault = 0, hipMemAttachGlobal = 1,
@@ -131,6 +141,9 @@ struct hipMemAccessDesc {
 struct hipIpcMemHandle_t {
   int process, file;
   size_t bytes;
+};
+struct hipIpcEventHandle_t {
+  int process;
 };
 struct hipPointerAttribute_t {
   void *devicePointer, *hostPointer;

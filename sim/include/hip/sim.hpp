@@ -11,4 +11,8 @@ std::chrono::nanoseconds now();
 
 bool clock_is_virtual();
 
+/// The CPU time of all jobs that calls have handed to the runtime's helper thread. On the virtual clock those
+/// jobs take no real time, so only this shows them.
+std::chrono::nanoseconds other_thread_cpu();
+
 }  // namespace sim
