@@ -8,6 +8,10 @@ from hipgauge.render.report import (
     Cell,
     Command,
     Curve,
+    Details,
+    Finding,
+    FlameBox,
+    FlameGraph,
     Interval,
     IntervalChart,
     LineChart,
@@ -45,6 +49,13 @@ def sample():
         headline="Regression: 2 of 4 benchmarks are slower.",
         notices=["These figures are made up."],
         blocks=[
+            Finding(
+                "More work in launch/round_trip: all in getenv.", Tone.BAD, ["launch (a.cpp:6) > getenv"]
+            ),
+            Command(
+                "To measure them again", ["hipgauge", "run", "--filter", f"^(launch/round_trip|{LONG})$"]
+            ),
+            Details(),
             Paragraph(
                 "The gate could have caught a change of 8% in half of the rows, and of 20% in all of them."
             ),
@@ -52,9 +63,6 @@ def sample():
             Table("Worst rows", ("benchmark", "change", "time", "note"), cells, brief=3),
             Table("Empty", ("benchmark",), []),
             LineChart("memcpy/h2d", "size", "time", curves, x_unit="bytes", y_unit="ns"),
-            Command(
-                "To measure them again", ["hipgauge", "run", "--filter", f"^(launch/round_trip|{LONG})$"]
-            ),
         ],
         warnings=["the GPU reached 91 °C"],
         data={"verdict": "regression", "benchmarks": [{"name": n, "change": c} for n, c, *_ in ROWS]},
@@ -74,6 +82,10 @@ def saying(text):
         notices=[text],
         blocks=[
             Paragraph(text),
+            Finding(text, lines=[text]),
+            FlameGraph(
+                text, text, text, [FlameBox(-1, text, text, 2, 1, 2)], Table(text, [text], [[Cell(text)]])
+            ),
             Table(text, (text, text), [(Cell(text), Cell(text, tone=Tone.BAD))]),
             IntervalChart(text, [Interval(text, 0.1, -1, math.inf)]),
             LineChart(text, text, text, [Curve(text, [1], [1])] * 2),

@@ -1,13 +1,16 @@
 """The page, in a real browser."""
 
 import math
+from itertools import permutations
 
 import pytest
+from call_trees import RECORD, WITH_GETENV, tree
 from reports import LONG, sample, saying
 from selenium.webdriver.support.wait import WebDriverWait
 
 from hipgauge.render import render
 from hipgauge.render.report import Cell, Report, RunChart, RunCharts, Table
+from hipgauge.reports.where import flame_graph
 
 CSS = "css selector"
 
@@ -78,7 +81,34 @@ def test_markup_stays_text(show):
     text = "\"'></title></script><img src=x onerror=\"document.title='run'\">{{ 7 * 7 }}"
     page = show(saying(text))
     assert page.title == text and page.find_elements(CSS, "img") == []
-    assert set(visible(page, "h1, h2, td, th, .bar span, .legend span")) == {text}
+    assert set(visible(page, "h1, h3, td, th, .bar span, .legend span, .finding p, .flames *")) == {text}
+
+
+def test_a_flame_graph_colours_what_changed_zooms_and_lists_the_functions(show):
+    worse, better = (flame_graph("a", tree(x), tree(y)) for x, y in permutations([RECORD, WITH_GETENV]))
+    page = show(Report("", "", [worse, better]))
+    assert visible(page, ".flames .bad") == [
+        "benchmark",
+        "hipEventRecord",
+        "record",
+        "read_debug_flags",
+        "getenv",
+    ]
+    boxes = {box.text: box for box in page.find_elements(CSS, ".flames button")}
+    assert boxes["getenv"].rect["width"] / boxes["benchmark"].rect["width"] == pytest.approx(
+        1230 / 5240, abs=0.01
+    )
+    assert visible(page, "tbody tr")[0] == "getenv, from read_debug_flags libc +1,230 +1,230 0 1,230"
+
+    boxes["read_debug_flags"].click()
+    assert boxes["read_debug_flags"].rect["width"] == boxes["benchmark"].rect["width"]
+    assert not boxes["submit"].is_displayed()
+    assert visible(page, ".flame output") == [
+        "read_debug_flags (marker.cpp:6): 0 to 1,240 instructions (+1,240, new)"
+    ]
+
+    page.find_elements(CSS, ".flame summary")[1].click()
+    WebDriverWait(page, 30).until(lambda _: "getenv" in visible(page, ".flames .good"))
 
 
 def test_the_page_names_its_run_gpu_and_date(show):

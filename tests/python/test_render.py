@@ -16,7 +16,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from reports import LONG, sample, saying
-from rich.cells import cell_len
 from support import FIXTURES
 
 from hipgauge import units
@@ -117,7 +116,7 @@ def test_any_table_fits_80_columns_and_loses_nothing(data, columns):
     rows = data.draw(st.lists(st.lists(texts, min_size=columns, max_size=columns), min_size=1, max_size=3))
     table = Table("", ["h"] * columns, [[Cell(text) for text in row] for row in rows])
     shown = render(Report("", "h", [table]), "text")
-    assert max(map(cell_len, shown.splitlines())) <= 80
+    assert max(len(line) + line.count("図") for line in shown.splitlines()) <= 80
     assert all("".join(text.split()) in "".join(shown.split()) for row in rows for text in row)
 
 
@@ -153,9 +152,20 @@ def test_markdown_shows_any_text_as_itself(parts):
         MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(render(saying(text), "markdown"))
     )
     spans = [token.children for token in tokens if token.type == "inline"]
-    assert ["".join(c.content for c in span) for span in spans] == [text] * 9 + ["Warnings", f"{text}s"]
+    assert ["".join(c.content for c in span) for span in spans] == [text] * 11 + ["Warnings", f"{text}s"]
     kinds = [child.type for span in spans for child in span if child.type not in ("text", "code_inline")]
     assert kinds == ["strong_open", "strong_close"]
+
+
+def test_markdown_folds_away_all_but_the_verdict_the_findings_and_what_comes_before_the_details():
+    seen, folded = (
+        MarkdownIt("commonmark").enable("table").render(render(sample(), "markdown")).split("<details>")
+    )
+    assert all(
+        text in seen for text in ("Regression:", "made up", "all in getenv", "a.cpp:6", "hipgauge run")
+    )
+    assert folded.startswith("<summary>Details, with 1 warning</summary>") and folded.endswith("</details>\n")
+    assert "<table>" in folded and "<table>" not in seen and "91 °C" in folded
 
 
 @pytest.mark.parametrize("word", ["@everyone", "#12", "https://example.com/a", "www.example.com", ":tada:"])

@@ -1,13 +1,9 @@
-"""Fitting prose, tables and commands to a terminal's width, without shortening any of them.
-
-rich's own tables would fold or crop a long name.
-"""
+"""Fitting prose, tables and commands to a terminal's width, without shortening any of them."""
 
 import re
 import shlex
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-
-from rich.cells import cell_len, chop_cells
 
 from hipgauge.render.report import Cell, Tone
 
@@ -19,6 +15,14 @@ NARROW = 24
 """A column no wider than this keeps its width."""
 
 _FIGURE = re.compile(r"[-+−±<>~(\[]* ?\d|-$|n/a$")
+
+
+def cell_len(text: str) -> int:
+    """The columns that printable text takes on a terminal."""
+    if text.isascii():
+        return len(text)
+    spacing = (one for one in text if unicodedata.category(one) not in ("Mn", "Me"))
+    return sum(2 if unicodedata.east_asian_width(one) in ("W", "F") else 1 for one in spacing)
 
 
 def wrap(text: str, width: int, first: str = "", rest: str = "") -> list[str]:
@@ -37,7 +41,16 @@ def wrap(text: str, width: int, first: str = "", rest: str = "") -> list[str]:
 def _pieces(word: str, width: int) -> list[str]:
     if cell_len(word) <= width:
         return [word]
-    return [piece for part in re.split(r"(?<=/)", word) for piece in chop_cells(part, width)]
+    return [piece for part in re.split(r"(?<=/)", word) for piece in _chopped(part, width)]
+
+
+def _chopped(text: str, width: int) -> list[str]:
+    pieces = [""]
+    for character in text:
+        if pieces[-1] and cell_len(pieces[-1] + character) > width:
+            pieces.append("")
+        pieces[-1] += character
+    return pieces
 
 
 def command(argv: Sequence[str], width: int) -> list[str]:

@@ -4,9 +4,10 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 
+from hipgauge import units
 from hipgauge.render.layout import holds_figures
 from hipgauge.render.printable import printable
-from hipgauge.render.report import Cell, Command, Paragraph, Report, Table, Tone
+from hipgauge.render.report import Block, Cell, Command, Details, Finding, Paragraph, Report, Table, Tone
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "|": "&#124;", "`": "&#96;"}
 _TOKEN = re.compile(r"(?P<word>[^ <>&|`\\\[\]]+)|[^ ]")
@@ -19,17 +20,29 @@ _BLOCK_START = re.compile(r"^( *)(\d*)([-+=/]|(?<=\d)[.)](?= |$))")
 def render(report: Report) -> str:
     sections = [f"### {escape(report.headline)}"]
     sections += (f"> {_paragraph(notice)}" for notice in report.notices)
-    for block in report.blocks:
+    fold = next((place for place, block in enumerate(report.blocks) if block == Details()), None)
+    sections += _sections(report.blocks[:fold])
+    rest = [] if fold is None else list(filter(None, _sections(report.blocks[fold:])))
+    if report.warnings:
+        rest += ("#### Warnings", "\n".join(f"- {_paragraph(text)}" for text in report.warnings))
+    if fold is not None and rest:
+        warned = f", with {units.count(len(report.warnings), 'warning')}" if report.warnings else ""
+        rest = [f"<details><summary>Details{warned}</summary>", *rest, "</details>"]
+    return "\n\n".join(filter(None, [*sections, *rest])) + "\n"
+
+
+def _sections(blocks: Iterable[Block]) -> Iterator[str]:
+    for block in blocks:
         match block:
             case Paragraph():
-                sections.append(_paragraph(block.text))
+                yield _paragraph(block.text)
+            case Finding():
+                below = (f"  - {_paragraph(line)}" for line in block.lines if line.strip())
+                yield "\n".join([f"- {_paragraph(block.text)}", *below])
             case Table() if block.rows[: block.brief]:
-                sections += _table(block)
+                yield from _table(block)
             case Command():
-                sections += (_paragraph(block.title), _code(shlex.join(map(printable, block.argv))))
-    if report.warnings:
-        sections += ("#### Warnings", "\n".join(f"- {_paragraph(text)}" for text in report.warnings))
-    return "\n\n".join(filter(None, sections)) + "\n"
+                yield from (_paragraph(block.title), _code(shlex.join(map(printable, block.argv))))
 
 
 def escape(text: str) -> str:

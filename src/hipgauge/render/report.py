@@ -60,6 +60,20 @@ class Paragraph:
 
 
 @dataclass(frozen=True, slots=True)
+class Finding:
+    """One thing that changed, in a sentence. `lines` say more, such as the call path."""
+
+    text: str
+    tone: Tone = Tone.PLAIN
+    lines: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    """Markdown folds away all that follows, so that a pull request's comment is short."""
+
+
+@dataclass(frozen=True, slots=True)
 class Command:
     """A shell command to copy, so it is never wrapped in a way that breaks it."""
 
@@ -157,7 +171,7 @@ class FlameGraph:
     functions: Table
 
 
-Block = Table | Paragraph | Command | LineChart | IntervalChart | RunCharts | FlameGraph
+Block = Table | Paragraph | Finding | Details | Command | LineChart | IntervalChart | RunCharts | FlameGraph
 
 
 class Outcome(StrEnum):

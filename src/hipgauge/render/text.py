@@ -7,7 +7,7 @@ from typing import TextIO
 
 from hipgauge.render import layout
 from hipgauge.render.printable import encoding_of, printable
-from hipgauge.render.report import Cell, Command, Paragraph, Report, Table, Tone
+from hipgauge.render.report import Cell, Command, Finding, Paragraph, Report, Table, Tone
 
 WIDTH = 80
 _COLOURS = {Tone.GOOD: "32", Tone.BAD: "31", Tone.UNSURE: "33"}
@@ -54,6 +54,10 @@ def render(report: Report, terminal: Terminal | None = None) -> str:
         match block:
             case Paragraph() if block.text:
                 sections.append(shown.prose(block.text))
+            case Finding():
+                lines = (printable(line, shown.encoding) for line in block.lines)
+                below = [part for line in lines for part in layout.wrap(line, shown.width, "  ", "    ")]
+                sections.append([*shown.prose(block.text, block.tone), *below])
             case Table() if block.rows[: block.brief]:
                 sections.append(list(_table(block, shown)))
             case Command():
