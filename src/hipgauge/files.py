@@ -1,7 +1,6 @@
 """Writing a file so that a failure leaves the old one whole, and nothing else."""
 
 import errno
-import fcntl
 import os
 import shutil
 from collections.abc import Iterator
@@ -43,18 +42,14 @@ def one_writer(path: Path) -> Iterator[None]:
     if is_stream(path):
         yield
         return
+    from filelock import FileLock  # slow to import, and few commands need it
+
     require_writable(path)
     lock = real_path(path).with_name(f".{real_path(path).name}.lock")
     with ExitStack() as held:
         with writing(path):
-            lock.parent.mkdir(parents=True, exist_ok=True)
-            while True:
-                stream = held.enter_context(lock.open("a"))
-                fcntl.flock(stream, fcntl.LOCK_EX)
-                with suppress(FileNotFoundError):  # whoever held it before has removed it
-                    if os.path.samestat(lock.stat(), os.fstat(stream.fileno())):
-                        break
-        held.callback(lock.unlink, missing_ok=True)
+            held.enter_context(FileLock(lock))
+        held.callback(lock.unlink, missing_ok=True)  # or it would be committed with the baselines
         yield
 
 

@@ -1,18 +1,18 @@
 """Google Benchmark's CSV, as it writes it and as spreadsheets save it."""
 
-import csv
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from hipgauge.errors import InputError
+from hipgauge.read.cells import csv_rows, delimiter_of
 from hipgauge.read.limits import MAX_ROWS, MAX_VALUES, require_within
 
 MAX_PREAMBLE = 1 << 20
 """How far into a file its header is sought."""
 CSV_HEADER = re.compile(
-    r"""^(?=(?:.*[,;\t])?[" ]*+name[" ]*+(?:[,;\t]|\r?$))(?=.*\breal_time\b)[^,;\t\n]*+([,;\t])""",
+    r"""^(?=(?:.*[,;\t])?[" ]*+name[" ]*+(?:[,;\t]|\r?$))(?=.*\breal_time\b).*""",
     re.MULTILINE | re.IGNORECASE,
 )
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -27,15 +27,11 @@ def parse_table(text: str, path: Path) -> tuple[dict[str, Any], bool] | None:
     header = CSV_HEADER.search(text, 0, MAX_PREAMBLE)
     if header is None:
         return None
-    preamble, delimiter = text[: header.start()], header[1]
+    preamble, delimiter = text[: header.start()], delimiter_of(header[0])
     require_within(max(map(text.count, "\r\n")), MAX_ROWS, "lines", path)
     require_within(text.count(delimiter), MAX_VALUES, "values", path)
-    body, above = (line[0] for line in _LINE.finditer(text, header.start())), preamble.count("\n")
-    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
-    try:
-        lines = [(above + reader.line_num, [c.strip() for c in cells]) for cells in reader]
-    except csv.Error as error:
-        raise InputError(f"{path}: line {above + reader.line_num}: not valid CSV: {error}") from error
+    body = (line[0] for line in _LINE.finditer(text, header.start()))
+    lines = list(csv_rows(enumerate(body, preamble.count("\n") + 1), delimiter, path))
     titles = lines[0][1]
     columns = [title.lower() if title.lower() in _COLUMNS else title for title in titles]
     cut_off = not text.endswith(("\n", "\r")) and len(lines[-1][1]) < len(columns)

@@ -1,32 +1,36 @@
-"""Files as text and as JSON, however they were saved, within limits on size and nesting."""
+"""Files as bytes, text and JSON, within limits on size and nesting."""
 
+import gzip
 import io
 import json
 import math
 import re
 import sys
-from contextlib import suppress
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from isal import isal_zlib
 
 from hipgauge.errors import InputError
 from hipgauge.read.limits import MAX_BYTES, MAX_NESTING, MAX_ROWS, MAX_VALUES, require_within
 
 GZIP_MAGIC = b"\x1f\x8b"
-_GZIP = 16 + 15  # zlib's way of asking for a gzip header, and the largest window
-_DECODER = json.JSONDecoder(strict=False)  # Google Benchmark leaves control characters unescaped
-_LAX_TOKEN = re.compile(
-    r"""(?P<string>"(?:[^"\\]++|\\.)*+(?P<closed>")?)
-      | (?P<nan>[-+]?\b(?i:nan)\b(?:\(\w*\))?)
-      | (?P<infinity>[-+]?\b(?i:inf(?:inity)?)\b)
-      | //[^\n]*+
-      | ,(?=\s*+[]}])""",
+
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_TOKEN = re.compile(
+    rf"""(?:"[^"\\\x00-\x1f]*+" | [^"a-zA-Z+-]++ | [eE][+-]?)++  # sound as it is, and passed in one step
+       | (?P<string>{_STRING})
+       | (?P<not_finite>[-+]?(?i:nan|inf(?:inity)?)\b)(?:\(\w*\))?
+       | (?P<unclosed>".*)""",
     re.VERBOSE | re.DOTALL,
 )
-_LAST_TOKEN = re.compile(r"(?:[-+.\deE]*+|tr?u?|fa?l?s?|nu?l?|na|Na?|-?[Ii][nfity]*+)\s*+")
+_NEXT_BRACKET = re.compile(rf'(?:{_STRING}|[^]["{{}}]++)*+([][{{}}])', re.DOTALL)
+_CLOSERS = {"{": "}", "[": "]"}
+_CAUSE = re.compile(r"JSON is malformed: (.*) \(byte (\d+)\)")
+_LAST_VALUE = re.compile(r"[:,[]\s*[\w.+-]*\s*\Z")
 _GROUPED_DIGITS = re.compile(r""":\s*-?\d++(?:[,'’\ \xa0\u202f]\d|\.\d++[.,]\d)""")  # noqa: RUF001
 
 
@@ -38,25 +42,42 @@ class CutOffError(InputError):
         self.text = text
 
 
+@contextmanager
+def opened(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
+    """A file's content, gzipped or not. It is read once, so a pipe will do."""
+    try:
+        with path.open("rb") as file:
+            yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP_MAGIC) else file
+    except EOFError as error:
+        raise CutOffError(f"{path}: the gzip data is cut off") from error
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{path}: the gzip data is damaged: {error}") from error
+    except OSError as error:
+        raise InputError(f"{path}: cannot read: {error.strerror}") from error
+
+
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     return as_text(read_bytes(path, limit), path)
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
-    """The content of a file, gzipped or not, of at most `limit` bytes."""
+    content = io.BytesIO()
     try:
-        with path.open("rb") as stream:
-            data, cut_off = stream.read(limit + 1), False
-    except OSError as error:
-        raise InputError(f"{path}: cannot read: {error.strerror}") from error
-    if data.startswith(GZIP_MAGIC) and len(data) <= limit:
-        data, cut_off = _unzip(data, path, limit)
+        with opened(path) as file:
+            # In pieces, since `read` would lose all that came before a cut.
+            while content.tell() <= limit and (piece := file.read1(1 << 20)):
+                content.write(piece)
+    except CutOffError as error:
+        error.text = as_text(_within_limits(content.getvalue(), limit, path), path)
+        raise
+    return _within_limits(content.getvalue(), limit, path)
+
+
+def _within_limits(data: bytes, limit: int, path: Path) -> bytes:
     require_within(math.ceil(len(data) / 2**20), limit >> 20, "MiB", path)
     if len(data) > MAX_VALUES:
         require_within(data.count(b","), MAX_VALUES, "values", path)
         require_within(data.count(b"\n"), 2 * MAX_VALUES, "lines", path)
-    if cut_off:
-        raise CutOffError(f"{path}: the gzip data is cut off", as_text(data, path))
     return data
 
 
@@ -73,19 +94,33 @@ def read_json(path: Path, limit: int = MAX_BYTES) -> Any:
 
 
 def parse_json(text: str, path: Path) -> Any:
-    """JSON, with what C libraries and people add: `nan`, `inf`, lone backslashes, comments, last commas."""
+    """JSON, also as Google Benchmark writes it: with bare NaN, and with strings that it did not escape.
+
+    A number that is not finite becomes a string, such as "nan", which `float` reads.
+    """
     containers = count_containers(text, path)
     try:
-        document = _decode_json(text)
-    except json.JSONDecodeError as error:
-        raise _explain(error, path) from error
+        document = _decode(text, path)
     except RecursionError as error:
         raise _too_deep(path) from error
-    except ValueError as error:
-        raise InputError(f"{path}: a number has too many digits") from error
     if _nests_too_deeply(document, containers):
         raise _too_deep(path)
     return document
+
+
+def parse_cut_off_json(text: str, path: Path) -> Any:
+    """What there is of a JSON object. Of the lists and objects in it, it has the complete elements."""
+    count_containers(text, path)
+    unclosed, position, end, closers = list[str](), 0, 0, "{}"
+    while (bracket := _NEXT_BRACKET.match(text, position)) and (unclosed or not position):
+        position = bracket.end()
+        if bracket[1] in _CLOSERS:
+            unclosed.append(_CLOSERS[bracket[1]])
+        elif unclosed:
+            unclosed.pop()
+        if len(unclosed) <= 2:
+            end, closers = position, "".join(reversed(unclosed))
+    return parse_json(text[:end] + closers, path)
 
 
 def count_containers(text: str, path: Path) -> int:
@@ -94,81 +129,50 @@ def count_containers(text: str, path: Path) -> int:
     return found
 
 
-def leading_values(text: str, start: int) -> list[Any]:
-    """The whole elements of an array that opens just before `start` and may never close."""
-    separator = re.compile(r"[\s,]*")
-    values: list[Any] = []
-    while (gap := separator.match(text, start)) and len(values) <= MAX_ROWS:
-        try:
-            value, start = _DECODER.raw_decode(text, gap.end())
-        except (ValueError, RecursionError):
-            break
-        values.append(value)
-    return values
-
-
-def _unzip(data: bytes, path: Path, limit: int) -> tuple[bytes, bool]:
-    """The content, up to just past the limit, and whether it is cut off. IGzipFile loses a cut file."""
-    zipped, parts, room, rest = io.BytesIO(data), [], limit + 1, b""
-    member = isal_zlib.decompressobj(_GZIP)
-    while room and (chunk := rest or zipped.read(1 << 18)):
-        if member.eof:  # padding may follow, and another member
-            chunk, rest = chunk.lstrip(b"\0"), b""
-            if not chunk:
-                continue
-            if not GZIP_MAGIC.startswith(chunk[:2]):
-                raise InputError(f"{path}: the gzip data is damaged: other data follows its end")
-            member = isal_zlib.decompressobj(_GZIP)
-        try:
-            parts.append(member.decompress(chunk, room))
-        except isal_zlib.error as error:  # type: ignore[misc]  # its stub calls the class an instance
-            raise InputError(f"{path}: the gzip data is damaged: {error}") from error
-        room, rest = room - len(parts[-1]), member.unused_data
-    return b"".join(parts), room > 0 and not member.eof
-
-
-def _decode_json(text: str) -> Any:
-    try:
+def _decode(text: str, path: Path) -> Any:
+    with suppress(msgspec.DecodeError):  # most files are strict, and respelling takes longer than decoding
         return msgspec.json.decode(text)
-    except msgspec.DecodeError:  # it takes only strict JSON, and cannot say on which line that ends
-        with suppress(json.JSONDecodeError):
-            return _DECODER.decode(text)
-        return _DECODER.decode(_LAX_TOKEN.sub(_strict_token, text, count=MAX_VALUES))
+    strict = _TOKEN.sub(_strict_token, text, count=MAX_VALUES)
+    try:
+        return msgspec.json.decode(strict)
+    except msgspec.DecodeError as error:
+        raise _explain(str(error), strict, path) from error
 
 
 def _strict_token(token: re.Match[str]) -> str:
-    if token["nan"]:
-        return "NaN"
-    if token["infinity"]:
-        return "-Infinity" if token[0].startswith("-") else "Infinity"
-    string = token["string"] or ""
-    if string and not token["closed"]:  # the cut may have split an escape, which would hide the cause
-        return '"'
-    if "\\" in string:
-        try:
-            _DECODER.decode(string)
-        except json.JSONDecodeError:  # one bad escape shows that the writer escaped none
-            return string.replace("\\", "\\\\")
-    return string
+    """With as many line ends as before, so that an error further on is given its true line."""
+    if token["not_finite"]:
+        return f'"{token["not_finite"]}"'
+    if not (string := token["string"]):
+        return '"' if token["unclosed"] else token[0]
+    try:
+        value = json.loads(string, strict=False)
+    except json.JSONDecodeError:  # one bad escape shows that the writer escaped none
+        value = string[1:-1]
+    return json.dumps(value.encode(errors="replace").decode()) + "\n" * string.count("\n")
 
 
-def _explain(error: json.JSONDecodeError, path: Path) -> InputError:
-    text, place = error.doc, f"{path}: line {error.lineno}"
+def _explain(message: str, text: str, path: Path) -> InputError:
     if not text.strip():
         return CutOffError(f"{path}: the file is empty")
-    line = text[text.rfind("\n", 0, error.pos) + 1 :].partition("\n")[0]
-    nearby = line[max(0, error.colno - 40) : error.colno + 20].strip()
-    if error.msg == "Extra data":
-        return InputError(f"{place}: more follows the end of the JSON: {nearby}")
-    at_end = error.msg.startswith("Unterminated") or _LAST_TOKEN.fullmatch(text, error.pos)
-    if at_end and error.pos > 0:
+    if not (malformed := _CAUSE.fullmatch(message)) and "truncated" not in message:
+        return InputError(f"{path}: a number has too many digits, or is too large: {message}")
+    before = text.encode()[: int(malformed[2])].decode(errors="ignore") if malformed else text
+    number, column = before.count("\n") + 1, len(before) - before.rfind("\n")
+    place, last_value = f"{path}: line {number}", _LAST_VALUE.search(text, max(0, len(text) - 100))
+    if not malformed or (last_value and last_value.start() < len(before) and before.count("{")):
         return CutOffError(f"{place}: the file is cut off", text)
+    line = text[len(before) + 1 - column :].partition("\n")[0]
+    nearby = line[max(0, column - 40) : column + 20].strip()
+    if malformed[1] == "trailing characters":
+        return InputError(f"{place}: more follows the end of the JSON: {nearby}")
     if _GROUPED_DIGITS.search(nearby):
         return InputError(
             f"{place}: a number has a locale's digit grouping or decimal comma: {nearby} "
             "(write it plainly, or measure with LC_ALL=C)"
         )
-    return InputError(f"{place}, column {error.colno}: not valid JSON: {error.msg}: {nearby}")
+    cause = "it cannot hold comments" if line[column - 1 :].startswith(("//", "/*", "#")) else malformed[1]
+    return InputError(f"{place}, column {column}: not valid JSON: {cause}: {nearby}")
 
 
 def _too_deep(path: Path) -> InputError:
@@ -184,3 +188,8 @@ def _nests_too_deeply(document: Any, containers: int) -> bool:
             return False
         level = [value for item in level for value in (item.values() if type(item) is dict else item)]
     return depth > MAX_NESTING
+
+
+def leading_values(text: str, start: int) -> list[Any]:
+    """The complete elements of an array that opens just before `start` and may never close."""
+    return list(parse_cut_off_json('{"": [' + text[start:], Path())[""])
