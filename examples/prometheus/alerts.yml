@@ -7,19 +7,19 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: hipgauge {{ $labels.command }} on {{ $labels.instance }} found something slow
+          summary: hipgauge {{ $labels.command }} ({{ $labels.report }}.prom) on {{ $labels.instance }} found something slow
 
       - alert: HipgaugeCannotVouch
         expr: hipgauge_verdict{verdict="incomplete"} == 1
         labels:
           severity: warning
         annotations:
-          summary: hipgauge {{ $labels.command }} on {{ $labels.instance }} cannot vouch for its run
+          summary: hipgauge {{ $labels.command }} ({{ $labels.report }}.prom) on {{ $labels.instance }} gave no verdict
 
-      # A command that ends in an error leaves the last file, and its verdict, in place.
+      # A job that no longer starts, or is killed outright, leaves the last file and its verdict in place.
       - alert: HipgaugeStale
-        expr: time() - min by (instance, host, command) (hipgauge_run_timestamp_seconds) > 2 * 24 * 3600
+        expr: time() - min by (instance, host, command, report) (hipgauge_run_timestamp_seconds) > 2 * 24 * 3600
         labels:
           severity: warning
         annotations:
-          summary: hipgauge {{ $labels.command }} has had no run of {{ $labels.host }} for two days
+          summary: hipgauge {{ $labels.command }} ({{ $labels.report }}.prom) has had no run of {{ $labels.host }} for two days

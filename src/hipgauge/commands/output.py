@@ -8,12 +8,12 @@ from pathlib import Path
 
 from hipgauge.commands import Streams
 from hipgauge.commands.stored import require_harmless
-from hipgauge.files import write_atomically
-from hipgauge.render import FORMATS, render, text
+from hipgauge.files import is_stream, write_atomically
+from hipgauge.render import FORMATS, TREE_FORMATS, render, text
 from hipgauge.render.printable import encoding_of, printable
 from hipgauge.render.report import Report, Table
 
-_SUFFIXES = {
+SUFFIXES = {
     ".json": "json",
     ".md": "markdown",
     ".csv": "csv",
@@ -21,6 +21,8 @@ _SUFFIXES = {
     ".htm": "html",
     ".xml": "junit",
     ".prom": "prometheus",
+    ".callgrind": "callgrind",
+    ".folded": "folded",
 }
 
 
@@ -28,8 +30,11 @@ class _Unchosen(str):
     """Tells the default format from the same one asked for."""
 
 
-def add_format_arguments(parser: argparse.ArgumentParser, *, junit: bool, hostlist: bool = False) -> None:
+def add_format_arguments(
+    parser: argparse.ArgumentParser, *, junit: bool, hostlist: bool = False, trees: bool = False
+) -> None:
     formats = [name for name in FORMATS if {"junit": junit, "hostlist": hostlist}.get(name, True)]
+    formats += TREE_FORMATS if trees else ()
     group = parser.add_argument_group("report")
     group.add_argument(
         "--format", choices=formats, default=_Unchosen("text"), help="default: by FILE's suffix, else text"
@@ -42,7 +47,7 @@ def add_format_arguments(parser: argparse.ArgumentParser, *, junit: bool, hostli
 def _settle(args: argparse.Namespace, streams: Streams) -> None:
     """Before the command executes, decide where its report goes and in which format."""
     args.output = None if args.output == Path("-") else args.output
-    implied = args.output and _SUFFIXES.get(args.output.suffix.lower())
+    implied = args.output and SUFFIXES.get(args.output.suffix.lower())
     if implied and isinstance(args.format, _Unchosen):
         if implied in args.formats:
             args.format = implied
@@ -57,7 +62,7 @@ def emit(report: Report, args: argparse.Namespace, streams: Streams, *, one_line
     With `one_line`, the headline is all that the terminal gets, unless it is asked for another format.
     """
     blocks = [replace(b, brief=None) if args.all_rows and isinstance(b, Table) else b for b in report.blocks]
-    labels = {"command": getattr(args, "reporter", ""), **report.labels}
+    labels = {**labels_of(getattr(args, "reporter", ""), args.output), **report.labels}
     report = replace(report.without_repeats(), blocks=blocks, labels=labels)
     if one_line and (args.output is not None or args.format == "text"):
         _spare_stored_data(args)
@@ -80,6 +85,11 @@ def emit(report: Report, args: argparse.Namespace, streams: Streams, *, one_line
             warn(streams, *report.notices)
         warn(streams, *report.warnings)
     return report.exit_code
+
+
+def labels_of(command: str, output: Path | None) -> dict[str, str]:
+    """node_exporter drops a series that an earlier file had, so each names its file."""
+    return {"command": command, "report": output.stem if output and not is_stream(output) else ""}
 
 
 def _deliver(document: str, output: Path | None, streams: Streams) -> None:
