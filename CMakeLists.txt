@@ -21,31 +21,32 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_link_options(LINKER:--enable-new-dtags LINKER:--build-id)
 
 include(cmake/dependencies.cmake)
-add_compile_options(-Wall -Wextra -Wshadow)
+include(cmake/sources.cmake)
+add_compile_options(-Wall -Wextra $<IF:$<CXX_COMPILER_ID:GNU>,-Wshadow=local,-Wshadow>)
 
 # Each platform defines the target hipgauge_platform: HIP's headers, its runtime, and the kernels.
 include(cmake/kernels.cmake)
 include(cmake/${HIPGAUGE_PLATFORM}.cmake)
 
-file(GLOB harness CONFIGURE_DEPENDS bench/harness/*/*.cpp)
-add_library(hipgauge_harness STATIC ${harness})
+add_library(hipgauge_harness STATIC)
+hipgauge_folders(harness bench/harness)
+hipgauge_sources(hipgauge_harness ${harness})
 target_include_directories(hipgauge_harness PUBLIC bench)
-target_link_libraries(hipgauge_harness PUBLIC hipgauge_platform benchmark::benchmark fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
-target_link_libraries(hipgauge_harness PUBLIC nlohmann_json::nlohmann_json)
-include(cmake/symbols.cmake OPTIONAL)
-target_precompile_headers(hipgauge_harness PUBLIC <fmt/format.h> <chrono> <filesystem> <functional> <map> <memory> <set> <vector>)
-set_source_files_properties(bench/harness/machine/fingerprint.cpp bench/main.cpp PROPERTIES
-  COMPILE_DEFINITIONS "HIPGAUGE_VERSION=\"${PROJECT_VERSION}\";HIPGAUGE_BUILD_TYPE=\"$<LOWER_CASE:$<CONFIG>>\"")
+target_compile_definitions(hipgauge_harness
+  PUBLIC HIPGAUGE_VERSION="${PROJECT_VERSION}" HIPGAUGE_BUILD_TYPE="$<LOWER_CASE:$<CONFIG>>")
+target_link_libraries(hipgauge_harness
+  PUBLIC hipgauge_platform benchmark::benchmark fmt::fmt nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 # Every executable of benchmarks has this main, and the controls by which its runs are adjusted.
-file(GLOB controls CONFIGURE_DEPENDS bench/control/*.cpp)
-add_library(hipgauge_main STATIC bench/main.cpp ${controls})
+add_library(hipgauge_main STATIC bench/main.cpp)
+hipgauge_sources(hipgauge_main bench/control)
 target_link_libraries(hipgauge_main PRIVATE hipgauge_harness)
 
-# A new file in a family's folder needs no change here.
-file(GLOB benchmarks CONFIGURE_DEPENDS bench/*/*.cpp)
-list(FILTER benchmarks EXCLUDE REGEX "/bench/(harness|kernels|control)/[^/]*$")
-add_executable(hipgauge-bench $<TARGET_OBJECTS:hipgauge_main> ${benchmarks})
+add_executable(hipgauge-bench $<TARGET_OBJECTS:hipgauge_main>)
+hipgauge_folders(families bench)
+list(FILTER families EXCLUDE REGEX "/bench/(harness|kernels|control)$")
+hipgauge_sources(hipgauge-bench ${families})
+set_source_files_properties(bench/memory/virtual.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(hipgauge-bench PRIVATE hipgauge_harness)
 
 include(cmake/package.cmake)

@@ -15,5 +15,6 @@ function(hipgauge_gpu_platform)
   add_library(hipgauge_platform STATIC ${object} ${source}/module_image.cpp)
   set_source_files_properties(${source}/module_image.cpp PROPERTIES
     OBJECT_DEPENDS ${image} COMPILE_DEFINITIONS "HIPGAUGE_MODULE_IMAGE=\"${image}\"")
+  set_target_properties(hipgauge_platform PROPERTIES UNITY_BUILD OFF)
   target_include_directories(hipgauge_platform PRIVATE ${PROJECT_SOURCE_DIR}/bench)
 endfunction()

@@ -4,6 +4,7 @@ endif()
 
 file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(hipgauge-tests ${tests})
+set_target_properties(hipgauge-tests PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(hipgauge-tests PRIVATE hipgauge_harness GTest::gtest_main)
 
 include(GoogleTest)
