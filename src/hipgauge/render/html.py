@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from hipgauge import __version__, units
+from hipgauge.render.board_data import board_data, web_address
 from hipgauge.render.json import strict
 from hipgauge.render.layout import holds_figures
 from hipgauge.render.printable import printable
@@ -31,6 +32,8 @@ def render(report: Report) -> str:
         figure_columns=lambda table: list(map(holds_figures, zip(*table.rows, strict=True))),
         plain=lambda value: strict(value, printable),
         packed=_packed,
+        board_data=board_data,
+        web_address=web_address,
         percent=units.percent,
         shell=shlex.join,
     )

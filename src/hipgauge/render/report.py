@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hipgauge.errors import ExitCode, InputError
 from hipgauge.fingerprint import device_of
 from hipgauge.trees import CallTree
 from hipgauge.verdict import VERDICT_WORDS, Verdict
+
+if TYPE_CHECKING:
+    from hipgauge.render.board import Dashboard
 
 
 class Tone(StrEnum):
@@ -241,6 +244,7 @@ class Report:
     """The nodes to look at."""
     call_trees: Sequence[Mapping[str, CallTree]] = ()
     """What the formats for profile viewers export: one run's trees, or the old run's and the new run's."""
+    dashboard: "Dashboard | None" = None
 
     @property
     def tone(self) -> Tone:

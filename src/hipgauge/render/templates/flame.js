@@ -5,7 +5,7 @@
   const signed = (count) => (count > 0 ? "+" : "") + whole(count);
 
   const drawFlames = (section) => {
-    const { unit, boxes: stored } = JSON.parse(section.querySelector(":scope > script").textContent);
+    const { unit, boxes: stored } = dataOf(section);
     const [graph, readout] = [section.querySelector(".flames"), section.querySelector("output")];
     const boxes = [];
     for (const [parent, name, place, width, old, now] of stored) {

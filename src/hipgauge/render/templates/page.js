@@ -1,4 +1,4 @@
-"use strict";
+// Sorts tables, and filters the page.
 {
   const collator = new Intl.Collator("en", { numeric: true });
 
@@ -22,10 +22,7 @@
     heading.addEventListener("click", () => sortBy(heading));
   }
 
-  // A long name breaks after a slash, and is still copied and found whole.
-  for (const name of document.querySelectorAll("td:first-child, .bar span, .track figcaption span")) {
-    name.replaceChildren(...name.textContent.split(/(?<=\/)/).flatMap((part) => [part, document.createElement("wbr")]));
-  }
+  document.querySelectorAll("td:first-child, .bar span").forEach(breakable);
 
   const box = document.getElementById("filter");
   const items = Array.from(document.querySelectorAll("[data-filter]"), (element) => {
