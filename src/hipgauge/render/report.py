@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hipgauge.errors import ExitCode, InputError
 from hipgauge.fingerprint import device_of
-from hipgauge.trees import CallTree
 from hipgauge.verdict import VERDICT_WORDS, Verdict
 
 if TYPE_CHECKING:
     from hipgauge.render.board import Dashboard
+    from hipgauge.trees import CallTree
 
 
 class Tone(StrEnum):
@@ -242,7 +242,7 @@ class Report:
     """What every sample has, the verdict's too, such as its host and GPU."""
     hosts: Sequence[str] = ()
     """The nodes to look at."""
-    call_trees: Sequence[Mapping[str, CallTree]] = ()
+    call_trees: Sequence[Mapping[str, "CallTree"]] = ()
     """What the formats for profile viewers export: one run's trees, or the old run's and the new run's."""
     dashboard: "Dashboard | None" = None
 
@@ -250,7 +250,7 @@ class Report:
     def tone(self) -> Tone:
         return self.headline_tone or WORD_TONES[VERDICT_WORDS.get(self.exit_code, "incomplete")]
 
-    def trees_by_benchmark(self) -> Iterator[tuple[str, list[CallTree]]]:
+    def trees_by_benchmark(self) -> Iterator[tuple[str, list["CallTree"]]]:
         """The benchmarks that have a tree in every run."""
         if not 1 <= len(self.call_trees) <= 2:
             raise InputError("call trees are exported from one run, or from two that are compared")
