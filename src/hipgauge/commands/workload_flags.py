@@ -18,8 +18,8 @@ def add_workload_argument(parser: argparse.ArgumentParser, *, measures: bool = F
         "--workload",
         type=Path,
         metavar="PROFILE",
-        help="say what the change costs a program, from its rocprofv3 or Nsight Systems CSV or PyTorch trace"
-        + "; without --suite or --filter, measure only what that needs" * measures,
+        help="say what the change costs a program, from its profile by rocprofv3, Nsight Systems or PyTorch"
+        + ("; without --suite or --filter, measure only what that needs" if measures else ""),
     )
 
 

@@ -121,6 +121,11 @@ def _warnings(cost: Cost) -> Iterator[str]:
     if cost.charges and cost.coverage_without_waits < _ENOUGH_COVERAGE:
         missed = 1 - cost.coverage_without_waits
         yield f"the workload's estimate misses {missed:.0%} of the time in calls that do not wait"
+    if any("StreamBeginCapture" in call.name and not call.captured for call in cost.profile.calls):
+        yield (
+            "the program captures graphs, and a summary cannot tell which launches only added a node, so "
+            "all are charged as launches: give a profile with a line for each call"
+        )
     unexplained, working = (
         sum(one.unexplained_ns for one in cost.charges),
         cost.profile.time_ns - cost.waiting_ns,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from hipgauge.workload.profile import Call, Tally
+from hipgauge.workload.profile import Call, Captured, Tally
 
 _MIB = 1 << 20
 _STARTING_NS = 1e7
@@ -146,6 +146,7 @@ RULES = {
 }
 
 _START_UP = CallRule("start-up calls", ("device/cold/start_up",), once=True)
+_CAPTURE = CallRule("captures", ("graph/capture/nodes:",))
 _COPY = re.compile(r"hipMemcpy(?:([HD])to([HD])|(To|From)Symbol)?(Async|WithStream)?")
 
 _DRIVER_NAMES = {
@@ -175,6 +176,8 @@ def hip_name(name: str) -> str:
 
 def rule_for(call: Call, tally: Tally) -> CallRule | None:
     name = hip_name(call.name)
+    if call.captured:
+        return None if call.captured is Captured.EDGE else _CAPTURE
     if copy := _COPY.fullmatch(name):
         named = f"{copy[1]}2{copy[2]}".lower() if copy[1] else "d2h" if copy[3] == "From" else "h2d"
         return _copy_rule(call, call.direction or named, copy[4])
@@ -208,6 +211,8 @@ def choose(rule: CallRule, call: Call, offered: Collection[str]) -> tuple[str, f
                 return benchmark, 1
         elif sizes := _sizes(benchmark, offered):
             size = min(sizes, key=lambda size: abs(math.log(size / wanted)))
+            if call.captured:  # the benchmark is a complete capture, and its nodes share the cost
+                return f"{benchmark}{size}", 1 / size if call.captured is Captured.NODE else 0
             moves_bytes = "/complete/" in benchmark and min(size, wanted) >= _MIB // 2
             return f"{benchmark}{size}", wanted / size if moves_bytes else 1
     return None

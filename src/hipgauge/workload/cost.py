@@ -120,7 +120,7 @@ def _add(charge: Charge, rule: CallRule, tally: Tally, shift: RowShift, operatio
     base = shift.old_ns * operations * (1 if rule.once else tally.count)
     if base > _UNLIKE * tally.time_ns > 0:
         base, charge.by_share = tally.time_ns, True
-    elif tally.time_ns > _UNLIKE * base and not rule.waits:
+    elif tally.time_ns > _UNLIKE * base > 0 and not rule.waits:
         charge.unexplained_ns += tally.time_ns
     charge.count += tally.count
     charge.time_ns += tally.time_ns

@@ -4,35 +4,30 @@ import gzip
 import io
 import json
 import re
-import zlib
+import shutil
+import tempfile
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 
 from hipgauge.errors import InputError
-from hipgauge.read.text import GZIP_MAGIC
-from hipgauge.workload.profile import Call, Profile, Tally
-from hipgauge.workload.statistics import read_statistics
+from hipgauge.read.text import opened
+from hipgauge.workload.profile import API_NAME, Call, Profile, Tally
+from hipgauge.workload.tables import read_tables
 
 FORMATS = (
-    "--workload reads rocprofv3's hip_api_stats.csv, Nsight Systems' cuda_api_sum as CSV, "
-    "and PyTorch traces (JSON), each plain or gzipped"
+    "--workload reads rocprofv3's database (from --hip-runtime-trace) or its CSV, what `rocpd summary` "
+    "and Nsight Systems' `nsys stats` print, and PyTorch traces (JSON), each plain or gzipped"
 )
+_JSON_START = re.compile(r'\{\s*(?:["}]|$)|\[\s*(?:[][{]|$)')
+"""What `nsys profile` prints may begin with a bracket too."""
 
 
 def load_profile(path: str | PathLike[str]) -> Profile:
     path = Path(path)
-    try:
-        with path.open("rb") as file:
-            calls = _read(gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP_MAGIC) else file, path)
-    except EOFError as error:
-        raise InputError(f"{path}: the gzip data is cut off") from error
-    except (gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(f"{path}: the gzip data is damaged: {error}") from error
-    except OSError as error:
-        raise InputError(f"{path}: cannot read: {error.strerror}") from error
-    # rocprofv3's tables of kernels and of copies have the same columns.
-    if not any(re.fullmatch(r"(hip|cuda|cu)[A-Z]\w*", call.name) for call in calls):
+    with opened(path) as file:
+        calls = _read(file, path)
+    if not any(API_NAME.fullmatch(call.name) for call in calls):
         raise InputError(f"{path}: no profile of HIP or CUDA calls. {FORMATS}")
     return Profile(path, calls)
 
@@ -40,14 +35,27 @@ def load_profile(path: str | PathLike[str]) -> Profile:
 def _read(data: gzip.GzipFile | io.BufferedReader, path: Path) -> Mapping[Call, Tally]:
     head = data.peek(256)
     encoding = json.detect_encoding(head)
-    opening = head.decode(encoding, errors="replace").lstrip()[:1]
+    opening = head.decode(encoding, errors="replace").lstrip()
+    try:
+        if head.startswith(b"SQLite format 3\0"):
+            return _read_database(data, path)
+        if _JSON_START.match(opening):
+            from hipgauge.workload.trace import read_trace  # only a trace needs ijson
+
+            with io.TextIOWrapper(data, encoding, errors="replace") as text:
+                return read_trace(text, "item" if opening[0] == "[" else "traceEvents.item", path)
+    except InputError as error:
+        raise InputError(f"{error}. {FORMATS}") from error
     with io.TextIOWrapper(data, encoding, errors="replace") as text:
-        if opening not in ("{", "["):
-            return read_statistics(text, path)
+        return read_tables(text, path)
 
-        from hipgauge.workload.trace import read_trace  # only a trace needs ijson
 
-        try:
-            return read_trace(text, "item" if opening == "[" else "traceEvents.item", path)
-        except InputError as error:
-            raise InputError(f"{error}. {FORMATS}") from error
+def _read_database(data: gzip.GzipFile | io.BufferedReader, path: Path) -> Mapping[Call, Tally]:
+    from hipgauge.workload.rocpd import read_database  # only a database needs SQLite
+
+    if path.is_file() and not isinstance(data, gzip.GzipFile):
+        return read_database(path, path)
+    with tempfile.NamedTemporaryFile() as copy:
+        shutil.copyfileobj(data, copy)
+        copy.flush()
+        return read_database(Path(copy.name), path)

@@ -1,7 +1,9 @@
 """The runtime calls that a program made, whichever profiler saw them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +17,18 @@ LARGEST = 1e18
 """No count, size or number of nanoseconds in a profile reaches this."""
 
 
+API_NAME = re.compile(r"(?:hip|cuda|cu)[A-Z]\w*")
+
+
+class Captured(Enum):
+    """What a call was to the graph that was being captured."""
+
+    NODE = auto()
+    EDGE = auto()
+    BOUND = auto()
+    """It began or ended the capture."""
+
+
 class Call(NamedTuple):
     """As the profile spells it. What the profile does not say is empty."""
 
@@ -25,6 +39,8 @@ class Call(NamedTuple):
     """`h2d`, `d2h`, `d2d` or `h2h`."""
     host_memory: str = ""
     """`pinned` or `pageable`."""
+    captured: Captured | None = None
+    """If so, its size is the nodes of that graph."""
 
 
 @dataclass(slots=True)
