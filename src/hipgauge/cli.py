@@ -53,6 +53,7 @@ def main(argv: Sequence[str], streams: Streams) -> int:
     except KeyboardInterrupt:
         code, message = ExitCode.CANNOT_VOUCH, "interrupted"
     except BrokenPipeError:
+        _replace_report(argv, "the reader of its output has left")
         return ExitCode.CANNOT_VOUCH
     except OSError as error:
         code = ExitCode.BAD_INPUT
@@ -64,9 +65,17 @@ def main(argv: Sequence[str], streams: Streams) -> int:
             raise
         code = ExitCode.CANNOT_VOUCH
         message = f"internal error: {type(error).__name__}: {error}\nHIPGAUGE_DEBUG=1 shows where it arose."
+    _replace_report(argv, message)
     with contextlib.suppress(OSError):
         complain(streams, message)
     return code
+
+
+def _replace_report(argv: Sequence[str], cause: str) -> None:
+    with contextlib.suppress(Exception):  # the first failure is the one to tell
+        from hipgauge.commands.failure import replace_report
+
+        replace_report(argv, cause)
 
 
 def entry_point() -> NoReturn:
@@ -93,7 +102,10 @@ def _execute(argv: Sequence[str], streams: Streams) -> int:
         with contextlib.redirect_stdout(streams.out), contextlib.redirect_stderr(streams.err):
             args = _parse(argv)
     except SystemExit as stop:
-        return ExitCode.BAD_INPUT if stop.code else ExitCode.PASS
+        if not stop.code:
+            return ExitCode.PASS
+        _replace_report(argv, "the command line is wrong: the job's log says how")
+        return ExitCode.BAD_INPUT
     if "prepare" in args:
         args.prepare(args, streams)
     return ExitCode(args.execute(args, streams))

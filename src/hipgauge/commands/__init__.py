@@ -21,6 +21,7 @@ COMMANDS = {
     "trend": "find steps and drift in a history",
     "fleet": "find the odd machine among many, or judge an upgrade",
     "doctor": "say whether this machine is fit to measure",
+    "fail": "replace a job's last report by the cause of its failure",
 }
 
 

@@ -26,7 +26,14 @@ from hipgauge.read.measurement import has_figure_or_status, measurement
 from hipgauge.read.names import classify
 from hipgauge.read.rows import ResultRow, UsualRow, plain
 from hipgauge.read.table import MAX_PREAMBLE, parse_table
-from hipgauge.read.text import CutOffError, as_text, count_containers, leading_values, parse_json, read_bytes
+from hipgauge.read.text import (
+    CutOffError,
+    as_text,
+    count_containers,
+    parse_cut_off_json,
+    parse_json,
+    read_bytes,
+)
 
 FORMAT = 1
 
@@ -35,7 +42,6 @@ _Field = _Scalar | dict[str, _Scalar] | list[_Scalar | dict[str, _Scalar]]
 _AS_WRITTEN: msgspec.json.Decoder[Any] = msgspec.json.Decoder(dict[str, list[UsualRow] | dict[str, _Field]])
 """Its types bound the nesting."""
 _JSON_START = re.compile(r'\s*+(?:\{|//|\[\s*+[]["{]|$)')
-_ROWS_START = re.compile(r'"benchmarks"\s*:\s*\[')
 _CONSOLE_HEADER = re.compile(r"^(?:\x1b\[[\d;]*m)*Benchmark +Time(?:\(\w+\))? +CPU", re.MULTILINE)
 _HOW_TO_SAVE = "save results with --benchmark_out=FILE --benchmark_out_format=json"
 
@@ -101,7 +107,8 @@ def _document(path: Path) -> tuple[Any, bool]:
     except CutOffError as error:
         if not error.text.lstrip().startswith("{"):
             raise
-        return _whole_part(error.text, path), True
+        part = parse_cut_off_json(error.text, path)
+        return part if "benchmarks" in part else {"benchmarks": []}, True
     if table := parse_table(text, path):
         return table
     raise InputError(f"{path}: {_what_else(text[:MAX_PREAMBLE])}")
@@ -114,15 +121,6 @@ def _as_written(data: bytes, path: Path) -> Any:
     with suppress(msgspec.DecodeError, UnicodeError):
         return _AS_WRITTEN.decode(data)
     return None
-
-
-def _whole_part(text: str, path: Path) -> Any:
-    opening = _ROWS_START.search(text)
-    if opening is None:
-        return {"benchmarks": []}
-    count_containers(text, path)
-    head = parse_json(text[: opening.end()] + "]}", path)
-    return head | {"benchmarks": leading_values(text, opening.end())}
 
 
 def _what_else(text: str) -> str:
