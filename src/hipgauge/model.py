@@ -48,6 +48,8 @@ class Process:
     warnings: tuple[str, ...] = ()
     settings: Mapping[str, str] = field(default_factory=dict)
     """The run settings that followed a benchmark's name, such as `iterations:100`."""
+    call_trees: object = field(default=None, compare=False, repr=False)
+    """As the file has them. `hipgauge.trees` reads them when they are asked for."""
 
 
 @dataclass(frozen=True, slots=True)
