@@ -4,8 +4,8 @@ stages: [measure, publish]
 
 variables:
   HIPGAUGE_HOME: /opt/hipgauge # a checkout on the runner, in which scripts/quickstart.sh has run
-  # Your build, and the folder in which it leaves libamdhip64.so.
-  HIPGAUGE_BUILD: cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build --parallel 16
+  # Your build, and the folder in which it leaves libamdhip64.so. ROCm's Release build strips the symbols that reports need.
+  HIPGAUGE_BUILD: cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build --parallel 16
   HIPGAUGE_LIBDIR: build/hipamd/lib
 
 .on-gpu:
@@ -48,5 +48,6 @@ merge-request:
     - $HIPGAUGE_HOME/examples/ci/pull-request.sh "$CI_MERGE_REQUEST_DIFF_BASE_SHA" ab.xml --time 3m
   artifacts:
     when: always
+    paths: [hipgauge-runs]
     reports:
       junit: ab.xml

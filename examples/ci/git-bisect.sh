@@ -31,8 +31,9 @@ fi
 new=$(build_runtime "$(git rev-parse --show-toplevel)") || fail "this commit does not build" $skip
 
 scratch=$(mktemp -d) || exit $stop
-trap 'rm -rf "$scratch"' EXIT
-compare_builds "$scratch" good "$kept/source/$HIPGAUGE_LIBDIR" "$(git rev-parse --short HEAD)" "$new" --no-work "$@" \
+commit=$(git rev-parse --short HEAD)
+link_builds good "$kept/source/$HIPGAUGE_LIBDIR" "$commit" "$new" || exit $stop
+hipgauge ab --builds "$scratch/good" "$scratch/$commit" -o "$scratch/runs" --allow-same "$@" \
     2> >(tee "$scratch/log" >&2)
 code=$?
 wait $!

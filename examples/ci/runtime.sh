@@ -1,10 +1,24 @@
 # shellcheck shell=bash
 # What the scripts beside this one share, for a repository that builds the runtime (libamdhip64). It sets:
-#   HIPGAUGE_BUILD   a shell command that builds it, run at the top of a checkout
+#   HIPGAUGE_BUILD   a shell command that builds it, run at the top of a checkout. Keep the symbols, as
+#                    CMAKE_BUILD_TYPE=RelWithDebInfo does, or reports cannot name functions and lines.
 #   HIPGAUGE_LIBDIR  the folder in which that leaves the libraries, relative to the checkout
 
+scratch=          # a temporary folder, removed at the end
+unwritten_report= # a report that is still the last job's. If the script ends now, it gets the cause instead.
+cause="the job was stopped before it measured"
+
+finish() {
+    [ -z "$scratch" ] || rm -rf "$scratch"
+    # Not `rm`, which would lose a history that was given as the report by mistake.
+    [ -z "$unwritten_report" ] || hipgauge fail "$cause" --output "$unwritten_report" 2>/dev/null
+}
+trap finish EXIT
+
+# fail CAUSE [EXIT_CODE]
 fail() {
-    echo "error: $1" >&2
+    cause=$1
+    echo "error: $cause" >&2
     exit "${2:-2}"
 }
 
@@ -28,9 +42,7 @@ build_runtime() {
     (cd "$1" && bash -eo pipefail -c "$HIPGAUGE_BUILD" >&2 && cd "./$HIPGAUGE_LIBDIR" && pwd)
 }
 
-# compare_builds SCRATCH OLD_NAME OLD NEW_NAME NEW [option of ab]...
-# --builds checks that each side loaded its own library. A change that leaves it as it was is no mistake here.
-compare_builds() {
-    ln -s "$3" "$1/$2" && ln -s "$5" "$1/$4" || return 2
-    hipgauge ab --builds "$1/$2" "$1/$4" -o "$1/runs" --allow-same "${@:6}"
+# link_builds OLD_NAME OLD NEW_NAME NEW: `ab --builds` names each side after its folder, so give them ones in $scratch.
+link_builds() {
+    ln -s "$2" "$scratch/$1" && ln -s "$4" "$scratch/$3"
 }

@@ -18,8 +18,8 @@ jobs:
     timeout-minutes: 60
     env:
       HIPGAUGE_HOME: /opt/hipgauge # a checkout on the runner, in which scripts/quickstart.sh has run
-      # Your build, and the folder in which it leaves libamdhip64.so.
-      HIPGAUGE_BUILD: cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build --parallel "$(nproc)"
+      # Your build, and the folder in which it leaves libamdhip64.so. ROCm's Release build strips the symbols that reports need.
+      HIPGAUGE_BUILD: cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build --parallel "$(nproc)"
       HIPGAUGE_LIBDIR: build/hipamd/lib
     outputs:
       site: ${{ steps.site.outcome }}

@@ -19,8 +19,8 @@ jobs:
     timeout-minutes: 60
     env:
       HIPGAUGE_HOME: /opt/hipgauge # a checkout on the runner, in which scripts/quickstart.sh has run
-      # Your build, and the folder in which it leaves libamdhip64.so.
-      HIPGAUGE_BUILD: cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build --parallel "$(nproc)"
+      # Your build, and the folder in which it leaves libamdhip64.so. ROCm's Release build strips the symbols that reports need.
+      HIPGAUGE_BUILD: cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build --parallel "$(nproc)"
       HIPGAUGE_LIBDIR: build/hipamd/lib
     steps:
       - uses: actions/checkout@v4
@@ -30,11 +30,24 @@ jobs:
         run: |
           export PATH="$HIPGAUGE_HOME/.venv/bin:$PATH"
           "$HIPGAUGE_HOME/examples/ci/pull-request.sh" "origin/$GITHUB_BASE_REF" ab.md --time 3m
+      - name: Keep the runs
+        if: ${{ !cancelled() }}
+        id: runs
+        uses: actions/upload-artifact@v4
+        with:
+          name: hipgauge-runs-${{ github.run_attempt }}
+          path: hipgauge-runs
+          if-no-files-found: ignore
       - name: Write the job summary, and comment
         if: ${{ !cancelled() && hashFiles('ab.md') != '' }}
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
+          RUNS: ${{ steps.runs.outputs.artifact-id }}
         run: |
+          if [ -n "$RUNS" ]; then
+            fetch="gh run download $GITHUB_RUN_ID -R $GITHUB_REPOSITORY -n hipgauge-runs-$GITHUB_RUN_ATTEMPT -D hipgauge-runs"
+            printf '\nThe commands above need the runs:\n\n    %s\n' "$fetch" >> ab.md
+          fi
           cat ab.md >> "$GITHUB_STEP_SUMMARY"
           gh pr comment "$NUMBER" --body-file ab.md

@@ -25,7 +25,6 @@ def shell(tmp_path):
         fixed = {
             "PATH": path,
             "HIPGAUGE_SIM_CLOCK": "virtual",
-            "HIPGAUGE_PRESET": "sim",
             "TMPDIR": str(tmp_path),
         }
         env = os.environ | fixed | variables
@@ -67,7 +66,7 @@ def test_nightly_stores_and_publishes_whatever_the_gate_says(nightly, tmp_path):
     assert verdicts(db) == ["incomplete", "pass", "regression"] and "3 runs" in page.read_text()
 
     assert nightly("gate.md", HIPGAUGE_SIM_DEVICES="0").returncode == 3
-    assert len(verdicts(db)) == 3 and not (tmp_path / "gate.md").exists()
+    assert len(verdicts(db)) == 3 and "NO VERDICT" in (tmp_path / "gate.md").read_text()
 
 
 def test_nightly_can_be_told_to_fail_only_on_what_is_new(nightly, tmp_path):
@@ -85,48 +84,27 @@ def test_nightly_keeps_a_run_that_it_could_not_store(nightly, tmp_path):
     assert (Path(re.search(r"kept in (.*)", result.stderr)[1]) / "process-1.json").exists()
 
 
-def test_a_pull_request_is_set_against_its_merge_base(shell, tmp_path):
-    """This project stands in for hipgauge. It builds the real executable with a delay of its own."""
-    presets = {
-        "version": 3,
-        "configurePresets": [{"name": "sim", "binaryDir": "${sourceDir}/build/sim"}],
-        "buildPresets": [{"name": "sim", "configurePreset": "sim"}],
-    }
-    (tmp_path / "CMakePresets.json").write_text(json.dumps(presets))
-    cmake = [
-        "cmake_minimum_required(VERSION 3.21)",
-        "project(p NONE)",
-        "configure_file(bench hipgauge-bench COPYONLY)",
-    ]
-    (tmp_path / "CMakeLists.txt").write_text("\n".join(cmake))
+def test_nightly_keeps_the_log_of_a_crash(nightly, tmp_path):
+    assert nightly("gate.md", HIPGAUGE_SIM_CRASH="hipEventRecord").returncode == 3
+    hipgauge("history", "export", "--db", tmp_path / "history.db", "-o", tmp_path / "out")
+    assert (tmp_path / "out" / "run-1" / "process-1.log").exists()
 
-    def git(*words):
-        shell("git", "-c", "user.name=test", "-c", "user.email=test@example.org", *words).check_returncode()
 
-    def commit(delay):
-        (tmp_path / "bench").write_text(
-            f'#!/bin/sh\nHIPGAUGE_SIM_DELAY=hipEventRecord:{delay} exec "{sim_bench()}" "$@"\n'
-        )
-        (tmp_path / "bench").chmod(0o755)
-        git("add", "bench", "CMakeLists.txt", "CMakePresets.json")
-        git("commit", "--allow-empty", "-m", "Change")
-
-    def gate(target="main"):
-        return shell(EXAMPLES / "ci" / "pull-request.sh", target, "ab.md", "--time", "60s", *SELECTION)
-
-    git("init", "-b", "main")
-    commit(1)
-    git("branch", "change")
-    commit(9000)  # main has moved on, and is slower than either
-    git("switch", "change")
-    commit(1)
-    assert gate().returncode == 0
-    commit(5000)
-    assert gate().returncode == 1 and "event/record" in (tmp_path / "ab.md").read_text()
-    assert gate("no-such-branch").returncode == 2
-    (tmp_path / "CMakeLists.txt").write_text("(")
-    broken = gate()
-    assert broken.returncode == 2 and "the change does not build" in broken.stderr
+@pytest.mark.parametrize(
+    ("line", "build"),
+    [
+        ("nightly.sh gate.txt history.db site", ""),
+        ("nightly.sh gate.txt history.db site", "false"),
+        ("nightly.sh history.db ./history.db site", ""),
+        ("pull-request.sh main history.db", "false"),
+    ],
+)
+def test_a_history_that_is_given_as_the_report_survives(shell, tmp_path, line, build):
+    content = store(tmp_path / "history.db", [night(0)]).read_bytes()
+    script, *words = line.split()
+    variables = {"HIPGAUGE_BUILD": build, "HIPGAUGE_LIBDIR": "lib" if build else ""}
+    assert shell(EXAMPLES / "ci" / script, *words, "--bench", sim_bench(), **variables).returncode == 2
+    assert (tmp_path / "history.db").read_bytes() == content
 
 
 class Runtime:
@@ -175,7 +153,14 @@ def test_a_change_to_the_runtime_is_set_against_its_merge_base(runtime, tmp_path
     runtime.commit(None)
     broken = runtime.gate()
     assert (broken.returncode, "the change does not build" in broken.stderr) == (2, True)
-    assert not (tmp_path / "ab.md").exists()
+    assert "NO VERDICT: the change does not build" in (tmp_path / "ab.md").read_text()
+    assert runtime.run(EXAMPLES / "ci" / "pull-request.sh", "no-such-branch", "ab.md").returncode == 2
+
+    # The comment is read after this job, and later ones, have ended.
+    commands = re.findall(r"^```sh\n(.*?)^```", comment, re.MULTILINE | re.DOTALL)
+    assert commands and [runtime.run("bash", "-c", command).returncode for command in commands] == [1] * len(
+        commands
+    )
 
 
 def test_a_folder_without_the_runtime_passes_no_gate(runtime, tmp_path):
@@ -204,6 +189,7 @@ def test_nightly_measures_the_runtime_that_it_built(runtime, tmp_path):
     elsewhere = night(HIPGAUGE_BUILD="mkdir empty", HIPGAUGE_LIBDIR="empty")
     assert "expected the runtime at" in elsewhere.stderr and elsewhere.returncode != 0
     assert night(HIPGAUGE_BUILD="false").returncode == 2
+    assert "NO VERDICT: the runtime does not build" in (tmp_path / "gate.md").read_text()
     assert verdicts(db) == ["incomplete", "pass", "regression"]
 
 
