@@ -36,6 +36,7 @@ target_compile_definitions(hipgauge_harness
   PUBLIC HIPGAUGE_VERSION="${PROJECT_VERSION}" HIPGAUGE_BUILD_TYPE="$<LOWER_CASE:$<CONFIG>>")
 target_link_libraries(hipgauge_harness
   PUBLIC hipgauge_platform benchmark::benchmark fmt::fmt nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+include(cmake/variables.cmake)
 
 # Every executable of benchmarks has this main, and the controls by which its runs are adjusted.
 add_library(hipgauge_main STATIC bench/main.cpp)

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
+from hipgauge.variables import is_unrelated
+
 Context = Mapping[str, str]
 
 UNSET = "unset"
@@ -144,7 +146,7 @@ def stable_fields(context: Context, *, placement: bool = False) -> dict[str, str
     return {
         key: value
         for key, value in sorted(context.items())
-        if key not in ignored and not _INCIDENTAL_PATTERN.fullmatch(key)
+        if key not in ignored and not _INCIDENTAL_PATTERN.fullmatch(key) and not is_unrelated(key)
     }
 
 

@@ -46,7 +46,10 @@ TEST_F(Machine, AnAmdPartitionIsReadFromItsDevice) {
   put(gpu / "hwmon/hwmon3/freq1_input", "2100000000\n");
   put(gpu / "hwmon/hwmon3/temp2_input", "61000\n");
   const Path kfd = root / "sys/class/kfd/kfd";
-  put(kfd / "topology/nodes/2/properties", "simd_count 152\nlocation_id 49411\ndomain 0\n");
+  put(kfd / "topology/nodes/2/properties",
+      "simd_count 152\nlocation_id 49411\ndomain 0\nnum_sdma_engines 2\nnum_sdma_xgmi_engines 14\n"
+      "num_sdma_queues_per_engine 8\nnum_cp_queues 24\n");
+  put(gpu / "power_dpm_force_performance_level", "auto\n");
   put(kfd / "topology/nodes/2/gpu_id", "777\n");
   put(kfd / "proc/10/queues/0/gpuid", "777");
   put(kfd / "proc/11/queues/4/gpuid", "777");
@@ -55,6 +58,9 @@ TEST_F(Machine, AnAmdPartitionIsReadFromItsDevice) {
   const Readings readings = read_amd_gpu(root, "0000:c1:00.3");
   EXPECT_EQ(readings.fixed, (Fields{{"kernel_driver_version", "6.10.5"},
                                     {"compute_partition", "CPX"},
+                                    {"gpu_compute_queues", "24"},
+                                    {"gpu_dma_queues", "16"},
+                                    {"gpu_performance_level", "auto"},
                                     {"pcie_link", "32.0 GT/s PCIe x8"}}));
   EXPECT_EQ(readings.health, (Fields{{"health.core_clock_mhz", "2100"},
                                      {"health.temperature_c", "61"},
@@ -86,6 +92,16 @@ TEST_F(Machine, TheLinkIsTheSlotsAndNotTheOneInsideTheCard) {
   create_directory_symlink(inner_bridge / gpu.filename(), gpu);
   EXPECT_EQ(read_amd_gpu(root, gpu.filename()).fixed.at("pcie_link"), "8.0 GT/s PCIe x4");
   EXPECT_EQ(read_amd_gpu(root, "0000:ff:00.0").fixed, Fields{});
+}
+
+TEST_F(Machine, ALinkThatIsNarrowOnlyWhileIdleCountsAsWide) {
+  put(gpu / "max_link_speed", "16.0 GT/s PCIe\n");
+  put(gpu / "max_link_width", "16\n");
+  put(gpu / "current_link_width", "1\n");
+  put(gpu / "pp_dpm_pcie", "0: 2.5GT/s, x1 310Mhz *\n1: 16.0GT/s, x16 619Mhz\n");
+  EXPECT_EQ(read_amd_gpu(root, gpu.filename()).fixed.at("pcie_link"), "16.0 GT/s PCIe x16");
+  put(gpu / "pp_dpm_pcie", "0: 2.5GT/s, x16 310Mhz *\n1: 16.0GT/s, x16 619Mhz\n");
+  EXPECT_EQ(read_amd_gpu(root, gpu.filename()).fixed.at("pcie_link"), "16.0 GT/s PCIe x1");
 }
 
 template <class... Numbers>
@@ -161,6 +177,7 @@ TEST_F(Machine, TheHostIsDescribedOrUnknown) {
       "cpu family\t: 6\nmodel name\t: A Processor\nmodel\t\t: 207\nflags\t\t: fpu hypervisor\n");
   put(gpu / "iommu_group/type", "identity\n");
   EXPECT_EQ(describe_host(root, gpu).at("gpu_pci_id"), "unknown");
+  put(root / "proc/sys/kernel/numa_balancing", "1\n");
   put(gpu / "vendor", "0x1002\n");
   put(gpu / "device", "0x74a1\n");
   put(gpu / "revision", "0x00\n");
@@ -169,6 +186,7 @@ TEST_F(Machine, TheHostIsDescribedOrUnknown) {
   EXPECT_EQ(host.at("cpu_model"), "207");
   EXPECT_EQ(host.at("cpu_name"), "A Processor");
   EXPECT_EQ(host.at("virtualization"), "virtual machine");
+  EXPECT_EQ(host.at("numa_balancing"), "1");
   EXPECT_EQ(host.at("iommu"), "identity");
   EXPECT_EQ(host.at("cpu_governor"), "unknown");
 }
@@ -191,12 +209,11 @@ TEST(Cpus, ListsRoundTrip) {
   EXPECT_EQ(parse_cpus("rubbish"), Cpus{});
 }
 
-TEST(Environment, KeepsWhatChangesResultsAndNoSecret) {
-  const std::array<const char*, 9> variables{"HSA_XNACK=1",       "LD_PRELOAD=a=b.so", "HOME=/",
-                                             "NVIDIA_API_KEY=x",  "ROCM_Token=x",      "AMD_LICENSE_FILE=x",
-                                             "GPU_DB_PASSWORD=x", "LD_PRELOAD_NOT=x",  nullptr};
-  EXPECT_EQ(describe_environment(variables.data()),
-            (Fields{{"env.HSA_XNACK", "1"}, {"env.LD_PRELOAD", "a=b.so"}}));
+TEST_F(Machine, RocmsReleaseComesFromItsVersionFile) {
+  const Path library = root / "_rocm_sdk_core/lib/libhsa-runtime64.so.1";
+  EXPECT_EQ(rocm_release(library), "unknown");
+  put(root / "_rocm_sdk_core/.info/version", "7.9.0-42\n");
+  EXPECT_EQ(rocm_release(library), "7.9.0");
 }
 
 TEST(DriverRelease, ComesFromTheFileNameOrElseFromTheLibrary) {

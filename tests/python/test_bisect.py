@@ -7,12 +7,14 @@ from pathlib import Path
 import pytest
 from support import hipgauge, sim_bench
 
+from hipgauge.commands import bisect as bisect_command
 from hipgauge.compare import builds
 from hipgauge.compare.bisection import Aim, Answer, Impasse, Trial, bisect
 from hipgauge.compare.comparison import DiffOptions
 from hipgauge.compare.judge import compare
 from hipgauge.measure.setups import for_builds
 from hipgauge.model import Measurement, Process, Run
+from hipgauge.render import render
 from hipgauge.reports.bisect import bisect_report
 
 ROWS = ("event/record", "launch/enqueue", "stream/create")
@@ -162,6 +164,8 @@ def test_the_command_steps_over_a_crash_explains_and_resumes(tmp_path, monkeypat
     assert (first.code, "the same command resumes" in first.err) == (3, True)
     before = len(measured)
 
+    reports, emit = [], bisect_command.emit
+    monkeypatch.setattr(bisect_command, "emit", lambda *given: reports.append(given[0]) or emit(*given))
     result = command(tmp_path, *flags, "--format", "json")
     document = json.loads(result.out)
     assert (result.code, document["last_good"], document["first_bad"]) == (1, "b", "c")
@@ -178,11 +182,11 @@ def test_the_command_steps_over_a_crash_explains_and_resumes(tmp_path, monkeypat
     )
     assert row["change"] == pytest.approx(row["total_change"])
     for name in ("text", "markdown", "html", "junit"):
-        assert "c is the first bad build" in command(tmp_path, *flags, "--format", name).out
+        assert "c is the first bad build" in render(reports[0], name)
 
 
 @pytest.mark.usefixtures("_virtual_clock")
-def test_a_build_must_supply_the_runtime_and_a_rebuilt_one_is_measured_anew(tmp_path):
+def test_a_build_must_supply_the_runtime_and_differ_and_a_search_that_ended_is_measured_anew(tmp_path):
     old, new, library = tmp_path / "old", tmp_path / "new", sim_bench().parent / "libhipgauge-sim.so"
     old.mkdir()
     new.mkdir()
@@ -193,9 +197,11 @@ def test_a_build_must_supply_the_runtime_and_a_rebuilt_one_is_measured_anew(tmp_
     (new / library.name).write_text("no library")
     corrupt = command(*flags)
     assert (corrupt.code, "does not load" in corrupt.err) == (3, True)
+    shutil.copy(library, new)
+    same = command(*flags)
+    assert (same.code, "old and new are the same" in same.err) == (3, True)
     for measured in (1, 2):
-        shutil.copy(library, new)
-        assert command(*flags).out.startswith("PASS: the ends agree")
+        assert command(*flags, "--allow-same").out.startswith("PASS: the ends agree")
         assert len(list(tmp_path.glob("out/ends-*"))) == measured
 
 

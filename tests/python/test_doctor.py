@@ -18,6 +18,13 @@ def test_a_fit_machine_shows_its_fingerprint_and_measures_nothing(fake):
     assert not fake.starts()
 
 
+def test_it_says_what_is_missing_and_which_runtime_it_measures(fake):
+    result = hipgauge("doctor", "--bench", fake.path)
+    assert "Missing: work cannot be counted" in result.out
+    assert "Missing: no baseline fits Fake GPU" in result.out
+    assert "It measures /usr/lib/libfake.so" in result.out
+
+
 def test_a_variable_that_distorts_timing_makes_it_unfit(fake, monkeypatch):
     monkeypatch.setenv("HIP_LAUNCH_BLOCKING", "1")
     result = hipgauge("doctor", "--bench", fake.path, "--format", "json")

@@ -149,6 +149,9 @@ Fields fingerprint(Fields device) {
   device.merge(describe_environment(environ));
   device.merge(describe_library("runtime", platform.runtime_library));
   device.merge(describe_library("driver", platform.driver_library));
+  if (platform.name == "amd" && device.at("driver_release") == unknown) {  // as in AMD's Python packages
+    device["driver_release"] = rocm_release(device.at("driver_library"));
+  }
   return with_unknown(std::move(device), {"gpu_arch", "gpu_name", "gpu_uuid", "driver_version",
                                           "runtime_version", "kernel_driver_version", "firmware_version",
                                           "pcie_link", "compute_partition", "memory_partition"});

@@ -7,6 +7,8 @@
 #include <regex>
 #include <sstream>
 
+#include "variable_rules.hpp"
+
 namespace hipgauge {
 namespace {
 
@@ -106,6 +108,7 @@ Fields describe_host(const Path& root, const Path& pci_device) {
       {"cpu_governor", read_line(governor).value_or(unknown)},
       {"cpu_affinity", cpus.empty() ? unknown : format_cpus(cpus)},
       {"numa_node", read_line(pci_device / "numa_node").value_or(unknown)},
+      {"numa_balancing", read_line(root / "proc/sys/kernel/numa_balancing").value_or(unknown)},
       {"gpu_pci_id", pci_id(pci_device)},
       {"iommu", iommu_mode(pci_device)},
       {"kernel_version", read_line(root / "proc/sys/kernel/osrelease").value_or(unknown)},
@@ -115,22 +118,23 @@ Fields describe_host(const Path& root, const Path& pci_device) {
 }
 
 Fields describe_environment(const char* const* variables) {
-  // Not NVIDIA_REQUIRE_*: pages of constraints for the container runtime, which no library reads.
-  const std::regex relevant(
-      "^(HIP_|HSA_|ROC|AMD_|GPU_|PAL_|DEBUG_HIP_|DEBUG_CLR_|CUDA_|NVIDIA_(?!REQUIRE_)|HIPGAUGE_SIM_)|^LD_("
-      "PRELOAD|"
-      "LIBRARY_PATH)$");
-  const std::regex secret(
-      "SECRET|TOKEN|PASS|PWD|KEY|CRED|AUTH|COOKIE|SESSION|CERT|PRIVATE|LICEN[CS]E|SIGNATURE|JWT|BEARER|"
-      "WEBHOOK|_(PAT|PW|DSN|URL|URI)(_|$)",
-      std::regex::icase);
+  const auto rule = [](const char* pattern) {
+    return [regex = std::regex(pattern, std::regex::icase | std::regex::nosubs)](const std::string& text) {
+      return std::regex_search(text, regex);
+    };
+  };
+  const auto is_runtimes = rule(variable_rules::runtime);
+  const auto is_unrelated = rule(variable_rules::unrelated);
+  const auto names_secret = rule(variable_rules::secret_name);
+  const auto holds_secret = rule(variable_rules::secret_value);
   Fields fields;
   for (; *variables != nullptr; ++variables) {
     const std::string assignment = *variables;
     const std::size_t equals = assignment.find('=');
     const std::string name = assignment.substr(0, equals);
-    if (std::regex_search(name, relevant) && !std::regex_search(name, secret)) {
-      fields["env." + name] = assignment.substr(equals + 1);
+    if (is_runtimes(name) && !is_unrelated(name) && !names_secret(name)) {
+      const std::string value = assignment.substr(equals + 1);
+      fields["env." + name] = holds_secret(value) ? "(hidden)" : value;
     }
   }
   return fields;

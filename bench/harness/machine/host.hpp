@@ -21,7 +21,8 @@ void bind_near(const Path& pci_device);
 /// `root` is "/" outside tests.
 Fields describe_host(const Path& root, const Path& pci_device);
 
-/// The variables that change results, as "env.NAME", without any whose name suggests a secret.
+/// The variables that affect the runtime, as "env.NAME". One whose name suggests a secret is left out, and a
+/// value that does is hidden. The rules are those of src/hipgauge/variables.json.
 Fields describe_environment(const char* const* variables);
 
 }  // namespace hipgauge

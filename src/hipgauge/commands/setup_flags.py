@@ -29,7 +29,7 @@ def add_setup_arguments(parser: argparse.ArgumentParser, *, budget: str, minutes
         action="extend",
         type=Path,
         metavar="FOLDER",
-        help="a set-up for each folder, which goes first in LD_LIBRARY_PATH and must supply the runtime",
+        help="a set-up for each folder of libraries, ROCm installation, or conda or Python environment",
     )
     parser.add_argument(
         "--time",
@@ -53,7 +53,8 @@ def add_setup_arguments(parser: argparse.ArgumentParser, *, budget: str, minutes
 
 def setups_from(args: argparse.Namespace) -> setups.Setups:
     request = request_flags.request_from(args)
-    return setups.parse_setups(args.setup or setups.for_builds(args.builds), args.bench, request)
+    given = args.setup or setups.for_builds(args.builds)
+    return setups.parse_setups(given, args.bench, getattr(args, "platform", None), request)
 
 
 def quick_by_default(chosen: setups.Setups) -> setups.Setups:

@@ -1,12 +1,13 @@
-"""The comparisons of a bisection. Each has a folder, so one that has ended well is never measured twice."""
+"""The comparisons of a bisection. Each has a folder, from which an interrupted search resumes."""
 
 import hashlib
+import re
 import shutil
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 from typing import TextIO
 
-from hipgauge import remarks
 from hipgauge.compare.bisection import Aim, Question, Trial
 from hipgauge.compare.comparison import Comparison, DiffOptions
 from hipgauge.compare.judge import compare
@@ -14,11 +15,13 @@ from hipgauge.compare.turns import Goal, Turns
 from hipgauge.errors import CannotVouchError, HipgaugeError
 from hipgauge.files import write_atomically, writing
 from hipgauge.measure.libraries import library_identities
+from hipgauge.measure.locate import search_path
 from hipgauge.measure.setups import Setups, Side, require_times, sameness
 from hipgauge.read import load_run
 from hipgauge.stats.constants import SHARP_ENOUGH
 
 _FINISHED = "finished"
+_ENDED = "search-ended"
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +43,26 @@ class Builds:
         if faults := {name: fault for name in names if (fault := self._load(name))}:
             return Trial(None, faults)
         sides = [self._sides[name] for name in names]
-        if question.aim is Aim.ENDS and sameness(sides):
+        if question.aim is Aim.ENDS and (cause := sameness(sides)):
+            if not self._goal.allow_same:
+                raise CannotVouchError(cause)
             self.caveats.same_ends.append(names)
         goal = self._goal_for(question)
-        folder = self._path / f"{question.aim}-{question.new}-{_digest(sides, goal)}"
+        folder = self._folder(f"{question.aim}-{question.new}-{_digest(sides, goal)}")
         if (folder / _FINISHED).exists():
             return Trial(self._judge(question, folder))
         return self._measure(question, goal, folder)
+
+    def end(self) -> None:
+        """A later search measures anew, since a build can change in files of which nothing here knows."""
+        for marker in self._path.glob(f"*/{_FINISHED}"):
+            with writing(marker):
+                marker.replace(marker.with_name(_ENDED))
+
+    def _folder(self, name: str) -> Path:
+        """The runs of a search that has ended stay as they are."""
+        folders = (self._path / (name if number == 1 else f"{name}-{number}") for number in count(1))
+        return next(folder for folder in folders if not (folder / _ENDED).exists())
 
     def _load(self, name: str) -> str:
         """Learn what the build is. Returns why it does not load, if so."""
@@ -58,7 +74,7 @@ class Builds:
             if bench.is_ours and not self._goal.allow_same:
                 side.require_own_libraries()
         except HipgaugeError as error:
-            return remarks.DOES_NOT_LOAD.format(error=error)
+            return f"it does not load: {error}"
         require_times(name, bench)
         if side.own_folders and not bench.is_ours:
             self.caveats.without_libraries.append(bench.path)
@@ -120,7 +136,9 @@ def _digest(sides: list[Side], goal: Goal) -> str:
     parts: list[object] = [goal]
     for side in sides:
         bench, context = side.bench, side.context
-        files = [bench.path, *(file for folder in side.own_folders for file in sorted(folder.glob("*.so*")))]
+        folders = [bench.path.parent, *search_path(bench.environment)]
+        files = [bench.path, *(file for folder in folders for file in sorted(folder.glob("*.so*")))]
+        files += map(Path, re.findall(r"[^: ]+", side.variables.get("LD_PRELOAD", "")))
         parts += (side.name, bench.request, bench.environment, library_identities(context))
         parts += ((str(file), file.stat().st_mtime_ns) for file in files if file.exists())
         parts += sorted((key, context[key]) for key in context if key.startswith(("env.", "gpu_uuid")))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from hipgauge.errors import CannotVouchError
+from hipgauge.measure.installations import copies
 
 _PARTS = ("runtime", "driver")
 
@@ -33,6 +34,19 @@ def require_loaded(places: Sequence[Path], context: Mapping[str, str]) -> None:
         expected = " or ".join(map(str, places))
         found = " and ".join(map(str, loaded)) or "no library that it could name"
         raise CannotVouchError(f"expected the runtime at {expected}, but the process loaded {found}")
+    require_unmixed(places, context)
+
+
+def require_unmixed(folders: Sequence[Path], context: Mapping[str, str]) -> None:
+    """Raise if the folders have their own version of a library that the process took from elsewhere."""
+    for library in loaded_libraries(context):
+        name = library.name.partition(".so")[0]
+        offered = [copy for folder in folders for copy in copies(folder, name)]
+        if offered and not any(_comes_from(library, folder) for folder in folders):
+            raise CannotVouchError(
+                f"the process loaded {library} in place of {offered[-1]}, so it would measure a mix of two "
+                "installations: use an executable that was built for that version"
+            )
 
 
 def _comes_from(library: Path, expected: Path) -> bool:

@@ -11,13 +11,14 @@ from pathlib import Path
 from hipgauge.errors import HipgaugeError, InputError
 from hipgauge.fingerprint import Context
 from hipgauge.measure.bench import Bench, ProcessError
-from hipgauge.measure.libraries import library_identities, require_loaded
-from hipgauge.measure.locate import find_executable
+from hipgauge.measure.installations import library_folders
+from hipgauge.measure.libraries import library_identities, require_loaded, require_unmixed
+from hipgauge.measure.locate import SEARCH_PATH, find_program, search_path, supplied_folders
 from hipgauge.measure.request import Request
+from hipgauge.variables import shown
 
 _NAME = re.compile(r"\w[\w.+-]{0,99}")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-SEARCH_PATH = "LD_LIBRARY_PATH"
 
 Setups = Mapping[str, Bench]
 
@@ -40,25 +41,37 @@ def blaming(side: str) -> Iterator[None]:
 
 
 def parse_setups(
-    given: Sequence[Sequence[str]], executable: str | None, request: Request
+    given: Sequence[Sequence[str]], executable: str | None, platform: str | None, request: Request
 ) -> dict[str, Bench]:
     """Each is a name, then what `env` would take: variables, and perhaps an executable."""
     setups: dict[str, Bench] = {}
     for name, *words in given:
         if not _NAME.fullmatch(name):
-            raise InputError(f"--setup {name}: begin with a name of letters, digits and . _ + -")
+            word = name.partition("=")[0]  # since a variable's value may be a secret
+            raise InputError(f"--setup {word}: begin with a name of letters, digits and . _ + -")
         if name in setups:
             raise InputError(f"two set-ups are named {name}")
         variables = {found[1]: found[2] for word in words if (found := _ASSIGNMENT.fullmatch(word))}
         programs = [word for word in words if not _ASSIGNMENT.fullmatch(word)]
         if len(programs) > 1:
-            raise InputError(f"--setup {name}: {' and '.join(programs)} cannot both be its executable")
-        setups[name] = Bench(find_executable(programs[0] if programs else executable), request, variables)
+            both = " and ".join(shown("", word) for word in programs)
+            raise InputError(f"--setup {name}: {both} cannot both be its executable")
+        _require_folders(name, variables)
+        program = find_program(programs[0] if programs else executable, platform, variables)
+        setups[name] = Bench(program.path, request, program.variables)
     if len(setups) < 2:
         raise InputError(
             "name two or more set-ups, as in: --setup old --setup new LD_LIBRARY_PATH=/opt/new/lib"
         )
     return setups
+
+
+def _require_folders(name: str, variables: Mapping[str, str]) -> None:
+    """The loader passes over a folder that is not there. It alone can expand $ORIGIN and the like."""
+    inherited = search_path({})
+    for folder in search_path(variables):
+        if folder not in inherited and "$" not in str(folder) and not folder.is_dir():
+            raise InputError(f"--setup {name}: {shown('', str(folder))} in its {SEARCH_PATH} is not a folder")
 
 
 def require_times(name: str, bench: Bench) -> None:
@@ -70,7 +83,7 @@ def require_times(name: str, bench: Bench) -> None:
 
 
 def for_builds(folders: Sequence[Path]) -> list[list[str]]:
-    """The words of a set-up for each folder. Its name is the part of its path that tells it from the rest."""
+    """The words of a set-up for each folder or installation, named by what tells its path from the rest."""
     paths = [Path(os.path.abspath(folder)) for folder in folders]  # noqa: PTH100 (links keep their names)
     for folder, path in zip(folders, paths, strict=True):
         if not path.is_dir():
@@ -81,7 +94,7 @@ def for_builds(folders: Sequence[Path]) -> list[list[str]]:
             raise InputError(f"--builds: {folder} is given twice")
     inherited = [os.environ[SEARCH_PATH]] if os.environ.get(SEARCH_PATH) else []
     return [
-        [name, f"{SEARCH_PATH}={':'.join([str(path), *inherited])}"]
+        [name, f"{SEARCH_PATH}={':'.join([*map(str, library_folders(path)), *inherited])}"]
         for name, path in zip(_names(paths), paths, strict=True)
     ]
 
@@ -109,14 +122,19 @@ class Side:
     @property
     def own_folders(self) -> list[Path]:
         """Those that it adds to the search path."""
-        inherited = os.environ.get(SEARCH_PATH, "").split(":")
-        first, *rest = self.bench.environment.get(SEARCH_PATH, "").split(":")
-        return [Path(folder) for folder in (first, *(f for f in rest if f not in inherited)) if folder]
+        folders, inherited = search_path(self.bench.environment), search_path({})
+        if folders[: len(inherited)] == inherited:
+            folders = folders[len(inherited) :]
+        others = [*inherited, *supplied_folders()]
+        return [*folders[:1], *(folder for folder in folders[1:] if folder not in others)]
 
     def require_own_libraries(self) -> None:
         """The loader passes over a folder that lacks the library, and finds the installed one instead."""
         if self.own_folders:
             require_loaded(self.own_folders, self.context)
+
+    def require_unmixed(self) -> None:
+        require_unmixed(self.own_folders, self.context)
 
     @property
     def essence(self) -> object:

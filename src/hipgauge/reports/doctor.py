@@ -1,16 +1,17 @@
 """What `doctor` says of a machine."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hipgauge import fingerprint, units
 from hipgauge.errors import ExitCode
+from hipgauge.measure.libraries import loaded_libraries
 from hipgauge.render.report import Cell, Origin, Paragraph, Report, Table
 from hipgauge.summary import health
 
 
-def doctor_report(executable: Path, context: fingerprint.Context) -> Report:
+def doctor_report(executable: Path, context: fingerprint.Context, missing: Sequence[str]) -> Report:
     device = fingerprint.device_of(context)
     problems = health.context_warnings(context)
     state = {
@@ -27,12 +28,14 @@ def doctor_report(executable: Path, context: fingerprint.Context) -> Report:
         ),
         blocks=[
             *(Paragraph(f"Problem: {problem}.") for problem in problems),
+            *(Paragraph(f"Missing: {what}") for what in missing),
+            *(Paragraph(f"It measures {library}") for library in loaded_libraries(context)),
             _table("The GPU now", state),
             _table("Fingerprint", fields),
         ],
         notices=fingerprint.notices(context),
         warnings=[] if device.emulator else list(_doubts(context)),
-        data={"fit": not problems, "problems": problems, "context": context},
+        data={"fit": not problems, "problems": problems, "missing": list(missing), "context": context},
         records=[{"field": key, "value": value} for key, value in context.items()],
         exit_code=ExitCode.CANNOT_VOUCH if problems else ExitCode.PASS,
         origins=[Origin.of("this machine", context)],
