@@ -1,4 +1,4 @@
-"""A ReFrame check: every GPU of a node must be as good as its kind. It reports each GPU's figures.
+"""A ReFrame check: every GPU of a node must be as good as its kind. It reports each GPU's times.
 
 reframe -c hipgauge_health.py -r -S baseline=/path/to/baselines
 
@@ -38,7 +38,7 @@ class HipgaugeHealth(rfm.RunOnlyRegressionTest):
         return sn.assert_true(said.startswith("HEALTHY"), said.strip().replace("{", "{{").replace("}", "}}"))
 
     @run_before("performance")
-    def report_figures(self):
+    def report_times(self):
         if not self.is_dry_run():
             rows = json.loads(Path(self.stagedir, "health.json").read_text())["benchmarks"]
             self.perf_variables = {

@@ -4,7 +4,7 @@
 # usage, as root: try-locally.sh sbatch --wait fleet.sbatch DIR
 # It needs Debian's slurmctld, slurmd, slurm-client, munge and iproute2. It is tested with Slurm 22.05.8.
 #
-# From a checkout, with hipgauge on the PATH, the first job here exits 0, and the second reports two slower rows:
+# From a checkout, with hipgauge on the PATH, the first job here exits 0, and the second reports two slower benchmarks:
 #   job="examples/slurm/try-locally.sh sbatch --wait examples/slurm/fleet.sbatch"
 #   options="--bench build/sim/hipgauge-bench --suite quick --filter event|launch/enq --processes 3"
 #   $job runs/before $options

@@ -28,7 +28,7 @@ with no command:
   hipgauge OLD NEW    is diff, or check if OLD is a baseline
 
 exit codes:
-  0 nothing regressed   1 something regressed   2 bad input   3 cannot vouch
+  0 nothing regressed   1 something regressed   2 bad input   3 no verdict
 
 example:
   hipgauge run -o runs/today && hipgauge check runs/today"""

@@ -1,4 +1,4 @@
-"""Writing a file so that a failure leaves the old one whole, and nothing else."""
+"""Writing a file so that a failure leaves the old one intact, and nothing else."""
 
 import errno
 import os

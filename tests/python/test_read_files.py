@@ -149,13 +149,13 @@ def test_guesses_are_announced(read):
     assert "pooled" in run.warnings[0] and "nanoseconds" in run.warnings[1]
 
 
-def test_a_cut_off_file_keeps_its_whole_benchmarks(read):
+def test_a_cut_off_file_keeps_its_complete_benchmarks(read):
     whole = text([*repeated("a", 1, 2), *repeated("b", 3, 4), *repeated("c", 5, 6)], {"gpu_name": "X"})
     for ending in ("", "\0" * 50):
         run = read(whole[: whole.rindex('"time_unit"') + 5] + ending)
         assert times(run) == {"a": [1, 2], "b": [3, 4]}
         assert run.context["gpu_name"] == "X"
-        assert run.shortfalls[0].endswith("result.json is cut off: its last whole benchmark is b")
+        assert run.shortfalls[0].endswith("result.json is cut off: its last complete benchmark is b")
 
 
 def test_gzip_that_lacks_only_its_end_loses_no_row_and_never_passes(read):
@@ -175,7 +175,7 @@ def test_cut_off_gzip_and_csv_are_shortfalls_too(read):
     zipped = gzip.compress(many.encode())
     run = read(zipped[: len(zipped) // 2])
     assert 0 < len(run.benchmarks) < 200 and "cut off" in run.shortfalls[0]
-    assert read(CSV[:-10]).shortfalls[0].endswith("its last whole benchmark is a/größe:1")
+    assert read(CSV[:-10]).shortfalls[0].endswith("its last complete benchmark is a/größe:1")
 
 
 @pytest.mark.parametrize(
@@ -237,12 +237,12 @@ def test_a_counting_process_has_counts_and_no_times(tmp_path):
     counted = {"instructions": 900, "syscalls": 0, "instructions_in:libc": 40}
     rows = [
         {"name": "a/iterations:3", "real_time": 0, "time_unit": "none", "revision": 2} | counted,
-        {"name": "b", "label": "not counted: timed on the device", "syscalls": 1},
+        {"name": "b", "label": "not counted: timed on the device", "retained_bytes": 8.5},
         {"name": "c", "error_occurred": True, "error_message": "lost"},
     ]
     a, b, c = load_process(write(tmp_path / "a.json", rows), work=True).measurements.values()
     assert (a.metrics, a.revision) == ({key: (value,) for key, value in counted.items()}, 2)
-    assert (b.status, b.metrics, b.message) == ("ok", {}, "timed on the device")
+    assert (b.status, b.metrics, b.message) == ("ok", {"retained_bytes": (8.5,)}, "timed on the device")
     assert (c.status, c.message) == ("error", "lost")
 
 
@@ -267,6 +267,27 @@ def test_families_that_differ_in_their_settings_keep_them(read):
 def test_a_cut_drops_only_the_unfinished_one_of_two_namesakes(read):
     whole = text([*repeated("a", 1, 2, family_index=0), *repeated("a", 3, 4, family_index=1)])
     assert times(read(whole[: whole.rindex('"time_unit"')])) == {"a": [1, 2]}
+
+
+@pytest.mark.parametrize(
+    ("nodes", "save"),
+    [
+        (700_000, str.encode),
+        (3, lambda text: text.encode("utf-16")),
+        (3, lambda text: text.replace("77", "NaN").encode()),
+    ],
+)
+def test_call_trees_are_kept_as_json_text_and_may_be_larger_than_the_rest(read, nodes, save):
+    trees = '{"frames":[["f","lib","",0]],"benchmarks":{"a":[' + ",".join(["[-1,0,1,0,0,0]"] * nodes) + "]}}"
+    content = text([row("a", 1, own=77)], hipgauge={"call_trees": "TREES", "left_out": ["b"]})
+    (process,) = read(save(content.replace('"TREES"', trees))).processes
+    assert (process.call_trees, process.left_out) == (trees.encode(), {"b"})
+
+
+def test_the_counters_of_a_sustained_window_keep_the_files_unit(read):
+    window = {"mean": 3.0, "window_p50": 2.0, "retained_bytes": 0.0, "stall_period": 100.0}
+    metrics = read([row("a", 1, "us", **window), row("a", 1, "us")]).worst("a").metrics
+    assert {key: metrics[key] for key in window} == {key: (value,) for key, value in window.items()}
 
 
 def test_run_settings_are_kept(read):

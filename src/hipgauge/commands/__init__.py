@@ -10,7 +10,7 @@ from hipgauge.render.printable import encoding_of, printable
 
 COMMANDS = {
     "run": "measure",
-    "show": "print one run's figures",
+    "show": "print one run's measurements",
     "baseline": "learn a baseline from runs",
     "check": "gate a run against a baseline",
     "calibrate": "report the gate's false alarms and sensitivity on some runs",

@@ -11,12 +11,12 @@ from msgspec import UNSET
 from hipgauge.errors import InputError
 from hipgauge.model import TIME_METRICS, Measurement, Status
 from hipgauge.read.limits import MAX_TEXT, require_within
-from hipgauge.read.rows import FIGURES, ResultRow, counters, plain
+from hipgauge.read.rows import USUAL_METRICS, ResultRow, counters, plain
 
 _NANOSECONDS = {"ns": 1.0, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9}
 _SHORTEST, _LONGEST = 1e-30, 1e30
 """Times in nanoseconds beyond these are no measurements, and their ratios could overflow."""
-_FIELDS = attrgetter("error_occurred", "skipped", "time_unit", *FIGURES)
+_FIELDS = attrgetter("error_occurred", "skipped", "time_unit", *USUAL_METRICS)
 
 _Columns = list[tuple[str, Sequence[Any]]]
 """Each metric's value in each row, in the order of their names."""
@@ -25,8 +25,8 @@ _Columns = list[tuple[str, Sequence[Any]]]
 def measurement(rows: Sequence[ResultRow], fields: Set[str], path: Path, *, work: bool) -> Measurement:
     if not rows:
         return Measurement(Status.ERROR, message="it has no repetition, median or mean")
-    failed, skipped, units, *figures = zip(*map(_FIELDS, rows), strict=True)
-    columns: _Columns = list(zip(FIGURES, figures, strict=True))
+    failed, skipped, units, *values = zip(*map(_FIELDS, rows), strict=True)
+    columns: _Columns = list(zip(USUAL_METRICS, values, strict=True))
     if fields:
         columns = sorted(columns + counters(rows, fields))
     if True in failed:
@@ -41,7 +41,7 @@ def measurement(rows: Sequence[ResultRow], fields: Set[str], path: Path, *, work
     return found
 
 
-def has_figure_or_status(row: ResultRow) -> bool:
+def has_time_or_status(row: ResultRow) -> bool:
     timed = row.real_time is not UNSET and row.aggregate_unit != "percentage"
     return timed or row.error_occurred or row.skipped
 
@@ -78,7 +78,7 @@ def _counted(first: ResultRow, columns: _Columns) -> Measurement:
     if "instructions" in dict(columns):
         return Measurement(Status.ERROR, message="instructions is not a finite number")
     reason = " ".join(plain(first.label).split()).removeprefix("not counted:").strip()
-    return Measurement(message=reason or "no reason given", revision=_revision(first))
+    return Measurement(metrics=counts, message=reason or "no reason given", revision=_revision(first))
 
 
 def _finite(values: Sequence[float | None]) -> tuple[float, ...]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import UNSET
@@ -17,12 +17,11 @@ from hipgauge.read.limits import (
     MAX_BENCHMARKS,
     MAX_FIELDS,
     MAX_NAME,
-    MAX_ROWS,
     MAX_TEXT,
     MAX_VALUES,
     require_within,
 )
-from hipgauge.read.measurement import has_figure_or_status, measurement
+from hipgauge.read.measurement import has_time_or_status, measurement
 from hipgauge.read.names import classify
 from hipgauge.read.rows import ResultRow, UsualRow, plain
 from hipgauge.read.table import MAX_PREAMBLE, parse_table
@@ -46,19 +45,33 @@ _CONSOLE_HEADER = re.compile(r"^(?:\x1b\[[\d;]*m)*Benchmark +Time(?:\(\w+\))? +C
 _HOW_TO_SAVE = "save results with --benchmark_out=FILE --benchmark_out_format=json"
 
 
+class _OwnSection(msgspec.Struct):
+    call_trees: msgspec.Raw
+
+
+class _WithTrees(msgspec.Struct):
+    hipgauge: _OwnSection
+
+
+class _Content(NamedTuple):
+    document: Any
+    cut_short: bool = False
+    call_trees: bytes | None = None
+
+
 class NotResultsError(InputError):
     """Sound JSON, but of another kind, such as a baseline or a report."""
 
 
 def load_process(path: Path, *, work: bool = False) -> Process:
-    """Read Google Benchmark's JSON or CSV, as far as it is whole. Of `work`, only counts are kept."""
-    document, cut_short = _document(path)
+    """Read Google Benchmark's JSON or CSV, as far as it is complete. Of `work`, only counts are kept."""
+    document, cut_short, call_trees = _content(path)
     rows = _rows(document, path)
     if cut_short:
         rows = _without_unfinished(rows)
     elif not rows:
         raise InputError(f"{path}: holds no benchmarks, as when a filter matches nothing")
-    elif not work and not any(map(has_figure_or_status, rows)):
+    elif not work and not any(map(has_time_or_status, rows)):
         raise NotResultsError(f"{path}: no row has a time (real_time), so there is nothing to read")
     found = group(rows, path)
     # Each of a benchmark's fields is sought in each of its rows, whether or not it is there.
@@ -84,6 +97,7 @@ def load_process(path: Path, *, work: bool = False) -> Process:
         health_after=_strings(extra, "health_after", path),
         warnings=tuple(map(plain, found.warnings)),
         settings={plain(name): settings for name, settings in found.settings.items()},
+        call_trees=call_trees or _encoded(extra.get("call_trees")),
     )
 
 
@@ -96,27 +110,44 @@ def require_format(document: Mapping[str, Any], newest: int, path: Path) -> None
         )
 
 
-def _document(path: Path) -> tuple[Any, bool]:
-    """What the file holds, and whether it is cut off."""
+def _content(path: Path) -> _Content:
     try:
-        data = read_bytes(path)
+        data, trees = _without_trees(read_bytes(path))
         if document := _as_written(data, path):
-            return document, False
+            return _Content(document, call_trees=trees)
         if _JSON_START.match(text := as_text(data, path)):
-            return parse_json(text, path), False
+            return _Content(parse_json(text, path), call_trees=trees)
     except CutOffError as error:
         if not error.text.lstrip().startswith("{"):
             raise
         part = parse_cut_off_json(error.text, path)
-        return part if "benchmarks" in part else {"benchmarks": []}, True
+        return _Content(part if "benchmarks" in part else {"benchmarks": []}, cut_short=True)
     if table := parse_table(text, path):
-        return table
+        return _Content(*table)
     raise InputError(f"{path}: {_what_else(text[:MAX_PREAMBLE])}")
+
+
+def _without_trees(data: bytes) -> tuple[bytes, bytes | None]:
+    """The rest of a file, and its call trees. They are most of it, and few commands ask for them.
+
+    They stay in a file that is not strict JSON in UTF-8, and then count towards its limits.
+    """
+    if b'"call_trees"' in data:
+        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+            trees = bytes(msgspec.json.decode(data, type=_WithTrees).hipgauge.call_trees)
+            start = data.index(trees, data.index(b'"call_trees"'))
+            if trees.startswith(b"{"):
+                return data[:start] + b"null" + data[start + len(trees) :], trees
+    return data, None
+
+
+def _encoded(trees: object) -> bytes | None:
+    return None if trees is None else msgspec.json.encode(trees)
 
 
 def _as_written(data: bytes, path: Path) -> Any:
     """None unless it is strict JSON, with no counters but the usual ones."""
-    if len(data) > MAX_ROWS * len('{"name":""}') and data.lstrip().startswith(b"{"):
+    if len(data) > MAX_VALUES and data.lstrip().startswith(b"{"):  # a smaller one is within the limits
         count_containers(as_text(data, path), path)
     with suppress(msgspec.DecodeError, UnicodeError):
         return _AS_WRITTEN.decode(data)

@@ -6,11 +6,28 @@ from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert, field
 
-FIGURES = ("bytes_per_second", "cpu_time", "idle_cpu", "items_per_second", "p50", "p99", "real_time")
+USUAL_METRICS = (
+    "bytes_per_second",
+    "cpu_time",
+    "idle_cpu",
+    "items_per_second",
+    "mean",
+    "other_thread_cpu",
+    "p50",
+    "p99",
+    "real_time",
+    "retained_bytes",
+    "retained_device_bytes",
+    "retained_handles",
+    "stall_period",
+    "stall_time",
+    "window_p50",
+)
+"""Those that `ResultRow` has fields for, in order. A file with any other takes twice as long to read."""
 
 
 class ResultRow(Struct, gc=False):
-    """Fields are in the library's order, which is the fastest to decode. A figure may be NaN."""
+    """Fields are in the library's order, which is the fastest to decode. A value may be NaN."""
 
     name: str
     family_index: Annotated[int, Meta(ge=0, lt=2**53)] | None = None
@@ -35,9 +52,17 @@ class ResultRow(Struct, gc=False):
     items_per_second: float | None = None
     gate_p99: float = 0
     idle_cpu: float | None = None
+    mean: float | None = None
+    other_thread_cpu: float | None = None
     p50: float | None = None
     p99: float | None = None
+    retained_bytes: float | None = None
+    retained_device_bytes: float | None = None
+    retained_handles: float | None = None
     revision: float | None = None
+    stall_period: float | None = None
+    stall_time: float | None = None
+    window_p50: float | None = None
     label: str = ""
     written: dict[str, Any] | None = field(default=None, name="as written")
     """All its fields, where it may have counters besides these."""
@@ -84,7 +109,7 @@ def _flag(value: object) -> bool:
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     **{key: lambda value: value for key in ResultRow.__struct_fields__ if key != "written"},
-    **dict.fromkeys((*FIGURES, "revision"), _number),
+    **dict.fromkeys((*USUAL_METRICS, "revision"), _number),
     **dict.fromkeys(("error_occurred", "skipped", "gate_p99"), _flag),
     **dict.fromkeys(("error_message", "skip_message", "label"), lambda value: str(value or "")),
     **dict.fromkeys(("name", "aggregate_name"), lambda value: value if isinstance(value, str) else ""),

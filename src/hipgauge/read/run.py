@@ -180,8 +180,8 @@ def _without_times(timed: Run, *, has_work: bool) -> Run:
 
 def _cut_off(process: Process) -> str:
     if not process.measurements:
-        return f"{process.path} is cut off before its first whole benchmark"
-    return f"{process.path} is cut off: its last whole benchmark is {list(process.measurements)[-1]}"
+        return f"{process.path} is cut off before its first complete benchmark"
+    return f"{process.path} is cut off: its last complete benchmark is {list(process.measurements)[-1]}"
 
 
 def _require_one_device(path: Path, processes: Sequence[Process]) -> None:

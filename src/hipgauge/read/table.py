@@ -18,8 +18,8 @@ CSV_HEADER = re.compile(
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _CONTEXT_LINE = re.compile(r"^([a-z][\w.]*): (.*?)\r?$", re.MULTILINE)
 _DATE_LINE = re.compile(r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d:+Z-]*", re.MULTILINE)
-_NOT_FIGURES = frozenset({"name", "iterations", "time_unit", "label", "error_occurred", "error_message"})
-_COLUMNS = _NOT_FIGURES | {"real_time", "cpu_time", "bytes_per_second", "items_per_second"}
+_NOT_METRICS = frozenset({"name", "iterations", "time_unit", "label", "error_occurred", "error_message"})
+_COLUMNS = _NOT_METRICS | {"real_time", "cpu_time", "bytes_per_second", "items_per_second"}
 
 
 def parse_table(text: str, path: Path) -> tuple[dict[str, Any], bool] | None:
@@ -54,7 +54,7 @@ def _row(columns: Sequence[str], cells: Sequence[str], delimiter: str, place: st
         )
     if "name" not in row or (len(cells) < len(columns) and not row.keys() & {"time_unit", "error_message"}):
         raise InputError(f"{place}: not a benchmark's row: {delimiter.join(cells)[:60]}")
-    for column in [column for column in row if column not in _NOT_FIGURES]:
+    for column in [column for column in row if column not in _NOT_METRICS]:
         try:
             # Spreadsheets separate cells by semicolons exactly where the comma is the decimal mark.
             row[column] = float(row[column].replace(",", ".") if delimiter == ";" else row[column])

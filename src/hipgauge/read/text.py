@@ -64,25 +64,19 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     content = io.BytesIO()
     try:
         with opened(path) as file:
-            # In pieces, since `read` would lose all that came before a cut.
-            while content.tell() <= limit and (piece := file.read1(1 << 20)):
+            while piece := file.read1(1 << 20):  # `read` would lose all that came before a cut
                 content.write(piece)
+                require_within(math.ceil(content.tell() / 2**20), limit >> 20, "MiB", path)
     except CutOffError as error:
-        error.text = as_text(_within_limits(content.getvalue(), limit, path), path)
+        error.text = as_text(content.getvalue(), path)
         raise
-    return _within_limits(content.getvalue(), limit, path)
-
-
-def _within_limits(data: bytes, limit: int, path: Path) -> bytes:
-    require_within(math.ceil(len(data) / 2**20), limit >> 20, "MiB", path)
-    if len(data) > MAX_VALUES:
-        require_within(data.count(b","), MAX_VALUES, "values", path)
-        require_within(data.count(b"\n"), 2 * MAX_VALUES, "lines", path)
-    return data
+    return content.getvalue()
 
 
 def as_text(data: bytes, path: Path) -> str:
     """From UTF-8 or UTF-16. A crash can leave a file padded with zeros."""
+    require_within(data.count(b","), MAX_VALUES, "values", path)
+    require_within(data.count(b"\n"), 2 * MAX_VALUES, "lines", path)
     text = data.decode(json.detect_encoding(data), errors="replace").rstrip("\0")
     # One emoji makes every character of a string take four bytes.
     require_within(sys.getsizeof(text) >> 20, 2 * MAX_BYTES >> 20, "MiB of decoded text", path)
@@ -188,8 +182,3 @@ def _nests_too_deeply(document: Any, containers: int) -> bool:
             return False
         level = [value for item in level for value in (item.values() if type(item) is dict else item)]
     return depth > MAX_NESTING
-
-
-def leading_values(text: str, start: int) -> list[Any]:
-    """The complete elements of an array that opens just before `start` and may never close."""
-    return list(parse_cut_off_json('{"": [' + text[start:], Path())[""])
