@@ -290,6 +290,11 @@ def test_the_counters_of_a_sustained_window_keep_the_files_unit(read):
     assert {key: metrics[key] for key in window} == {key: (value,) for key, value in window.items()}
 
 
+def test_a_password_that_an_earlier_release_stored_is_not_read(read):
+    context = {"env.ROCM_REPO": "https://ci:made-up-password@repo.example/rocm", "env.HIP_TRACE": "1"}
+    assert read(text([row("a", 1)], context)).context == context | {"env.ROCM_REPO": "(hidden)"}
+
+
 def test_run_settings_are_kept(read):
     (process,) = read([row("a/iterations:5/real_time/threads:2", 1), row("b", 1)]).processes
     assert process.settings == {"a/threads:2": "iterations:5/real_time"}

@@ -33,6 +33,7 @@ from hipgauge.read.text import (
     parse_json,
     read_bytes,
 )
+from hipgauge.variables import without_credentials
 
 FORMAT = 1
 
@@ -90,7 +91,7 @@ def load_process(path: Path, *, work: bool = False) -> Process:
     require_within(len(left_out), MAX_BENCHMARKS, "benchmarks", path)
     return Process(
         path,
-        _strings(document, "context", path),
+        without_credentials(_strings(document, "context", path)),
         {plain(name): measurement(own, fields[name], path, work=work) for name, own in found.rows.items()},
         cut_short=cut_short,
         left_out=frozenset(map(str, left_out)),
