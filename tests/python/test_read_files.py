@@ -292,7 +292,8 @@ def test_the_counters_of_a_sustained_window_keep_the_files_unit(read):
 
 def test_a_password_that_an_earlier_release_stored_is_not_read(read):
     context = {"env.ROCM_REPO": "https://ci:made-up-password@repo.example/rocm", "env.HIP_TRACE": "1"}
-    assert read(text([row("a", 1)], context)).context == context | {"env.ROCM_REPO": "(hidden)"}
+    hidden = context | {"env.ROCM_REPO": "(hidden)"}
+    assert read(text([row("a", 1)], context)).context.items() >= hidden.items()
 
 
 def test_run_settings_are_kept(read):

@@ -103,7 +103,7 @@ def test_copies_take_size_and_direction_from_the_call_or_from_the_device(read):
             event("Memcpy DtoH (Device -> Pageable)", 70, "gpu_memcpy", correlation=1, bytes=4096),
             event("cudaMemcpyAsync", correlation=1),
             event("cudaMemcpyAsync", correlation=2),
-            event("Memcpy HtoD (Pinned -> Device)", 70, "gpu_memcpy", correlation=2, bytes=8),
+            event("Memcpy HtoD (Pinned -> Device)", 70, "gpu_memcpy", correlation=2.0, bytes=8.0),
             event("hipMemcpyWithStream", correlation=3, bytes="2048", kind="3"),
             event("cudaMemcpyAsync", correlation=4),
         )
@@ -263,6 +263,7 @@ def test_what_is_no_profile_is_refused_with_the_formats(read, content):
         (rocprof(("hipFree", 2, 5)).replace(",2,", ",2.5,"), "line 2: the number of calls"),
         ("Name;Calls;TotalDurationNs\nhipFree;2;12.500\n", "line 2: .* decimals or grouped digits"),
         (rocprof(*CALLS) + "\n" * (8 << 20), "limit of 8 MiB"),
+        (nsight(*CALLS).replace("Total Time (ns)", "Total"), "line 2 names hipLaunchKernel, but no header"),
         (rocprof_trace(*CALLS)[:-5], "line 205: the call ends before it starts"),
         (rocprof_trace(*CALLS).replace("1191915574691984", "1.19192E+15"), "line 2: .* A spreadsheet rounds"),
         (rocpd(("hipFree", 1, 2, {}))[:5000], "cannot read it as a rocpd database"),

@@ -11,6 +11,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -184,10 +185,12 @@ def _shared_caller(caller: Caller) -> Caller:
 
 
 def whole_number(value: object) -> int | None:
-    """AMD's tracers quote some numbers."""
+    """AMD's tracers quote some numbers, and tools that rewrite a trace may add `.0`."""
     if type(value) is str and value.isascii() and value.isdigit() and len(value) < 19:
         return int(value)
-    return value if type(value) is int and 0 <= value < LARGEST else None
+    if isinstance(value, int | Decimal) and 0 <= value < LARGEST and value == int(value):
+        return int(value)
+    return None
 
 
 def rounded(size: object) -> int | None:

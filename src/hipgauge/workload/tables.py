@@ -30,6 +30,7 @@ _TITLES = {
 }
 """Each column's titles, without case, spaces or punctuation."""
 _MAY_BE_HEADER = re.compile("calls|start", re.IGNORECASE)
+_API_CELL = re.compile(rf'(?:^|[,;|\s])"?({API_NAME.pattern})"?(?:[,;|\t]|\s\s|$)')
 _BETWEEN_COLUMNS = re.compile(r"\s*\|\s*|\s{2,}")
 _RULE = re.compile(r"[\s|+=-]*[=-]{2}[\s|+=-]*")
 _OVERLAPS_HIP = ("hsa_", "roctx", "nccl")
@@ -76,8 +77,11 @@ class _Header(NamedTuple):
 def read_tables(text: TextIO, path: Path) -> Mapping[Call, Tally]:
     """Nothing, if the file has no table of the runtime's calls. Other lines and tables may surround it."""
     log, lines, first = CallLog(path), _Lines(text, path), None
+    stray = ""
     while lines.latest or lines.advance():
         if not (header := _header(lines.number, lines.latest, path)):
+            if not stray and (name := _API_CELL.search(lines.latest)):
+                stray = f"line {lines.number} names {name[1][:MAX_NAME]}"
             lines.advance()
         # A table like the first is another process's. Any other tells of the same calls again.
         elif first is None or (
@@ -86,6 +90,11 @@ def read_tables(text: TextIO, path: Path) -> Mapping[Call, Tally]:
             first = header if _read_table(header, lines, log, path) else first
         else:
             _read_table(header, lines, CallLog(path), path)
+    if stray and first is None:
+        raise InputError(
+            f"{path}: {stray}, but no header above it has the columns of a profile: a name, and either "
+            "the calls and their total time with its unit, or each call's start and end"
+        )
     return log.tallies()
 
 
@@ -175,12 +184,12 @@ def _take(header: _Header, cells: list[str], log: CallLog) -> None:
 
 
 def _timestamp(cell: str) -> int:
-    if not (cell.isascii() and cell.isdigit() and len(cell) < 20):
+    if not ((digits := cell.removesuffix(".0")).isascii() and digits.isdigit() and len(digits) < 20):
         raise ValueError(
             f": the timestamp {cell[:40]!r} is no plain whole number. A spreadsheet rounds them: "
             "give the profiler's own file"
         )
-    return int(cell)
+    return int(digits)
 
 
 def _number(cell: str, what: str, *, row: list[str], delimiter: str) -> float:
