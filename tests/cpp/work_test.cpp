@@ -1,42 +1,61 @@
 #include <gtest/gtest.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <condition_variable>
 #include <csignal>
+#include <mutex>
 #include <thread>
 
 #include "harness/errors.hpp"
 #include "harness/timing/sampling.hpp"
+#include "harness/work/function_name.hpp"
+#include "harness/work/libraries.hpp"
 #include "harness/work/symbols.hpp"
+#include "harness/work/typical.hpp"
 
 namespace hipgauge {
 namespace {
 
-std::vector<Work> counts(std::initializer_list<std::size_t> values) {
-  std::vector<Work> found;
-  for (const std::size_t value : values) {
-    found.push_back(value != 0 ? Work{.counters = {{"instructions", value}}}
-                               : Work{.why_not = "past the cap"});
+using Counts = std::vector<std::optional<Tally>>;
+
+/// 0 stands for one that could not be counted.
+Counts counts(std::initializer_list<std::size_t> instructions) {
+  Counts found;
+  for (const std::size_t value : instructions) {
+    found.push_back(value != 0 ? std::optional(Tally{.instructions = value}) : std::nullopt);
   }
   return found;
 }
 
-TEST(Counts, SpikesEitherWayDoNotMoveTheFigure) {
-  EXPECT_EQ(typical(counts({9000, 1000, 700, 1001, 1000})).instructions(), 1000U);
-  EXPECT_EQ(typical(counts({90000, 50000})).instructions(), 50000U);
-  EXPECT_EQ(typical(counts({1000, 0})).instructions(), 1000U);
+TEST(Counts, SpikesEitherWayDoNotMoveTheTypicalOne) {
+  EXPECT_EQ(choose_typical(counts({9000, 1000, 700, 1001, 1000})).instructions, 4U);
+  EXPECT_EQ(choose_typical(counts({90000, 50000})).instructions, 1U);
+  EXPECT_EQ(choose_typical(counts({1000, 0})).instructions, 0U);
 }
 
 TEST(Counts, AreRepeatedOnlyWhileTheyDifferAndAreShort) {
-  EXPECT_FALSE(settled(counts({100000})));
-  EXPECT_FALSE(settled(counts({1000, 1001})));
-  EXPECT_TRUE(settled(counts({1000, 1000})));
-  EXPECT_TRUE(settled(counts({100000, 100001})));
-  EXPECT_FALSE(settled(counts({28000, 23000})));
-  EXPECT_TRUE(settled(counts({28000, 23000, 28100})));
-  EXPECT_TRUE(settled(counts({0})));
+  EXPECT_FALSE(enough_counts(counts({})));
+  EXPECT_FALSE(enough_counts(counts({100000})));
+  EXPECT_FALSE(enough_counts(counts({1000, 1001})));
+  EXPECT_TRUE(enough_counts(counts({1000, 1000})));
+  EXPECT_TRUE(enough_counts(counts({100000, 100001})));
+  EXPECT_FALSE(enough_counts(counts({28000, 23000})));
+  EXPECT_TRUE(enough_counts(counts({28000, 23000, 28100})));
+  EXPECT_TRUE(enough_counts(counts({0})));
+}
+
+TEST(Counts, SmallOnesThatDifferAreRepeatedWithoutMovingTheInstructions) {
+  Counts found{Tally{.instructions = 50'000, .atomics = 7}, Tally{.instructions = 50'010, .atomics = 9}};
+  while (!enough_counts(found)) {
+    found.push_back(Tally{.instructions = 50'020, .atomics = 9});
+  }
+  EXPECT_EQ(found.size(), 5U);
+  EXPECT_EQ(choose_typical(found).instructions, 0U);
+  EXPECT_EQ(found[choose_typical(found).atomics].value_or(Tally{}).atomics, 9U);
 }
 
 TEST(FunctionNames, LoseAllButTheirScope) {
@@ -59,9 +78,14 @@ TEST(FunctionNames, LoseAllButTheirScope) {
   }
 }
 
-TEST(SymbolTable, OfAFileThatIsNoLibraryIsEmpty) {
-  EXPECT_FALSE(SymbolTable(__FILE__).at(0x1000));
-  EXPECT_FALSE(SymbolTable("/no/such/library.so").at(0x1000));
+TEST(Symbols, OfAFileThatIsNoLibraryOrIsNotTheLoadedOneAreEmpty) {
+  LoadedObject libc = find_library("libc.so").value_or(LoadedObject{});
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(&getppid) - libc.base;
+  EXPECT_EQ(Symbols(libc).at(address), "getppid");
+  libc.build_id = "0123";
+  EXPECT_EQ(Symbols(libc).at(address), "");
+  EXPECT_EQ(Symbols({.path = "/proc/self/cmdline"}).at(address), "");
+  EXPECT_EQ(Symbols({.path = "/no/such/library.so"}).at(address), "");
 }
 
 TEST(VendorLibraries, AreNotTheSystemsOrAnEmulators) {
@@ -109,6 +133,66 @@ TEST(Stepping, FindsLockedInstructionsAndSystemCalls) {
   EXPECT_EQ(work.counters.at("syscalls"), 1U);
   EXPECT_EQ(work.counters.at("syscalls_of:getppid"), 1U);
   EXPECT_EQ(work.counters.at("runtime_instructions"), 0U);
+}
+
+TEST(Stepping, AnAllocationIsOneWhateverTheAllocatorDoesForIt) {
+  const Work work = count([] {
+    void* volatile small = std::malloc(16);
+    char* volatile large = new char[20'000];  // past the thread's cache, so it locks the arena
+    std::free(small);
+    delete[] large;
+  });
+  EXPECT_EQ(work.counters.at("allocations"), 2U);
+  EXPECT_EQ(work.counters.at("atomics"), 0U);
+  EXPECT_GT(work.counters.at("allocator_instructions"), 50U);
+  EXPECT_LT(work.counters.at("allocator_instructions"), work.instructions());
+  EXPECT_EQ(count([] { loop(5); }).counters.at("allocator_instructions"), 0U);
+}
+
+TEST(Stepping, WaitingForAThreadCountsTheSameHoweverLateItIs) {
+  const auto hand_over = [](std::chrono::milliseconds delay) {
+    std::mutex mutex;
+    std::condition_variable changed;
+    const Summary summary = sample({.count = true, .lead_in = 0}, [&](Timer& timer) {
+      bool done = false;
+      std::thread helper([&] {
+        std::this_thread::sleep_for(delay);
+        const std::scoped_lock lock(mutex);
+        done = true;
+        changed.notify_one();
+      });
+      if (delay.count() == 0) {
+        helper.join();
+      }
+      timer.time([&] {
+        std::unique_lock lock(mutex);
+        changed.wait(lock, [&] { return done; });
+      });
+      if (helper.joinable()) {
+        helper.join();
+      }
+    });
+    const Counters counters = summary.work.value_or(Work{}).counters;
+    return std::pair(counters.at("atomics"), counters.at("syscalls"));
+  };
+  const std::pair<std::size_t, std::size_t> only_the_mutex{2, 0};
+  EXPECT_EQ(hand_over(std::chrono::milliseconds(0)), only_the_mutex);
+  EXPECT_EQ(hand_over(std::chrono::milliseconds(10)), only_the_mutex);
+}
+
+TEST(Stepping, APauseIsOneSystemCallAndOnlyIfEveryOperationMakesIt) {
+  const auto yields = [](std::vector<int> rounds) {
+    std::size_t call = 0;
+    const auto wait = [&] {
+      for (int round = rounds[call++ % rounds.size()]; round != 0; --round) {
+        sched_yield();
+      }
+    };
+    return count(wait).counters.at("syscalls");
+  };
+  EXPECT_EQ(yields({1}), 1U);
+  EXPECT_EQ(yields({3, 9, 5}), 1U);
+  EXPECT_EQ(yields({2, 2, 2, 2, 0}), 0U);
 }
 
 TEST(Stepping, MissesNoInstructionAfterASystemCall) {
@@ -198,6 +282,49 @@ TEST(Stepping, SurvivesBlockingEverySignal) {
   EXPECT_EQ(sigismember(&inside, SIGUSR1), 1);
   pthread_sigmask(SIG_BLOCK, nullptr, &inside);
   EXPECT_EQ(sigismember(&inside, SIGUSR1), 0);
+}
+
+TEST(Stepping, ASystemCallWithABadPointerFailsAsItWouldUnstepped) {
+  constexpr long clone3 = 435;
+  constexpr long nowhere = 8;
+  using Errors = std::array<int, 4>;
+  const auto try_them = [](Errors& errors) {
+    const auto error_of = [](long result) { return result == -1 ? errno : 0; };
+    const std::uint64_t no_signals = 0;
+    errors = {error_of(syscall(SYS_rt_sigprocmask, SIG_BLOCK, nowhere, 0L, 8L)),
+              error_of(syscall(SYS_rt_sigprocmask, SIG_BLOCK, &no_signals, nowhere, 8L)),
+              error_of(syscall(SYS_rt_sigprocmask, SIG_BLOCK, &no_signals, 0L, 1L)),
+              error_of(syscall(clone3, nowhere, 64L))};
+  };
+  Errors plain{};
+  Errors stepped{};
+  try_them(plain);
+  EXPECT_TRUE(count([&] { try_them(stepped); }).counted());
+  EXPECT_EQ(stepped, plain);
+  EXPECT_EQ(stepped[0], EFAULT);
+}
+
+TEST(Stepping, ABreakpointGoesToTheHandlerThatWasThereBefore) {
+  static volatile std::sig_atomic_t traps = 0;
+  std::signal(SIGTRAP, [](int) { traps = traps + 1; });
+  int made = 0;
+  const Work work = count([&] {
+    asm volatile("int3");
+    raise(SIGTRAP);
+    made += 2;
+  });
+  asm volatile("int3");
+  std::signal(SIGTRAP, SIG_DFL);
+  EXPECT_TRUE(work.counted());
+  EXPECT_EQ(traps, made + 1);
+}
+
+TEST(SteppingDeathTest, ABreakpointWithNoHandlerEndsTheProcess) {
+  const auto trap_later = [] {
+    count([] { loop(1); });
+    asm volatile("int3");
+  };
+  EXPECT_EXIT(trap_later(), testing::KilledBySignal(SIGTRAP), "");
 }
 
 TEST(Stepping, AProcessStartedInsideIsUnharmed) {

@@ -1,13 +1,11 @@
 #include "harness/machine/emulator.hpp"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <regex>
-#include <span>
 #include <thread>
 
 #include "harness/errors.hpp"
@@ -58,23 +56,6 @@ const std::array gaps{
     Gap{"/host_threads:", "the emulator is too slow for it, and only the calling thread is counted"},
 };
 
-constexpr std::array waits{"hsa_signal_wait_scacquire", "hsa_signal_wait_relaxed"};
-constexpr std::array submissions{"hsa_signal_store_screlease", "hsa_signal_store_relaxed",
-                                 "hsa_amd_memory_async_copy", "hsa_amd_memory_async_copy_on_engine",
-                                 "hsa_amd_memory_async_copy_rect"};
-
-/// None without the emulator.
-std::vector<std::uintptr_t> hsa_functions(std::span<const char* const> names) {
-  std::vector<std::uintptr_t> addresses;
-  if (void* hsa = emulator() ? dlopen("libhsa-runtime64.so.1", RTLD_NOW | RTLD_NOLOAD) : nullptr) {
-    for (const char* name : names) {
-      addresses.push_back(reinterpret_cast<std::uintptr_t>(dlsym(hsa, name)));
-    }
-    dlclose(hsa);
-  }
-  return addresses;
-}
-
 bool is_running(const Path& thread) {
   return read_field(thread / "status", "State").value_or("").starts_with('R');
 }
@@ -87,20 +68,7 @@ std::optional<std::string> emulator() {
 }
 
 std::vector<Segment> emulated_code() {
-  if (!emulator()) {
-    return {};
-  }
-  std::vector<Segment> code = find_library(library).value_or(LoadedObject{}).segments;
-  for (const std::uintptr_t wait : hsa_functions(waits)) {
-    code.push_back({.start = wait, .size = 1});
-  }
-  return code;
-}
-
-std::vector<std::uintptr_t> calls_that_wake_the_emulator() {
-  std::vector<std::uintptr_t> calls = hsa_functions(submissions);
-  std::ranges::copy(hsa_functions(waits), std::back_inserter(calls));
-  return calls;
+  return emulator() ? find_library(library).value_or(LoadedObject{}).segments : std::vector<Segment>{};
 }
 
 void let_emulator_catch_up() {

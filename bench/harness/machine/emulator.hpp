@@ -8,13 +8,8 @@ namespace hipgauge {
 /// Its name, if it is there. A process has its library preloaded even where the GPU lives in its daemon.
 std::optional<std::string> emulator();
 
-/// What stands for the kernel driver and the GPU, and so is no work: the emulator's functions, and the
-/// runtime's polling while it waits for so slow a GPU. Empty without the emulator.
+/// What stands for the kernel driver and the GPU, and so is no work. Empty without the emulator.
 std::vector<Segment> emulated_code();
-
-/// The runtime's functions after which the GPU, or a thread that tidies up after it, has something to do.
-/// Empty without the emulator.
-std::vector<std::uintptr_t> calls_that_wake_the_emulator();
 
 /// Under the emulator, waits until the process's other threads have nothing left to do. A real GPU is always
 /// done before a stepped thread looks. The emulator would race it, and the winner would decide the count.

@@ -67,18 +67,18 @@ Summary count(const Budget& budget, const std::function<void(Timer&)>& take_samp
   }
   WorkCounter counter(budget.max_steps);
   Timer timer(&counter);
-  while (!settled(counter.counts())) {
-    for (std::size_t i = 0; i < budget.lead_in; ++i) {
+  while (!counter.settled()) {
+    for (std::size_t i = 0; counter.counts_next() && i < budget.lead_in; ++i) {
       let_emulator_catch_up();
       take_sample(discarded);
     }
-    const std::size_t before = counter.counts().size();
+    const std::size_t before = counter.regions();
     take_sample(timer);
-    if (counter.counts().size() == before) {
+    if (counter.regions() == before) {
       throw Failure("the benchmark timed nothing");
     }
   }
-  return of_work(typical(counter.counts()));
+  return of_work(counter.typical());
 }
 
 }  // namespace
@@ -119,15 +119,15 @@ Summary sample(const Budget& budget, const std::function<void(Timer&)>& take_sam
 }
 
 std::vector<Summary> sample_once(const Budget& budget, const std::function<void(Timer&)>& measure) {
-  WorkCounter counter(budget.max_steps, WorkCounter::Regions::all);
-  Timer timer(budget.count ? &counter : nullptr);
+  const auto counter =
+      budget.count ? std::make_unique<WorkCounter>(budget.max_steps, WorkCounter::Regions::all) : nullptr;
+  Timer timer(counter.get());
   measure(timer);
   std::vector<Summary> figures;
   for (std::size_t i = 0; i < timer.samples(); ++i) {
     const double time = timer.sample(i);
-    figures.push_back(budget.count
-                          ? of_work(counter.counts().at(i))
-                          : Summary{.mean = time, .p50 = time, .p99 = {}, .cpu = time, .samples = 1});
+    figures.push_back(counter ? of_work(counter->work(i))
+                              : Summary{.mean = time, .p50 = time, .p99 = {}, .cpu = time, .samples = 1});
   }
   return figures;
 }

@@ -1,20 +1,15 @@
-// From a trace to the counters of a result file.
+// The parts of a trace's counts, as counters of a result file.
 #pragma once
 
-#include <map>
-#include <string>
-
-#include "harness/work/stepper.hpp"
+#include "harness/work/counter.hpp"
 
 namespace hipgauge {
 
-using Counters = std::map<std::string, std::size_t>;
+/// `instructions_in:` each library, and `instructions_of:` the larger functions of a vendor's library that
+/// has all its symbols.
+Counters parts_of_instructions(const Trace& trace);
 
-/// `instructions`, `runtime_instructions`, `syscalls` and `atomics`, and their parts by library, function
-/// and system call.
-Counters attribute(const Trace& trace);
-
-/// Whether a library, named as in `instructions_in:`, is part of a GPU vendor's runtime or driver.
-bool is_vendor_library(std::string_view name);
+/// `syscalls_of:` each name.
+Counters parts_of_syscalls(const Trace& trace);
 
 }  // namespace hipgauge

@@ -1,76 +1,113 @@
 #include "harness/work/counter.hpp"
 
 #include <fmt/format.h>
+#include <pthread.h>
 
-#include <algorithm>
-
-#include "harness/machine/emulator.hpp"
+#include "harness/work/attribution.hpp"
+#include "harness/work/call_tree.hpp"
+#include "harness/work/typical.hpp"
 
 namespace hipgauge {
 namespace {
 
-/// Counts that differ are repeated until this many steps are spent, so short operations get more of them.
-constexpr std::size_t enough_steps = 36'000;
-constexpr std::size_t most_counts = 11;
+/// Until a process has had a second thread, glibc takes a mutex without a locked instruction.
+bool start_a_thread() {
+  pthread_t thread{};
+  return pthread_create(
+             &thread, nullptr, [](void*) -> void* { return nullptr; }, nullptr) == 0 &&
+         pthread_join(thread, nullptr) == 0;
+}
 
-/// Under the emulator only the runtime's own are judged. The rest vary with the heap that it shares.
-std::size_t judged(const Work& work) {
-  return emulator() ? work.counters.at("runtime_instructions") : work.instructions();
+std::string why_cut(Trace::Cut cut, std::size_t max_steps) {
+  switch (cut) {
+    case Trace::Cut::cap:
+      return fmt::format("past the cap of {} steps", max_steps);
+    case Trace::Cut::new_process:
+      return "it starts a process";
+    case Trace::Cut::trap_taken:
+      return "it installs a handler for SIGTRAP";
+    case Trace::Cut::none:
+      break;
+  }
+  return "";
+}
+
+Work sum_up(const std::vector<Trace>& traces, Tallies tallies, const Typical& chosen, bool sees_hsa) {
+  const auto tally_of = [&](std::size_t index) { return tallies[index].value_or(Tally{}); };
+  Counters counters{{"instructions", tally_of(chosen.instructions).instructions},
+                    {"runtime_instructions", tally_of(chosen.instructions).runtime_instructions},
+                    {"allocator_instructions", tally_of(chosen.instructions).allocator_instructions},
+                    {"syscalls", tally_of(chosen.syscalls).syscalls},
+                    {"atomics", tally_of(chosen.atomics).atomics},
+                    {"allocations", tally_of(chosen.allocations).allocations}};
+  if (sees_hsa) {
+    counters["packets"] = tally_of(chosen.packets).packets;
+  }
+  counters.merge(parts_of_instructions(traces[chosen.instructions]));
+  counters.merge(parts_of_syscalls(traces[chosen.syscalls]));
+  return {.counters = std::move(counters),
+          .tree = call_tree({.instructions = traces[chosen.instructions],
+                             .atomics = traces[chosen.atomics],
+                             .allocations = traces[chosen.allocations],
+                             .syscalls = traces[chosen.syscalls]})};
 }
 
 }  // namespace
 
-Work typical(std::vector<Work> counts) {
-  const auto size = [](const Work& work) { return work.counted() ? judged(work) : SIZE_MAX; };
-  std::stable_sort(counts.begin(), counts.end(),
-                   [&](const Work& one, const Work& other) { return size(one) < size(other); });
-  return counts.at((counts.size() - 1) / 2);
+WorkCounter::WorkCounter(std::size_t max_steps, Regions regions) : max_steps_(max_steps), regions_(regions) {
+  [[maybe_unused]] static const bool has_had_threads = start_a_thread();
+  find_hsa();
 }
 
-bool settled(const std::vector<Work>& counts) {
-  if (counts.size() < 2) {
-    return !counts.empty() && !counts.front().counted();
-  }
-  std::size_t steps = 0;
-  for (const Work& work : counts) {
-    if (!work.counted()) {
-      return true;
-    }
-    steps += judged(work);
-  }
-  const std::size_t one = judged(counts[0]);
-  const std::size_t other = judged(counts[1]);
-  // Two that are far apart need a third to say which is the odd one.
-  const bool undecided = counts.size() == 2 && 100 * std::max(one, other) > 102 * std::min(one, other);
-  // Under the emulator a contended lock adds a few now and then, which must not decide how many are taken.
-  const std::size_t slack = emulator() ? one / 200 : 0;
-  const bool agree = std::max(one, other) - std::min(one, other) <= slack;
-  return agree || (steps >= enough_steps && !undecided) || counts.size() == most_counts;
+bool WorkCounter::counts_next() const { return regions_ == Regions::all || !enough_counts(tallies_); }
+
+bool WorkCounter::settled() const {
+  return !counts_next() && (!sees_hsa_ || held_a_kernel_ || !tallies_.back() || thread_wait_test_.done());
 }
 
 bool WorkCounter::begin() {
-  if (regions_ == Regions::until_settled && settled(counts_)) {
+  if (settled()) {
     return false;
   }
-  begin_trace(max_steps_);
+  if (counts_next()) {
+    begin_trace(max_steps_);
+  } else {
+    begin_trace(0);  // so that the region runs at full speed from its first step
+    thread_wait_test_.begin();
+  }
   return true;
 }
 
 void WorkCounter::end() {
-  switch (const Trace& trace = end_trace(); trace.cut) {
-    case Trace::Cut::none:
-      counts_.push_back({.counters = attribute(trace)});
-      break;
-    case Trace::Cut::cap:
-      counts_.push_back({.why_not = fmt::format("past the cap of {} steps", max_steps_)});
-      break;
-    case Trace::Cut::new_process:
-      counts_.push_back({.why_not = "it starts a process"});
-      break;
-    case Trace::Cut::trap_taken:
-      counts_.push_back({.why_not = "it installs a handler for SIGTRAP"});
-      break;
+  Trace trace = end_trace();
+  ++ended_;
+  if (!counts_next()) {
+    thread_wait_test_.end();
+    return;
   }
+  sees_hsa_ = caller_drives_hsa();
+  held_a_kernel_ = holds_a_kernel();
+  tallies_.push_back(trace.cut == Trace::Cut::none ? std::optional(tally(trace)) : std::nullopt);
+  traces_.push_back(std::move(trace));
+}
+
+Work WorkCounter::typical() const {
+  const Typical chosen = choose_typical(tallies_);
+  if (!tallies_.at(chosen.instructions)) {
+    return work(chosen.instructions);
+  }
+  Work result = sum_up(traces_, tallies_, chosen, sees_hsa_);
+  if (const std::optional<bool> waits = thread_wait_test_.waits()) {
+    result.counters["thread_waits"] = *waits ? 1 : 0;
+  }
+  return result;
+}
+
+Work WorkCounter::work(std::size_t region) const {
+  if (!tallies_.at(region)) {
+    return {.why_not = why_cut(traces_[region].cut, max_steps_)};
+  }
+  return sum_up(traces_, tallies_, {region, region, region, region, region}, sees_hsa_);
 }
 
 }  // namespace hipgauge

@@ -6,7 +6,15 @@
 namespace hipgauge {
 
 struct Instruction {
-  enum class Kind : std::uint8_t { plain, atomic, syscall, repeated_copy, repeated_fill, repeated_other };
+  enum class Kind : std::uint8_t {
+    plain,
+    call,
+    atomic,
+    syscall,
+    repeated_copy,
+    repeated_fill,
+    repeated_other
+  };
 
   Kind kind = Kind::plain;
   /// The bytes in each round of a repeated copy or fill.
@@ -38,6 +46,9 @@ inline Instruction decode(const std::uint8_t* code) {
   const int operation = *code & 0xFE;  // the lowest bit chooses between bytes and wider operands
   if (operation == 0x86) {             // xchg, which locks memory without a prefix
     return {code[1] < 0xC0 ? Kind::atomic : Kind::plain};
+  }
+  if (code[0] == 0xE8 || (code[0] == 0xFF && (code[1] & 0x38) == 0x10)) {
+    return {Kind::call};
   }
   if (code[0] == 0x0F && code[1] == 0x05) {
     return {Kind::syscall};

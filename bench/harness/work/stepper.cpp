@@ -5,19 +5,25 @@
 
 #ifdef __x86_64__
 
+#include <linux/futex.h>
 #include <sched.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <cerrno>
 #include <csignal>
 #include <cstring>
 
 #include "harness/machine/emulator.hpp"
 #include "harness/machine/loaded.hpp"
 #include "harness/machine/sysfs.hpp"
+#include "harness/work/hsa.hpp"
 #include "harness/work/instruction.hpp"
+#include "harness/work/system_calls.hpp"
 #include "harness/work/trap_flag.hpp"
 
 // NOLINTBEGIN(performance-no-int-to-ptr): the addresses here come from registers
@@ -27,6 +33,7 @@ namespace {
 
 /// SYS_clone3, which older headers lack.
 constexpr greg_t clone3 = 435;
+constexpr greg_t syscall_length = 2;
 constexpr std::uint64_t trap_signal_bit = 1ULL << (SIGTRAP - 1);
 
 /// The handler may not allocate, so the trace has room for every step beforehand.
@@ -34,13 +41,16 @@ struct Stepping {
   Trace trace;
   std::size_t steps_left = 0;
   std::uintptr_t previous = 0;
-  /// Where the thread goes on after the system call that it has just made, else 0.
-  std::uintptr_t after_syscall = 0;
+  /// The instruction that runs without a trap when the kernel next returns to the thread, else 0.
+  std::uintptr_t unseen = 0;
   /// A call into any of these counts as one instruction.
   std::vector<Segment> opaque;
-  /// When one of these functions returns, to `after_waking`, the emulator gets time to catch up.
-  std::vector<std::uintptr_t> waking;
+  HsaWatch hsa;
+  /// Where the emulator next gets time to catch up, else 0.
   std::uintptr_t after_waking = 0;
+  std::uint32_t* word_of_held_kernel = nullptr;
+  /// Gets each SIGTRAP that is not a step.
+  struct sigaction earlier_action {};
 } stepping;
 
 /// A thread that starts inside a traced region inherits the trap flag, but not this.
@@ -51,21 +61,50 @@ void cut(ucontext_t& context, Trace::Cut reason) {
   context.uc_mcontext.gregs[REG_EFL] &= ~trap_flag::bit;
 }
 
-/// A trap kills a thread that blocks it, and libc blocks every signal while it starts a thread. So the
-/// handler changes the mask in the kernel's place, and leaves SIGTRAP out.
-void change_signal_mask(ucontext_t& context) {
-  greg_t* registers = context.uc_mcontext.gregs;
-  std::uint64_t old = 0;
-  std::uint64_t given = 0;
-  std::memcpy(&old, &context.uc_sigmask, sizeof(old));
-  std::memcpy(&given, reinterpret_cast<const void*>(registers[REG_RSI]), sizeof(given));
-  const std::uint64_t mask =
-      (static_cast<int>(registers[REG_RDI]) == SIG_BLOCK ? old | given : given) & ~trap_signal_bit;
-  std::memcpy(&context.uc_sigmask, &mask, sizeof(mask));
-  if (registers[REG_RDX] != 0) {
-    std::memcpy(reinterpret_cast<void*>(registers[REG_RDX]), &old, sizeof(old));
+void release_held_kernel() {
+  if (stepping.word_of_held_kernel != nullptr) {
+    std::atomic_ref(*stepping.word_of_held_kernel).store(1);
   }
-  registers[REG_RAX] = SYS_sched_yield;  // a call that changes nothing, and returns 0
+}
+
+/// It would never be done with a kernel that is held.
+void catch_up_unless_held() {
+  if (stepping.word_of_held_kernel == nullptr || std::atomic_ref(*stepping.word_of_held_kernel).load() != 0) {
+    let_emulator_catch_up();
+  }
+}
+
+/// What the kernel returns: 0, or the negated error.
+long change_mask(long how, long given, long old, long size = sizeof(std::uint64_t)) {
+  const int saved = errno;
+  const long result = syscall(SYS_rt_sigprocmask, how, given, old, size) == 0 ? 0 : -errno;
+  errno = saved;
+  return result;
+}
+
+/// None if it cannot be read. The kernel reads a mask of signals before it finds that the rest makes no
+/// sense.
+std::optional<std::uint64_t> word_at(greg_t address) {
+  constexpr long no_such_change = -1;
+  if (address == 0 || change_mask(no_such_change, address, 0) == -EFAULT) {
+    return std::nullopt;
+  }
+  std::uint64_t word = 0;
+  std::memcpy(&word, reinterpret_cast<const void*>(address), sizeof(word));
+  return word;
+}
+
+/// A trap kills a thread that blocks it, and libc blocks every signal while it starts a thread. So the
+/// handler, which has the thread's mask, makes the call, and the thread goes on with all of it but SIGTRAP.
+void change_mask_for_thread(ucontext_t& context) {
+  greg_t* registers = context.uc_mcontext.gregs;
+  registers[REG_RAX] =
+      change_mask(registers[REG_RDI], registers[REG_RSI], registers[REG_RDX], registers[REG_R10]);
+  registers[REG_RIP] += syscall_length;
+  std::uint64_t mask = 0;
+  change_mask(SIG_BLOCK, 0, reinterpret_cast<long>(&mask));
+  mask &= ~trap_signal_bit;
+  std::memcpy(&context.uc_sigmask, &mask, sizeof(mask));
 }
 
 void before_syscall(ucontext_t& context) {
@@ -73,17 +112,21 @@ void before_syscall(ucontext_t& context) {
   const greg_t number = registers[REG_RAX];
   const greg_t first = registers[REG_RDI];
   const bool has_second = registers[REG_RSI] != 0;
-  stepping.trace.syscalls.push_back(static_cast<std::uint32_t>(number));
+  stepping.trace.steps.back().syscall_number = static_cast<std::uint16_t>(number);
+  stepping.unseen = registers[REG_RIP] + syscall_length;
+  const auto command = registers[REG_RSI] & FUTEX_CMD_MASK;
+  if (is_pause(number) || (number == SYS_futex && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET))) {
+    release_held_kernel();
+  }
   const auto starts_process = [](std::uint64_t clone_flags) { return (clone_flags & CLONE_THREAD) == 0; };
   // A new process would inherit the trap flag, and die of it once it drops the handler.
   if (number == SYS_fork || number == SYS_vfork || (number == SYS_clone && starts_process(first)) ||
-      (number == clone3 && first != 0 && starts_process(*reinterpret_cast<const std::uint64_t*>(first)))) {
+      (number == clone3 && starts_process(word_at(first).value_or(CLONE_THREAD)))) {
     cut(context, Trace::Cut::new_process);
   } else if (number == SYS_rt_sigaction && static_cast<int>(first) == SIGTRAP && has_second) {
     cut(context, Trace::Cut::trap_taken);
-  } else if (number == SYS_rt_sigprocmask && has_second &&
-             (static_cast<int>(first) == SIG_BLOCK || static_cast<int>(first) == SIG_SETMASK)) {
-    change_signal_mask(context);
+  } else if (number == SYS_rt_sigprocmask && has_second) {
+    change_mask_for_thread(context);
   }
 }
 
@@ -122,34 +165,56 @@ void hasten(greg_t* registers, const Instruction& instruction) {
 
 [[gnu::naked]] void only_return() { asm("ret"); }
 
+/// On entry to a function. Those that it does not have are whatever the registers and the stack hold.
+[[gnu::no_sanitize_address]] Arguments arguments_of(const greg_t* registers) {
+  const auto* stack = reinterpret_cast<const greg_t*>(registers[REG_RSP]);
+  return {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX], registers[REG_RCX],
+          registers[REG_R8],  registers[REG_R9],  stack[1],           stack[2]};
+}
+
 /// The vDSO reads the clock again if the kernel has ticked meanwhile, which a stepped thread often gives it
-/// time to do, and an emulator's steps are not the runtime's. So the handler makes the call, and the thread
-/// goes on at a return.
+/// time to do. An emulator's steps are not the runtime's, and a wait polls for as long as the GPU takes. So
+/// the handler makes the call, and the thread goes on at a return.
 [[gnu::no_sanitize("undefined")]] void call_at_full_speed(greg_t* registers) {
-  using Function = greg_t (*)(greg_t, greg_t, greg_t, greg_t, greg_t, greg_t);
-  registers[REG_RAX] = reinterpret_cast<Function>(registers[REG_RIP])(registers[REG_RDI], registers[REG_RSI],
-                                                                      registers[REG_RDX], registers[REG_RCX],
-                                                                      registers[REG_R8], registers[REG_R9]);
+  using Function = greg_t (*)(greg_t, greg_t, greg_t, greg_t, greg_t, greg_t, greg_t, greg_t);
+  const auto [a, b, c, d, e, f, g, h] = arguments_of(registers);
+  registers[REG_RAX] = reinterpret_cast<Function>(registers[REG_RIP])(a, b, c, d, e, f, g, h);
   registers[REG_RIP] = reinterpret_cast<greg_t>(&only_return);
 }
 
-/// Between two calls of the runtime's the thread holds no lock of libc's, so here the handler may allocate.
-void keep_pace_with_emulator(const greg_t* registers) {
-  const auto address = static_cast<std::uintptr_t>(registers[REG_RIP]);
-  if (address == stepping.after_waking) {
+void watch_hsa(const greg_t* registers, Step& step) {
+  if (step.address == stepping.after_waking) {
+    // Between two calls of the runtime's the thread holds no lock of libc's, so here the handler may
+    // allocate.
     stepping.after_waking = 0;
-    let_emulator_catch_up();
-  } else if (std::ranges::count(stepping.waking, address) != 0) {
-    stepping.after_waking = *reinterpret_cast<const std::uintptr_t*>(registers[REG_RSP]);
+    catch_up_unless_held();
+  } else if (const HsaFunction* function = stepping.hsa.function_at(step.address)) {
+    step.packets = stepping.hsa.packets(*function, arguments_of(registers));
+    if (function->role == HsaFunction::Role::wait || function->role == HsaFunction::Role::transfer) {
+      release_held_kernel();
+    }
+    if (function->wakes_others()) {
+      stepping.after_waking = *reinterpret_cast<const std::uintptr_t*>(step.stack);
+    }
   }
 }
 
+Step& record(std::uintptr_t address, std::uintptr_t stack, const Instruction& instruction) {
+  Step step{.address = address, .stack = stack};
+  if (instruction.kind == Instruction::Kind::call) {
+    step.kind = Step::Kind::call;
+  } else if (instruction.kind == Instruction::Kind::atomic) {
+    step.kind = Step::Kind::atomic;
+  } else if (instruction.kind == Instruction::Kind::syscall) {
+    step.kind = Step::Kind::syscall;
+  }
+  return stepping.trace.steps.emplace_back(step);
+}
+
 /// Runs before each instruction.
-void on_trap(int /*signal*/, siginfo_t* /*information*/, void* interrupted) {
-  auto& context = *static_cast<ucontext_t*>(interrupted);
+void on_step(ucontext_t& context) {
   greg_t* registers = context.uc_mcontext.gregs;
-  Trace& trace = stepping.trace;
-  if (!traced || trace.cut != Trace::Cut::none) {
+  if (!traced || stepping.trace.cut != Trace::Cut::none) {
     registers[REG_EFL] &= ~trap_flag::bit;
     return;
   }
@@ -162,26 +227,53 @@ void on_trap(int /*signal*/, siginfo_t* /*information*/, void* interrupted) {
   }
   --stepping.steps_left;
   const auto address = static_cast<std::uintptr_t>(registers[REG_RIP]);
-  // Linux returns from a system call without a trap, so one instruction goes by unseen.
-  if (const auto unseen = std::exchange(stepping.after_syscall, 0); unseen != 0 && unseen != address) {
-    trace.addresses.push_back(unseen);
+  // Linux returns from a system call or a breakpoint without a trap, so one instruction goes by unseen.
+  if (const auto unseen = std::exchange(stepping.unseen, 0); unseen != 0 && unseen != address) {
+    record(unseen, stepping.trace.steps.back().stack, decode(reinterpret_cast<const std::uint8_t*>(unseen)));
   }
   const Instruction instruction = decode(reinterpret_cast<const std::uint8_t*>(address));
   if (std::exchange(stepping.previous, address) == address && instruction.repeats()) {
     return;
   }
-  trace.addresses.push_back(address);
-  keep_pace_with_emulator(registers);
-  if (std::any_of(stepping.opaque.begin(), stepping.opaque.end(),
-                  [&](const Segment& code) { return code.holds(address); })) {
+  Step& step = record(address, registers[REG_RSP], instruction);
+  watch_hsa(registers, step);
+  if (std::ranges::any_of(stepping.opaque, [&](const Segment& code) { return code.holds(address); })) {
+    step.kind = Step::Kind::plain;
     call_at_full_speed(registers);
-  } else if (instruction.kind == Instruction::Kind::atomic) {
-    ++trace.atomics;
   } else if (instruction.kind == Instruction::Kind::syscall) {
-    stepping.after_syscall = address + 2;
     before_syscall(context);
   } else if (instruction.width != 0) {
     hasten(registers, instruction);
+  }
+}
+
+/// Does what would have been done without this handler.
+void pass_on(siginfo_t* information, ucontext_t& context) {
+  const struct sigaction& earlier = stepping.earlier_action;
+  if (earlier.sa_handler == SIG_DFL) {
+    sigaction(SIGTRAP, &earlier, nullptr);
+    raise(SIGTRAP);
+  } else if (earlier.sa_handler == SIG_IGN) {
+    return;
+  } else if ((earlier.sa_flags & SA_SIGINFO) != 0) {
+    earlier.sa_sigaction(SIGTRAP, information, &context);
+  } else {
+    earlier.sa_handler(SIGTRAP);
+  }
+}
+
+void on_trap(int /*signal*/, siginfo_t* information, void* interrupted) {
+  auto& context = *static_cast<ucontext_t*>(interrupted);
+  const greg_t* registers = context.uc_mcontext.gregs;
+  const bool has_flag = (registers[REG_EFL] & trap_flag::bit) != 0;
+  // A breakpoint's code is SI_KERNEL. Some sandboxes give a step the code TRAP_BRKPT.
+  if (information->si_code == TRAP_TRACE || (information->si_code == TRAP_BRKPT && (traced || has_flag))) {
+    on_step(context);
+    return;
+  }
+  pass_on(information, context);
+  if (traced && has_flag && information->si_code == SI_KERNEL && !stepping.trace.steps.empty()) {
+    stepping.unseen = registers[REG_RIP];
   }
 }
 
@@ -207,7 +299,7 @@ bool steps_each_instruction() {
   trap_flag::set();
   asm volatile(".rept %c0; nop; .endr" : : "i"(length));
   trap_flag::clear();
-  return end_trace().addresses.size() >= length;
+  return end_trace().steps.size() >= length;
 }
 
 }  // namespace
@@ -227,25 +319,29 @@ std::optional<std::string> why_not_steppable() {
 
 void begin_trace(std::size_t max_steps) {
   static const Segment vdso = find_vdso();
-  Trace& trace = stepping.trace;
-  trace.addresses.clear();
-  trace.addresses.reserve(2 * max_steps);
-  trace.syscalls.clear();
-  trace.syscalls.reserve(max_steps);
-  trace.atomics = 0;
-  trace.cut = Trace::Cut::none;
+  stepping.trace = {};
+  stepping.trace.steps.reserve(2 * max_steps);
   stepping.steps_left = max_steps;
-  stepping.previous = stepping.after_syscall = stepping.after_waking = 0;
-  stepping.waking = calls_that_wake_the_emulator();
-  let_emulator_catch_up();
+  stepping.previous = stepping.unseen = stepping.after_waking = 0;
+  stepping.hsa = HsaWatch();
+  catch_up_unless_held();
   stepping.opaque = emulated_code();
   stepping.opaque.push_back(vdso);
+  for (const HsaFunction& function : hsa_functions()) {
+    if (function.role == HsaFunction::Role::wait) {
+      stepping.opaque.push_back({.start = function.address, .size = 1});
+    }
+  }
 
   // Each time, since a runtime may have installed a handler of its own as it started.
   struct sigaction action {};
+  struct sigaction present {};
   action.sa_sigaction = on_trap;
   action.sa_flags = SA_SIGINFO | SA_NODEFER;  // which spares two changes of the mask in each step
-  sigaction(SIGTRAP, &action, nullptr);
+  sigaction(SIGTRAP, &action, &present);
+  if (present.sa_sigaction != on_trap) {
+    stepping.earlier_action = present;
+  }
   sigset_t trap;
   sigemptyset(&trap);
   sigaddset(&trap, SIGTRAP);
@@ -253,10 +349,14 @@ void begin_trace(std::size_t max_steps) {
   traced = true;
 }
 
-const Trace& end_trace() {
+Trace end_trace() {
   traced = false;
-  return stepping.trace;
+  return std::move(stepping.trace);
 }
+
+void release_when_waiting(std::uint32_t* word) { stepping.word_of_held_kernel = word; }
+
+bool holds_a_kernel() { return stepping.word_of_held_kernel != nullptr; }
 
 }  // namespace hipgauge
 
@@ -268,7 +368,9 @@ namespace hipgauge {
 
 std::optional<std::string> why_not_steppable() { return "counting needs an x86-64 processor"; }
 void begin_trace(std::size_t /*max_steps*/) { throw std::logic_error(*why_not_steppable()); }
-const Trace& end_trace() { throw std::logic_error(*why_not_steppable()); }
+Trace end_trace() { throw std::logic_error(*why_not_steppable()); }
+void release_when_waiting(std::uint32_t* /*word*/) {}
+bool holds_a_kernel() { return false; }
 
 }  // namespace hipgauge
 

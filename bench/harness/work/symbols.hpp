@@ -1,33 +1,51 @@
-// The functions of a library, from its full symbol table.
+// The functions of a loaded library, from its own file and from a separate file of debug information.
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <map>
-#include <optional>
-#include <string>
+#include <memory>
+#include <memory_resource>
+
+#include "harness/machine/loaded.hpp"
+#include "harness/work/source_lines.hpp"
 
 namespace hipgauge {
 
-class SymbolTable {
+/// Addresses here are those in the file.
+class Symbols {
  public:
-  /// Empty for a stripped library. Its exported names would take the blame for the functions between them.
-  explicit SymbolTable(const std::filesystem::path& library);
+  /// Empty if the file cannot be read, or is no longer the one that was loaded.
+  explicit Symbols(const LoadedObject& object);
 
-  /// The symbol of the function at this address in the file.
-  [[nodiscard]] std::optional<std::string_view> at(std::uintptr_t address) const;
+  /// Whether only the exported functions are known.
+  [[nodiscard]] bool stripped() const { return stripped_; }
+
+  /// The symbol of the function that holds the address, else empty.
+  [[nodiscard]] std::string_view at(std::uintptr_t address) const;
+
+  /// Whether the address is in one of the linker's stubs, through which other libraries are called.
+  [[nodiscard]] bool in_stub(std::uintptr_t address) const;
+
+  /// The function and each one that is inlined at the address, outermost first. At least one.
+  [[nodiscard]] std::vector<SourceLine> lines_at(std::uintptr_t address) const;
 
  private:
   struct Function {
+    std::uintptr_t start;
     std::size_t size;
-    std::size_t name;
+    const char* symbol;
   };
+  using File = std::shared_ptr<elfutils::Elf>;
 
-  std::map<std::uintptr_t, Function> functions_;
-  std::string names_;
+  void read_sections(const File& file, const LoadedObject& object);
+
+  /// The symbols' text lies in these.
+  std::vector<File> files_;
+  std::pmr::vector<Function> functions_;
+  std::vector<Segment> stubs_;
+  bool stripped_ = true;
+  std::unique_ptr<SourceLines> lines_;
 };
 
-/// Demangled, without the return type, parameters, template arguments or a compiler's suffix for a clone.
-std::string function_name(std::string_view symbol);
+/// Each library is read once.
+const Symbols& symbols_of(const LoadedObject& object);
 
 }  // namespace hipgauge

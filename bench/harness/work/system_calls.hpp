@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace hipgauge {
+
+/// Those that a runtime is likely to make, by number.
+const std::map<std::uint16_t, std::string>& known_syscalls();
+
+/// Others than the known ones go by their number.
+std::string syscall_name(std::uint16_t number);
+
+/// Whether it yields, sleeps or polls, as a wait does in each of its rounds.
+bool is_pause(long number);
+
+}  // namespace hipgauge
