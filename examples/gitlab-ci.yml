@@ -1,9 +1,8 @@
 # Copy to .gitlab-ci.yml in the repository that builds the runtime, and add a nightly pipeline schedule.
-# It expects a shell runner on the GPU machine.
+# It expects a shell runner on the GPU machine, and the CI/CD variable HIPGAUGE_WHEEL: the path or address of hipgauge's wheel.
 stages: [measure, publish]
 
 variables:
-  HIPGAUGE_HOME: /opt/hipgauge # a checkout on the runner, in which scripts/quickstart.sh has run
   # Your build, and the folder in which it leaves libamdhip64.so. ROCm's Release build strips the symbols that reports need.
   HIPGAUGE_BUILD: cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build --parallel 16
   HIPGAUGE_LIBDIR: build/hipamd/lib
@@ -13,7 +12,12 @@ variables:
   tags: [gpu]
   resource_group: gpu # two jobs on one GPU would disturb each other
   before_script:
-    - export PATH="$HIPGAUGE_HOME/.venv/bin:$PATH"
+    - python3 -m venv "$HOME/hipgauge/venv"
+    - $HOME/hipgauge/venv/bin/pip install "$HIPGAUGE_WHEEL"
+    # Only its command goes on the PATH, so that your build keeps its own Python.
+    - mkdir -p "$HOME/hipgauge/bin" && ln -sf ../venv/bin/hipgauge "$HOME/hipgauge/bin/"
+    - export PATH="$HOME/hipgauge/bin:$PATH"
+    - shared=$(hipgauge doctor --platform sim --prefix)/share/hipgauge
 
 nightly:
   extends: .on-gpu
@@ -21,7 +25,7 @@ nightly:
     - if: $CI_PIPELINE_SOURCE == "schedule"
   script:
     # The history lives on the runner, outside the workspace. Back it up.
-    - $HIPGAUGE_HOME/examples/ci/nightly.sh "$HOME/hipgauge/history.db" gate.xml public
+    - $shared/examples/ci/nightly.sh "$HOME/hipgauge/history.db" gate.xml public
   artifacts:
     when: always
     paths: [public]
@@ -45,7 +49,7 @@ merge-request:
   variables:
     GIT_DEPTH: "0"
   script:
-    - $HIPGAUGE_HOME/examples/ci/pull-request.sh "$CI_MERGE_REQUEST_DIFF_BASE_SHA" ab.xml --time 3m
+    - $shared/examples/ci/pull-request.sh "$CI_MERGE_REQUEST_DIFF_BASE_SHA" ab.xml --time 3m
   artifacts:
     when: always
     paths: [hipgauge-runs]

@@ -6,7 +6,7 @@
 # runtime.sh explains the variables. Give --filter, or any other slowdown on the way is blamed instead:
 #   export HIPGAUGE_BUILD='cmake -B build && cmake --build build -j' HIPGAUGE_LIBDIR=build/hipamd/lib
 #   git bisect start HEAD rocm-6.4.3
-#   git bisect run /opt/hipgauge/examples/ci/git-bisect.sh rocm-6.4.3 --filter '^stream/create' --time 30s
+#   git bisect run /path/to/examples/ci/git-bisect.sh rocm-6.4.3 --filter '^stream/create' --time 30s
 #
 # Exits 0 for good, 1 for bad, 125 (skip) if the commit does not build, load or run, and 128 (stop) on bad usage
 # or if the good commit does not load.

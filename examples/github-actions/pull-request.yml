@@ -18,7 +18,7 @@ jobs:
     runs-on: [self-hosted, linux, gpu]
     timeout-minutes: 60
     env:
-      HIPGAUGE_HOME: /opt/hipgauge # a checkout on the runner, in which scripts/quickstart.sh has run
+      HIPGAUGE_WHEEL: ${{ vars.HIPGAUGE_WHEEL }} # set it to the path or address of hipgauge's wheel
       # Your build, and the folder in which it leaves libamdhip64.so. ROCm's Release build strips the symbols that reports need.
       HIPGAUGE_BUILD: cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build --parallel "$(nproc)"
       HIPGAUGE_LIBDIR: build/hipamd/lib
@@ -26,10 +26,17 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
+      - name: Install hipgauge
+        # Only its command goes on the PATH, so that your build keeps its own Python.
+        run: |
+          python3 -m venv "$RUNNER_TEMP/venv"
+          "$RUNNER_TEMP/venv/bin/pip" install "$HIPGAUGE_WHEEL"
+          mkdir "$RUNNER_TEMP/bin" && ln -s "$RUNNER_TEMP/venv/bin/hipgauge" "$RUNNER_TEMP/bin/"
+          echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
       - name: Compare with the merge base
         run: |
-          export PATH="$HIPGAUGE_HOME/.venv/bin:$PATH"
-          "$HIPGAUGE_HOME/examples/ci/pull-request.sh" "origin/$GITHUB_BASE_REF" ab.md --time 3m
+          shared=$(hipgauge doctor --platform sim --prefix)/share/hipgauge
+          "$shared/examples/ci/pull-request.sh" "origin/$GITHUB_BASE_REF" ab.md --time 3m
       - name: Keep the runs
         if: ${{ !cancelled() }}
         id: runs
