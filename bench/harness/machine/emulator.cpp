@@ -1,5 +1,6 @@
 #include "harness/machine/emulator.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -83,7 +84,7 @@ void let_emulator_catch_up() {
   for (int round = 0; round < handovers; ++round) {
     std::this_thread::sleep_for(nap);
     for (const Path& thread : list_folder("/proc/self/task")) {
-      while (thread.filename() != std::to_string(gettid()) && is_running(thread) &&
+      while (thread.filename() != std::to_string(syscall(SYS_gettid)) && is_running(thread) &&
              std::chrono::steady_clock::now() < limit) {
         std::this_thread::sleep_for(nap / 4);
       }
