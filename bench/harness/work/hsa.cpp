@@ -30,6 +30,7 @@ constexpr auto watched = std::to_array<HsaFunction>({
     {"hsa_amd_memory_async_copy", Role::transfer, 5},
     {"hsa_amd_memory_async_copy_on_engine", Role::transfer, 5},
     {"hsa_amd_memory_async_copy_rect", Role::transfer, 7},
+    {"hsa_amd_memory_async_batch_copy", Role::transfer, 2},
     {"hsa_amd_svm_prefetch_async", Role::transfer, 3},
 });
 
