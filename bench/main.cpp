@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "harness/machine/fingerprint.hpp"
 #include "harness/machine/host.hpp"
@@ -29,16 +30,25 @@ void open(const Options& options, Fields& device) {
   device.merge(describe_priorities());
 }
 
-std::string trailer(const Selection& selection, const Fields& health_after) {
+Trailer trailer(const Selection& selection, const Fields& health_after) {
   const std::set<const Entry*> chosen(selection.begin(), selection.end());
-  std::vector<std::string> left_out;
+  Trailer trailer{.health_after = health_after, .left_out = {}};
   for (const Entry& entry : Catalogue::global().entries()) {
     if (!chosen.contains(&entry)) {
-      left_out.push_back(json_string(entry.name));
+      trailer.left_out.push_back(entry.name);
     }
   }
-  return fmt::format(R"({{"format": 1, "health_after": {}, "left_out": [{}]}})", json_object(health_after),
-                     json_join(left_out));
+  return trailer;
+}
+
+/// A count depends a little on what ran before it, so none may come after a sustained repetition.
+void count_and_sustain(const Selection& selection, const Options& options, Runner& runner,
+                       Repetitions& known) {
+  Selection rest = selection;
+  std::erase_if(rest, [&](const Entry* entry) { return known.contains(entry); });
+  for (const auto& [entry, pass] : schedule(rest, options)) {
+    store(pass == Pass::repetition ? runner.run(*entry) : runner.sustain(*entry), pass, known[entry]);
+  }
 }
 
 ExitCode measure(const Selection& selection, const Options& options) {
@@ -75,13 +85,21 @@ ExitCode measure(const Selection& selection, const Options& options) {
     for (const auto& [child, group] : child_groups(selection, known)) {
       measure_in_child(group, options, known);
     }
+    if (options.budget.count && options.sustained && !options.sustained->empty()) {
+      count_and_sustain(selection, options, runner, known);
+    }
   }
   const auto count = [&](const Entry& entry) {
     return known.contains(&entry) ? static_cast<int>(known.at(&entry).size()) : repetitions(entry, options);
   };
-  std::map<const Entry*, std::size_t> replayed;
+  std::map<const Entry*, int> done;
   const auto run_repetition = [&](const Entry& entry) {
-    return known.contains(&entry) ? known.at(&entry).at(replayed[&entry]++) : runner.run(entry);
+    const int index = done[&entry]++;
+    if (known.contains(&entry)) {
+      return known.at(&entry).at(static_cast<std::size_t>(index));
+    }
+    const Result result = runner.run(entry);
+    return index + 1 == count(entry) && sustains(entry, options) ? runner.sustain(entry) : result;
   };
   const auto closing = [&] { return trailer(selection, without_neighbours(health(device), options)); };
   const std::size_t failures = run_library(selection, options, {context, count, run_repetition, closing});
@@ -108,7 +126,7 @@ void print_catalogue(const Selection& selection) {
                                 {"child", std::string(entry->traits.child)},
                                 {"about", std::string(entry->traits.about)}}));
   }
-  fmt::print("[{}]\n", json_join(rows, ",\n "));
+  fmt::print("[{}]\n", fmt::join(rows, ",\n "));
 }
 
 ExitCode run(const Options& options) {

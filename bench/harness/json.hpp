@@ -1,4 +1,4 @@
-// The little JSON that the executable writes beside Google Benchmark's.
+// Text for result files. The JSON library is slow to compile, so it stays out of this header.
 #pragma once
 
 #include <fmt/format.h>
@@ -11,7 +11,7 @@ namespace hipgauge {
 
 using Fields = std::map<std::string, std::string>;
 
-/// Printable ASCII, with other bytes as %XX. Google Benchmark would write them raw, and break its JSON.
+/// Printable ASCII, with other bytes as %XX. A path or a runtime's message need not be UTF-8, as JSON must.
 inline std::string printable(std::string_view text) {
   std::string result;
   for (const char c : text) {
@@ -21,29 +21,7 @@ inline std::string printable(std::string_view text) {
   return result;
 }
 
-inline std::string json_string(std::string_view text) {
-  std::string result = "\"";
-  for (const char c : printable(text)) {
-    result += c == '"' || c == '\\' ? std::string{'\\', c} : std::string(1, c);
-  }
-  return result + '"';
-}
-
-/// Items that are JSON already, separated by commas.
-inline std::string json_join(const std::vector<std::string>& items, std::string_view separator = ", ") {
-  std::string result;
-  for (const std::string& item : items) {
-    result += result.empty() ? item : std::string(separator) + item;
-  }
-  return result;
-}
-
-inline std::string json_object(const Fields& fields) {
-  std::vector<std::string> members;
-  for (const auto& [key, value] : fields) {
-    members.push_back(json_string(key) + ": " + json_string(value));
-  }
-  return fmt::format("{{{}}}", json_join(members));
-}
+/// One line of JSON, with every key and value made printable.
+std::string json_object(const Fields& fields);
 
 }  // namespace hipgauge

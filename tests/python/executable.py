@@ -25,8 +25,8 @@ def start(*flags, **sim):
 
 
 def measure(*flags, **sim):
-    """The finished process, and its rows by name, from one repetition."""
-    process = start("--benchmark_format=json", "--benchmark_repetitions=1", *flags, **sim)
+    """The finished process, and its rows by name, from one repetition and no sustained one."""
+    process = start("--benchmark_format=json", "--benchmark_repetitions=1", "--no-sustain", *flags, **sim)
     return process, {row["name"]: row for row in json.loads(process.stdout)["benchmarks"]}
 
 

@@ -1,5 +1,4 @@
 import json
-import os
 import time
 from pathlib import Path
 
@@ -7,8 +6,6 @@ import pytest
 from fakes import FakeBench, hipgauge_process
 from support import hipgauge, sim_bench
 
-from hipgauge.errors import InputError
-from hipgauge.measure import locate
 from hipgauge.read import load_run
 
 
@@ -190,28 +187,6 @@ def test_check_measures_suspects_again_with_the_controls(fake, tmp_path, out, mo
 def test_a_mistake_in_the_gates_flags_costs_no_measurement(fake, out, flags):
     assert run(fake, out, *flags).code == 2
     assert not fake.starts()
-
-
-def built(folder):
-    folder.mkdir(parents=True)
-    (folder / locate.NAME).touch(0o755)
-    return folder / locate.NAME
-
-
-def test_the_simulated_build_is_mentioned_but_never_chosen(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", os.devnull)
-    simulated = built(tmp_path / "sim")
-    with pytest.raises(InputError, match=f"--bench {simulated}"):
-        locate.find_executable(None, tmp_path)
-
-
-def test_the_path_comes_first_and_then_the_build_for_the_gpu_present(tmp_path, monkeypatch):
-    monkeypatch.setattr(locate, "_DEVICE_FILES", {"amd": tmp_path / "absent", "nvidia": tmp_path})
-    _, nvidia, installed = (built(tmp_path / name) for name in ("amd", "nvidia", "bin"))
-    monkeypatch.setenv("PATH", os.devnull)
-    assert locate.find_executable(None, tmp_path) == nvidia
-    monkeypatch.setenv("PATH", str(installed.parent))
-    assert locate.find_executable(None, tmp_path) == installed
 
 
 def test_a_filtered_run_on_the_simulated_runtime_has_controls_and_says_what_it_left_out(out, monkeypatch):

@@ -1,14 +1,29 @@
 #include "harness/runner/bench.hpp"
 
 #include "harness/machine/emulator.hpp"
+#include "harness/timing/sustain.hpp"
 
 namespace hipgauge {
+namespace {
+
+std::optional<std::size_t> device_memory_in_use() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  if (hipMemGetInfo(&free, &total) != hipSuccess) {
+    static_cast<void>(hipGetLastError());  // or the benchmark's next launch would meet it
+    return std::nullopt;
+  }
+  return total - free;
+}
+
+}  // namespace
 
 void Bench::sample(const std::function<void(Timer&)>& take_sample) {
   const std::size_t lead_in_bytes = emulator() ? 256 * KiB : 16 * MiB;
   Budget budget = budget_;
   budget.lead_in = std::min(budget.lead_in, lead_in_bytes / std::max<std::size_t>(result_.bytes, 1));
-  report(hipgauge::sample(budget, take_sample));
+  report(budget.sustain ? sustain(budget, take_sample, device_memory_in_use)
+                        : hipgauge::sample(budget, take_sample));
 }
 
 void Bench::time_on_device(hipStream_t stream, std::size_t batch, const std::function<void()>& operation) {

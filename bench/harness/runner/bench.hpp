@@ -16,6 +16,8 @@ struct Result {
   std::string message{};
   Summary summary{};
   std::size_t bytes = 0;
+  /// The benchmark's own.
+  RowCounters counters{};
 };
 
 /// The GPU that a process measures. It stays untouched until a benchmark asks for it.
@@ -79,6 +81,9 @@ class Bench {
 
   /// Reports the rate at which each operation moves this many bytes.
   void set_bytes(std::size_t bytes) { result_.bytes = bytes; }
+
+  /// Adds a counter of the benchmark's own to this repetition's row.
+  void set_counter(const std::string& name, double value) { result_.counters[name] = value; }
 
   /// Poisons the destination, runs `measure`, and checks that it wrote the pattern there and nowhere else.
   /// Large shapes are checked in the first repetition only.

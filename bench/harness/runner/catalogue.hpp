@@ -22,6 +22,8 @@ namespace child {
 inline constexpr std::string_view many_streams = "many_streams";
 inline constexpr std::string_view priority_queues = "priority_queues";
 inline constexpr std::string_view masked_queues = "masked_queues";
+inline constexpr std::string_view cooperative_queue = "cooperative_queue";
+inline constexpr std::string_view crowd = "crowd";
 inline constexpr std::string_view host_threads = "host_threads";
 inline constexpr std::string_view allocations = "allocations";
 inline constexpr std::string_view mappings = "mappings";
@@ -56,6 +58,8 @@ struct Traits {
   std::string_view load_counter{};
   /// Taking turns with another process moves its figure, so in lockstep it is measured whole, in a child.
   bool feels_neighbours = false;
+  /// Asked under AMD's emulator only. An answer that is not empty skips the benchmark, with that reason.
+  std::string_view (*why_not_emulable)() = nullptr;
 };
 
 struct Entry {
@@ -64,6 +68,9 @@ struct Entry {
   std::function<void(Bench&)> body;
   /// Measures something that happens once in a process, so it has one repetition of one sample.
   bool cold = false;
+
+  /// It shows the state of the machine, and not the runtime's.
+  [[nodiscard]] bool is_control() const { return name.starts_with("control/"); }
 };
 
 class Catalogue {

@@ -43,7 +43,7 @@ std::optional<std::string> Channel::receive(std::optional<Nanoseconds> limit) {
         throw Silence(fmt::format("its child process timed out after {:.0f} s", seconds));
       }
     }
-    std::array<char, PIPE_BUF> piece{};
+    std::array<char, 4 * std::size_t{PIPE_BUF}> piece{};
     const ssize_t bytes = TEMP_FAILURE_RETRY(read(descriptor_, piece.data(), piece.size()));
     if (bytes <= 0) {
       return std::nullopt;

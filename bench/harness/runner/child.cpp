@@ -6,10 +6,10 @@
 
 #include <algorithm>
 #include <csignal>
-#include <iomanip>
 #include <sstream>
 
 #include "harness/json.hpp"
+#include "harness/runner/messages.hpp"
 #include "harness/runner/watch.hpp"
 
 namespace hipgauge {
@@ -18,41 +18,16 @@ namespace {
 /// After this many, what the group shares is at fault, and each further try would cost the whole patience.
 constexpr int most_hangs = 2;
 
-/// A result as one line, after the core on which it ended. Both ends are the same executable.
-std::string encode(const Result& result) {
-  const Summary& summary = result.summary;
-  const Work work = summary.work.value_or(Work{});
-  std::ostringstream line;
-  line << fmt::format("{} {} {} {} {} {} {} {} {:d} ", sched_getcpu(), static_cast<int>(result.status),
-                      result.bytes, summary.mean, summary.p50, summary.p99.value_or(-1), summary.cpu,
-                      summary.samples, summary.work.has_value())
-       << std::quoted(printable(result.message)) << std::quoted(work.why_not);
-  for (const auto& [name, count] : work.counters) {
-    line << std::quoted(printable(name)) << count;
-  }
-  return line.str();
+void send(const Channel& parent, const Entry& entry, const Result& result) {
+  parent.send(encode({entry.name, sched_getcpu(), result}));
 }
 
-std::pair<int, Result> decode(const std::string& text) {
-  std::istringstream line(text);
-  int core = 0;
-  Result result;
-  Summary& summary = result.summary;
-  int status = 0;
-  double p99 = 0;
-  bool has_work = false;
-  Work work;
-  if (!(line >> core >> status >> result.bytes >> summary.mean >> summary.p50 >> p99 >> summary.cpu >>
-        summary.samples >> has_work >> std::quoted(result.message) >> std::quoted(work.why_not))) {
-    throw Failure("its child process sent something that is no result");
+Message receive(ChildProcess& child, const Entry& entry) {
+  Message message = decode(child.receive());
+  if (message.benchmark != printable(entry.name)) {
+    throw Failure(fmt::format("its child process sent a result for {}", message.benchmark));
   }
-  for (std::string name; line >> std::quoted(name);) {
-    line >> work.counters[name];
-  }
-  result.status = static_cast<Result::Status>(status);
-  summary.p99 = p99 >= 0 ? std::optional(p99) : std::nullopt;
-  summary.work = has_work ? std::optional(work) : std::nullopt;
-  return {core, result};
+  return message;
 }
 
 /// Those that have failed or been skipped already keep their own reason.
@@ -70,11 +45,9 @@ void collect(const Selection& group, const Options& options, Repetitions& result
     results[entry].clear();
   }
   ChildProcess child(group, options, ChildProcess::Pace::own);
-  for (int turn = 0; turn < repetitions(*group.front(), options); ++turn) {
-    for (const Entry* entry : group) {
-      watch::enter(*(running = entry));
-      results[entry].push_back(decode(child.receive()).second);
-    }
+  for (const auto& [entry, pass] : schedule(group, options)) {
+    watch::enter(*(running = entry));
+    store(receive(child, *entry).result, pass, results[entry]);
   }
   running = nullptr;
   watch::leave();
@@ -86,10 +59,16 @@ void follow_parent(const Selection& selection, Channel& parent, Runner& runner) 
   parent.send("ready");
   while (const auto request = parent.receive()) {
     std::istringstream words(*request);
-    std::size_t position = 0;
+    std::string verb;
+    std::string name;
     int core = -1;
-    words >> position >> core;
-    parent.send(encode(runner.take_turn(*selection.at(position), core)));
+    words >> verb >> name >> core;
+    const auto found = std::ranges::find(selection, name, &Entry::name);
+    if (found == selection.end()) {
+      throw UsageError(fmt::format("--as-child: '{}' is no request", printable(*request)));
+    }
+    const Entry& entry = **found;
+    send(parent, entry, verb == "turn" ? runner.take_turn(entry, core) : runner.sustain(entry, core));
   }
 }
 
@@ -97,6 +76,33 @@ void follow_parent(const Selection& selection, Channel& parent, Runner& runner) 
 
 void settle(const Entry& entry, const Result& result, const Options& options, Repetitions& results) {
   results[&entry].assign(static_cast<std::size_t>(repetitions(entry, options)), result);
+}
+
+Schedule schedule(const Selection& selection, const Options& options) {
+  Schedule passes;
+  for (int turn = 0; turn < options.repetitions; ++turn) {
+    for (const Entry* entry : selection) {
+      if (turn < repetitions(*entry, options)) {
+        passes.emplace_back(entry, Pass::repetition);
+      }
+    }
+  }
+  for (const Entry* entry : selection) {
+    if (sustains(*entry, options)) {
+      passes.emplace_back(entry, Pass::sustained);
+    }
+  }
+  return passes;
+}
+
+void store(const Result& result, Pass pass, std::vector<Result>& results) {
+  if (pass == Pass::repetition) {
+    results.push_back(result);
+  } else if (result.status == Result::Status::ok) {
+    results.back().summary.sustained = result.summary.sustained;
+  } else {
+    results.back() = result;
+  }
 }
 
 void settle_unrunnable(const Selection& selection, const Options& options, Repetitions& results) {
@@ -145,7 +151,7 @@ void measure_in_child(Selection group, const Options& options, Repetitions& resu
 
 bool needs_process_alone(const Entry& entry) {
   return entry.cold || entry.traits.feels_neighbours || entry.traits.child == child::priority_queues ||
-         entry.traits.child == child::masked_queues;
+         entry.traits.child == child::masked_queues || entry.traits.child == child::cooperative_queue;
 }
 
 ChildInTurns::~ChildInTurns() {
@@ -169,16 +175,15 @@ void ChildInTurns::start() {
   }
 }
 
-int ChildInTurns::take_turn(const Entry& entry, int core) {
+int ChildInTurns::take_turn(const Entry& entry, Pass pass, int core) {
   watch::enter(entry);
   try {
     if (!process_) {
       launch();
     }
-    process_->send(
-        fmt::format("{} {}", std::find(group_.begin(), group_.end(), &entry) - group_.begin(), core));
-    const auto [ended_on, result] = decode(process_->receive());
-    results_[&entry].push_back(result);
+    process_->send(fmt::format("{} {} {}", pass == Pass::repetition ? "turn" : "sustain", entry.name, core));
+    const auto [name, ended_on, result] = receive(*process_, entry);
+    store(result, pass, results_[&entry]);
     core = ended_on;
     if (result.status != Result::Status::ok) {  // which a later child would not know
       settle(entry, result, options_, results_);
@@ -200,10 +205,8 @@ void measure_as_child(const Selection& selection, const Options& options) {
     follow_parent(selection, parent, runner);
     return;
   }
-  for (int turn = 0; turn < repetitions(*selection.front(), options); ++turn) {
-    for (const Entry* entry : selection) {
-      parent.send(encode(runner.run(*entry)));
-    }
+  for (const auto& [entry, pass] : schedule(selection, options)) {
+    send(parent, *entry, pass == Pass::repetition ? runner.run(*entry) : runner.sustain(*entry));
   }
 }
 

@@ -16,6 +16,15 @@ inline int repetitions(const Entry& entry, const Options& options) {
   return entry.cold ? 1 : options.repetitions;
 }
 
+enum class Pass : std::uint8_t { repetition, sustained };
+using Schedule = std::vector<std::pair<const Entry*, Pass>>;
+
+/// The repetitions in rounds, and then the sustained ones, which so cannot disturb them.
+Schedule schedule(const Selection& selection, const Options& options);
+
+/// Adds a repetition to a benchmark's results, or what a sustained one found to the last of them.
+void store(const Result& result, Pass pass, std::vector<Result>& results);
+
 /// Gives every repetition of the benchmark this result.
 void settle(const Entry& entry, const Result& result, const Options& options, Repetitions& results);
 
@@ -45,7 +54,7 @@ class ChildInTurns {
   void start();
 
   /// Adds a result, and returns the core on which it ended.
-  int take_turn(const Entry& entry, int core);
+  int take_turn(const Entry& entry, Pass pass, int core);
 
  private:
   void launch();

@@ -20,6 +20,7 @@ std::vector<std::string> child_arguments(const Selection& group, const Options& 
   std::vector<std::string> arguments{
       std::filesystem::read_symlink("/proc/self/exe"),
       "--managed",
+      "--no-sustain",
       "--benchmark_filter=",
       fmt::format("--count={}", options.budget.count),
       fmt::format("--max-steps={}", options.budget.max_steps),
@@ -34,6 +35,9 @@ std::vector<std::string> child_arguments(const Selection& group, const Options& 
   }
   for (const Entry* entry : group) {
     arguments.push_back("--as-child=" + entry->name);
+    if (sustains(*entry, options)) {
+      arguments.push_back("--sustain=" + entry->name);
+    }
   }
   return arguments;
 }

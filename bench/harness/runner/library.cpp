@@ -1,13 +1,13 @@
 #include "harness/runner/library.hpp"
 
-#include <benchmark/benchmark.h>
-
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
 
 #include "harness/runner/bench.hpp"
+#include "harness/timing/sustain.hpp"
 
 // The library offers no other way to write its CSV format than a class that it has deprecated.
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -16,11 +16,9 @@ namespace hipgauge {
 namespace {
 
 using Run = benchmark::BenchmarkReporter::Run;
+using Unit = SustainedCounter::Unit;
 
 constexpr double seconds_per_nanosecond = 1e-9;
-
-/// Google Benchmark 1.7 knows errors but no skips, so there a skip travels as an error with this prefix.
-constexpr std::string_view skip_mark = "skipped: ";
 
 template <class State>
 void skip(State& state, const std::string& reason) {
@@ -57,6 +55,14 @@ void record(benchmark::State& state, const Entry& entry, const Result& result) {
     return;
   }
   const Summary& summary = result.summary;
+  for (const auto& [name, value] : result.counters) {
+    state.counters[printable(name)] = value;
+  }
+  for (const auto& [name, unit] : sustained_counters) {
+    if (const auto found = summary.sustained.find(name); found != summary.sustained.end()) {
+      state.counters[name] = found->second * (unit == Unit::nanoseconds ? seconds_per_nanosecond : 1);
+    }
+  }
   state.counters["samples"] = static_cast<double>(summary.samples);
   state.counters["cpu"] = summary.cpu * seconds_per_nanosecond;
   state.counters["revision"] = entry.traits.revision;
@@ -85,6 +91,12 @@ double take_counter(Run& run, const std::string& name) {
   return node ? node.mapped().value : 0;
 }
 
+bool is_time(std::string_view name) {
+  return name == "p50" || name == "p99" || std::ranges::any_of(sustained_counters, [&](const auto& counter) {
+           return counter.name == name && counter.unit == Unit::nanoseconds;
+         });
+}
+
 /// Makes a row read as if the library had taken the samples, and names it by its identity alone.
 void restate(Run& run) {
   run.run_name.iterations.clear();
@@ -101,21 +113,42 @@ void restate(Run& run) {
     run.real_accumulated_time *= samples;
   }
   run.cpu_accumulated_time = cpu * static_cast<double>(run.iterations);
-  for (const char* time : {"p50", "p99"}) {
-    if (const auto counter = run.counters.find(time); counter != run.counters.end()) {
-      counter->second.value *= benchmark::GetTimeUnitMultiplier(run.time_unit);
+  for (auto& [name, counter] : run.counters) {
+    if (is_time(name)) {
+      counter.value *= benchmark::GetTimeUnitMultiplier(run.time_unit);
     }
   }
 }
 
-/// A mean over the repetitions that happen to have a p99 would count the others as zero.
-void drop_partial_p99(std::vector<Run>& runs, std::set<std::string>& without_p99) {
+/// An aggregate of a counter that only some repetitions have would count the others as zero.
+void drop_partial_aggregates(std::vector<Run>& runs, std::set<std::string>& without_p99) {
   for (Run& run : runs) {
-    if (run.run_type == Run::RT_Iteration && !run.counters.contains("p99")) {
-      without_p99.insert(run.run_name.function_name);
-    } else if (run.run_type == Run::RT_Aggregate && without_p99.contains(run.run_name.function_name)) {
+    if (run.run_type == Run::RT_Iteration) {
+      if (!run.counters.contains("p99")) {
+        without_p99.insert(run.run_name.function_name);
+      }
+      continue;
+    }
+    if (without_p99.contains(run.run_name.function_name)) {
       run.counters.erase("p99");
     }
+    for (const SustainedCounter& counter : sustained_counters) {
+      run.counters.erase(counter.name);
+    }
+  }
+}
+
+/// The columns of a CSV file are fixed by its first row, and the library aborts at a counter that is new.
+void fit_to_columns(Run& run) {
+  std::set<std::string> columns{"p50", "p99", "revision", "gate_p99", "idle_cpu"};
+  for (const SustainedCounter& counter : sustained_counters) {
+    columns.insert(counter.name);
+  }
+  std::erase_if(run.counters, [&](const auto& counter) {
+    return !columns.contains(counter.first) && counter.first != "bytes_per_second";
+  });
+  for (const std::string& column : columns) {
+    run.counters.try_emplace(column, NAN);
   }
 }
 
@@ -128,8 +161,7 @@ void replace_all(std::string& text, const std::string& from, std::string_view to
 /// Wraps one of the library's reporters, and edits what goes into it and what comes out.
 class Reporter : public benchmark::BenchmarkReporter {
  public:
-  Reporter(Format format, BenchmarkReporter& inner, const Job& job)
-      : format_(format), inner_(inner), job_(job) {}
+  Reporter(Format format, BenchmarkReporter& inner) : format_(format), inner_(inner) {}
 
   bool ReportContext(const Context& context) override {
     inner_.SetOutputStream(&buffer_);
@@ -144,13 +176,11 @@ class Reporter : public benchmark::BenchmarkReporter {
 
   void ReportRuns(const std::vector<Run>& reported) override {
     std::vector<Run> runs = reported;
-    drop_partial_p99(runs, without_p99_);
+    drop_partial_aggregates(runs, without_p99_);
     for (Run& run : runs) {
       restate(run);
-      if (format_ == Format::csv) {  // whose columns are fixed by the first row
-        for (const char* counter : {"p50", "p99", "revision", "gate_p99", "idle_cpu"}) {
-          run.counters.try_emplace(counter, NAN);
-        }
+      if (format_ == Format::csv) {
+        fit_to_columns(run);
       }
     }
     inner_.ReportRuns(runs);
@@ -159,11 +189,6 @@ class Reporter : public benchmark::BenchmarkReporter {
 
   void Finalize() override {
     inner_.Finalize();
-    if (format_ == Format::json) {
-      const std::string ending = buffer_.str();
-      buffer_.str(fmt::format("{},\n  \"hipgauge\": {}\n}}\n", ending.substr(0, ending.rfind(']') + 1),
-                              job_.trailer()));
-    }
     pass_on();
   }
 
@@ -173,23 +198,22 @@ class Reporter : public benchmark::BenchmarkReporter {
   void pass_on() {
     std::string text = buffer_.str();
     buffer_.str({});
-    replace_all(text, fmt::format("\"error_occurred\": true,\n      \"error_message\": \"{}", skip_mark),
-                "\"skipped\": true,\n      \"skip_message\": \"");
-    replace_all(text, fmt::format("ERROR OCCURRED: '{}", skip_mark), "SKIPPED: '");
+    if (format_ == Format::console) {
+      replace_all(text, fmt::format("ERROR OCCURRED: '{}", skip_mark), "SKIPPED: '");
+    }
     wrote_everything_ &= (GetOutputStream() << text).flush().good();
   }
 
   Format format_;
   BenchmarkReporter& inner_;
-  const Job& job_;
   std::ostringstream buffer_;
   std::set<std::string> without_p99_;
   bool wrote_everything_ = true;
 };
 
-std::unique_ptr<benchmark::BenchmarkReporter> make_file_reporter(Format format) {
+std::unique_ptr<benchmark::BenchmarkReporter> make_reporter(Format format, const Job& job) {
   if (format == Format::json) {
-    return std::make_unique<benchmark::JSONReporter>();
+    return make_json_reporter(job.trailer);
   }
   if (format == Format::csv) {
     return std::make_unique<benchmark::CSVReporter>();
@@ -235,10 +259,13 @@ std::size_t run_library(const Selection& selection, const Options& options, cons
         ->Repetitions(job.repetitions(*entry))
         ->UseManualTime();
   }
-  const auto file_reporter = make_file_reporter(options.file_format);
-  Reporter file(options.file_format, *file_reporter, job);
-  const auto display_reporter = benchmark::CreateDefaultDisplayReporter();  // later releases hand it over
-  Reporter display(options.display_format, *display_reporter, job);
+  const auto file_reporter = make_reporter(options.file_format, job);
+  Reporter file(options.file_format, *file_reporter);
+  // The library's own knows the flags for colours and tables. Later releases hand it over.
+  const auto console = benchmark::CreateDefaultDisplayReporter();
+  const auto display_reporter = make_reporter(options.display_format, job);
+  Reporter display(options.display_format,
+                   options.display_format == Format::console ? *console : *display_reporter);
   benchmark::RunSpecifiedBenchmarks(&display, options.file.empty() ? nullptr : &file);
   benchmark::ClearRegisteredBenchmarks();
   benchmark::Shutdown();

@@ -1,7 +1,7 @@
 // The bridge to Google Benchmark, which schedules the repetitions and writes the reports.
 #pragma once
 
-#include "harness/json.hpp"
+#include "harness/runner/json_reporter.hpp"
 #include "harness/runner/options.hpp"
 
 namespace hipgauge {
@@ -13,8 +13,8 @@ struct Job {
   Fields context;
   std::function<int(const Entry&)> repetitions;
   std::function<Result(const Entry&)> run_repetition;
-  /// JSON to store under the top-level key "hipgauge", asked for after the last benchmark.
-  std::function<std::string()> trailer;
+  /// Asked for after the last benchmark.
+  std::function<Trailer()> trailer;
 };
 
 /// Returns how many benchmarks failed.

@@ -44,10 +44,22 @@ class Follower {
       return sched_getcpu();
     }
     if (child_) {
-      return child_->take_turn(entry, core);
+      return child_->take_turn(entry, Pass::repetition, core);
     }
     measure_in_child(groups_.at(stage(entry)), options_, results_);
     return core;
+  }
+
+  /// A stage that is measured alone has had its sustained repetitions in its child.
+  int sustain(const Entry& entry, int core) {
+    if (needs(entry) || !sustains(entry, options_) || results_[&entry].back().status != Result::Status::ok) {
+      return core;
+    }
+    if (stage(entry).empty()) {
+      store(runner_.sustain(entry, core), Pass::sustained, results_[&entry]);
+      return sched_getcpu();
+    }
+    return child_ ? child_->take_turn(entry, Pass::sustained, core) : core;
   }
 
   [[nodiscard]] bool needs(const Entry& entry) const {
@@ -93,14 +105,15 @@ void measure_in_lockstep(const Selection& selection, const Options& options, Cha
     std::string verb;
     std::string name;
     words >> verb >> name;
-    if (int core = -1; entries.contains(name) && verb == "turn" && words >> core) {
-      core = follower.take_turn(*entries[name], core);
+    if (int core = -1; entries.contains(name) && (verb == "turn" || verb == "sustain") && words >> core) {
+      core =
+          verb == "turn" ? follower.take_turn(*entries[name], core) : follower.sustain(*entries[name], core);
       director.send(fmt::format("{} {}", core, follower.wish(*entries[name])));
     } else if (entries.contains(name) && verb == "prepare") {
       follower.prepare(*entries[name]);
       director.send("ready");
     } else {
-      throw UsageError(fmt::format("--lockstep: {} is no request", json_string(*request)));
+      throw UsageError(fmt::format("--lockstep: \"{}\" is no request", printable(*request)));
     }
   }
   for (const auto& [name, entry] : entries) {

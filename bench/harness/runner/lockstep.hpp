@@ -4,8 +4,9 @@
 // A stage that begins "alone:" is measured whole at its first turn, in a child that then ends.
 // Each request is answered with one line, until the requests end.
 //
-//   prepare NAME     Start what NAME's stage needs. Nobody is measuring meanwhile.  Answer: ready
-//   turn NAME CORE   One repetition, begun on this core (or -1).                    Answer: CORE WISH
+//   prepare NAME        Start what NAME's stage needs. Nobody measures meanwhile.   Answer: ready
+//   turn NAME CORE      One repetition, begun on this core (or -1).                 Answer: CORE WISH
+//   sustain NAME CORE   The sustained repetition, after the last turn.              Answer: CORE WISH
 //
 // The answer to a turn has the core on which it ended, and whether the benchmark `needs` another turn,
 // `takes` one if offered, or is `done`.

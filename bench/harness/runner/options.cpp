@@ -22,6 +22,9 @@ Measures what the HIP runtime costs, in one process. `hipgauge run` starts sever
   --no-bind                   do not bind to the GPU's NUMA node
   --count                     count each benchmark's work (instructions) in place of timing it
   --max-steps=N               with --count, give up on a longer operation (default: 300000)
+  --sustain=NAME              give only the benchmarks so named the sustained repetition, which looks for
+                              stalls, other threads' work and leaks (default: all; with --count, none)
+  --no-sustain                give it to none
   --info                      print the machine's fingerprint as JSON, and measure nothing
   --catalogue                 describe the chosen benchmarks as JSON, and measure nothing
   --patience=SECONDS          a repetition that overruns by this much has hung (default: 60)
@@ -111,6 +114,13 @@ std::set<std::string> read_names(const std::string& path) {
   return names;
 }
 
+void add_to(std::optional<std::set<std::string>>& names, const std::string& name) {
+  if (name.empty()) {
+    throw UsageError("it needs a benchmark's name");
+  }
+  (names ? *names : names.emplace()).insert(name);
+}
+
 bool truthy(std::string_view text) {
   return !std::set<std::string_view>{"0", "f", "false", "n", "no", "off"}.contains(text);
 }
@@ -131,6 +141,8 @@ const std::map<std::string_view, OptionRule>& rules() {
       {"--no-bind", {[](Options& o, Text v) { o.bind = !truthy(v); }}},
       {"--count", {[](Options& o, Text v) { o.budget.count = truthy(v); }}},
       {"--max-steps", {[](Options& o, Text v) { o.budget.max_steps = steps(v); }}},
+      {"--sustain", {[](Options& o, Text v) { add_to(o.sustained, v); }}},
+      {"--no-sustain", {[](Options& o, Text) { o.sustained.emplace(); }}},
       {"--patience", {[](Options& o, Text v) { o.patience = seconds(v); }}},
       {"--watch", {[](Options& o, Text v) { o.watch = v; }}},
       {"--failed",
@@ -144,8 +156,7 @@ const std::map<std::string_view, OptionRule>& rules() {
       {"-h", {[](Options& o, Text) { o.action = Action::help; }}},
       {"--as-child", {[](Options& o, Text v) {
          o.action = Action::measure_as_child;
-         o.only = o.only.value_or(std::set<std::string>{});
-         o.only->insert(v);
+         add_to(o.only, v);
        }}},
       {"--benchmark_list_tests",
        {[](Options& o, Text v) { o.action = truthy(v) ? Action::list : o.action; }}},
@@ -213,7 +224,8 @@ std::function<bool(const std::string&)> matcher(const std::string& filter) {
 Options parse_options(std::span<const std::string> arguments) {
   Options options;
   // The harness filters and warms up, so the library must do neither, whatever its variables say.
-  options.library_arguments = {arguments.front(), "--benchmark_filter=.", "--benchmark_min_warmup_time=0"};
+  options.library_arguments = {printable(arguments.front()), "--benchmark_filter=.",
+                               "--benchmark_min_warmup_time=0"};
   for (const auto& [flag, value] :
        {std::pair{"--benchmark_enable_random_interleaving", "true"}, {"--benchmark_time_unit", "us"}}) {
     if (variable_for(flag) == nullptr) {
@@ -234,6 +246,11 @@ Options parse_options(std::span<const std::string> arguments) {
   return options;
 }
 
+bool sustains(const Entry& entry, const Options& options) {
+  return !entry.cold && !entry.is_control() &&
+         (options.sustained ? options.sustained->contains(entry.name) : !options.budget.count);
+}
+
 std::vector<char*> as_argv(std::vector<std::string>& arguments) {
   std::vector<char*> argv;
   argv.reserve(arguments.size() + 1);
@@ -252,7 +269,7 @@ Selection select(const Catalogue& catalogue, const Options& options) {
     unknown_names.erase(entry.name);
     const bool listed =
         options.only ? options.only->contains(entry.name) : entry.traits.suite <= options.suite;
-    const bool needless = options.budget.count && entry.name.starts_with("control/");
+    const bool needless = options.budget.count && entry.is_control();
     if (listed && !needless && matches(entry.name) &&
         (options.managed || entry.traits.child != child::managed_memory)) {
       selection.push_back(&entry);
@@ -260,8 +277,8 @@ Selection select(const Catalogue& catalogue, const Options& options) {
   }
   // No error, since `ab` gives one list to executables of different versions.
   for (const std::string& unknown_name : unknown_names) {
-    fmt::print(stderr, "hipgauge-bench: warning: --only names {}, which is no benchmark here\n",
-               json_string(unknown_name));
+    fmt::print(stderr, "hipgauge-bench: warning: --only names \"{}\", which is no benchmark here\n",
+               printable(unknown_name));
   }
   if (selection.empty()) {
     throw UsageError(fmt::format(

@@ -27,6 +27,8 @@ struct Options {
   int repetitions = 9;
   /// If not, a benchmark in lockstep takes as many more as it is offered.
   bool repetitions_given = false;
+  /// The benchmarks that get a sustained repetition, if the command line has chosen.
+  std::optional<std::set<std::string>> sustained;
   /// What one repetition may take beyond its budget, before it counts as hung.
   Nanoseconds patience = std::chrono::minutes(1);
   std::string watch;
@@ -47,6 +49,9 @@ Options parse_options(std::span<const std::string> arguments);
 
 /// The benchmarks that the options choose, by name. Throws UsageError if there is none.
 Selection select(const Catalogue& catalogue, const Options& options);
+
+/// Whether the benchmark gets a sustained repetition: by default every warm one does, when it is timed.
+bool sustains(const Entry& entry, const Options& options);
 
 /// The arguments as C takes them, ending in a null pointer. They must outlive the result.
 std::vector<char*> as_argv(std::vector<std::string>& arguments);

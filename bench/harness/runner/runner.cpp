@@ -4,6 +4,7 @@
 
 #include "harness/machine/emulator.hpp"
 #include "harness/runner/watch.hpp"
+#include "harness/timing/process_state.hpp"
 
 namespace hipgauge {
 namespace {
@@ -37,6 +38,11 @@ template <class Attempt>
 Result guarded(const Entry& entry, Attempt attempt) {
   try {
     require_emulable(entry.name);
+    if (entry.traits.why_not_emulable != nullptr && emulator()) {
+      if (const std::string_view reason = entry.traits.why_not_emulable(); !reason.empty()) {
+        throw Skip(std::string(reason));
+      }
+    }
     if (entry.traits.precondition != nullptr) {
       entry.traits.precondition();
     }
@@ -68,6 +74,25 @@ Result Runner::take_turn(const Entry& entry, int core) {
   return repeat(entry, true);
 }
 
+Result Runner::sustain(const Entry& entry, int core) {
+  Result& latest = latest_[&entry];
+  if (latest.status != Result::Status::ok) {
+    return latest;
+  }
+  move_to(core);
+  allow_many_descriptors();
+  Budget budget = budget_;
+  budget.sustain = true;
+  const Result result = guarded(entry, [&] { return attempt(entry, budget, false, false); });
+  watch::leave();
+  if (result.status == Result::Status::failed) {
+    latest = result;
+  } else {
+    latest.summary.sustained = result.summary.sustained;
+  }
+  return latest;
+}
+
 void Runner::prepare() {
   guarded({}, [&] {
     Bench(target_, budget_, false).device();
@@ -78,18 +103,17 @@ void Runner::prepare() {
 Result Runner::repeat(const Entry& entry, bool after_neighbour) {
   const auto [latest, first_repetition] = latest_.try_emplace(&entry);
   if (latest->second.status == Result::Status::ok) {
-    latest->second =
-        guarded(entry, [&, first = first_repetition] { return attempt(entry, first, after_neighbour); });
+    latest->second = guarded(
+        entry, [&, first = first_repetition] { return attempt(entry, budget_, first, after_neighbour); });
     watch::leave();
   }
   return latest->second;
 }
 
-Result Runner::attempt(const Entry& entry, bool first_repetition, bool after_neighbour) {
-  if (budget_.count && !entry.traits.load_counter.empty()) {
+Result Runner::attempt(const Entry& entry, Budget budget, bool first_repetition, bool after_neighbour) {
+  if (budget.count && !entry.traits.load_counter.empty()) {
     throw NotCounted("timed on other threads");
   }
-  Budget budget = budget_;
   if (entry.traits.tail != Tail::optional) {
     budget.min_samples = entry.traits.tail == Tail::gated ? gated_tail_samples : samples_for_p99;
   }
@@ -101,7 +125,7 @@ Result Runner::attempt(const Entry& entry, bool first_repetition, bool after_nei
       run_one_kernel(device.stream());
     }
     // Looking an address up takes longer the more allocations there are, so a count starts with none.
-    if (budget.count) {
+    if (budget.count && !budget.sustain) {
       device.scratch().clear();
     }
     // On NVIDIA, waiting for or destroying any stream costs more from the moment that any kernel is launched

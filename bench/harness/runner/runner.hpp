@@ -17,12 +17,15 @@ class Runner {
   /// The same after another process has had the GPU, and this core.
   Result take_turn(const Entry& entry, int core);
 
+  /// The latest repetition again, with what a sustained one finds, or the failure of that.
+  Result sustain(const Entry& entry, int core = -1);
+
   /// Brings the device to its starting state now. A failure is left for the benchmarks to meet.
   void prepare();
 
  private:
   Result repeat(const Entry& entry, bool after_neighbour);
-  Result attempt(const Entry& entry, bool first_repetition, bool after_neighbour);
+  Result attempt(const Entry& entry, Budget budget, bool first_repetition, bool after_neighbour);
 
   Target& target_;
   Budget budget_;

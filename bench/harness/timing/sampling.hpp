@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "harness/timing/clock.hpp"
@@ -28,7 +30,12 @@ struct Budget {
   /// Samples at full speed before each count. They bind symbols, load kernels and grow pools, and bring the
   /// runtime to the state in which it is timed. A fixed number, which no machine's speed changes.
   std::size_t lead_in = 16;
+  /// This is the sustained repetition, which sustain.hpp describes. With `count` it reports no times.
+  bool sustain = false;
 };
+
+/// Counters for a benchmark's row, by name.
+using RowCounters = std::map<std::string, double>;
 
 /// One repetition. Times are in nanoseconds per operation.
 struct Summary {
@@ -39,6 +46,8 @@ struct Summary {
   std::size_t samples = 0;
   /// Only where work was to be counted. The times then mean nothing.
   std::optional<Work> work{};
+  /// What the sustained repetition found, which goes with the last of the others.
+  RowCounters sustained{};
 };
 
 /// With a nominal time, since Google Benchmark's format must have one.
@@ -90,6 +99,15 @@ class Timer {
   /// A time taken elsewhere, for this many operations. It has no work to count.
   void record(Nanoseconds time, std::size_t operations = 1);
 
+  /// Forgets the samples, and makes room for this many.
+  void clear(std::size_t room = 0) {
+    samples_.clear();
+    samples_.reserve(room);
+    regions_ = operations_ = 0;
+    total_ = {};
+  }
+
+  [[nodiscard]] std::size_t operations() const { return operations_; }
   [[nodiscard]] std::size_t samples() const { return samples_.size(); }
   /// How many of the samples were taken here, and not just recorded.
   [[nodiscard]] std::size_t regions() const { return regions_; }

@@ -1,9 +1,12 @@
 """The command-line options of the commands that measure."""
 
 import argparse
+from typing import TextIO
 
 from hipgauge.commands.flags import pattern, seconds
 from hipgauge.errors import InputError
+from hipgauge.measure.bench import Bench
+from hipgauge.measure.locate import PLATFORMS, find_program
 from hipgauge.measure.request import Request
 from hipgauge.summary import vitals
 
@@ -21,9 +24,11 @@ _RESERVED = (
 
 
 def add_executable_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--bench", metavar="EXE", help="the executable (default: hipgauge-bench on the PATH or in build/)"
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument(
+        "--platform", choices=PLATFORMS, help="sim is a simulated runtime (default: that of the GPU present)"
     )
+    choice.add_argument("--bench", metavar="EXE", help="an executable to use in place of hipgauge's own")
     parser.add_argument("--device", type=int, metavar="N", help="the GPU's index (default: 0)")
 
 
@@ -60,3 +65,10 @@ def request_from(args: argparse.Namespace) -> Request:
     return Request(
         args.suite, args.filter, args.device, args.managed, tuple(args.flags), args.timeout, args.gzip
     )
+
+
+def bench_from(args: argparse.Namespace, log: TextIO) -> Bench:
+    request, program = request_from(args), find_program(args.bench, args.platform)
+    if program.rocm:
+        print(f"Measuring the ROCm in {program.rocm}", file=log)
+    return Bench(program.path, request, program.variables)

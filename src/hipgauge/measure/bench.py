@@ -131,21 +131,34 @@ class Bench:
         return ""
 
     def measure(
-        self, output: Path, only: Collection[str] | None = None, *, time_left: float = math.inf
+        self,
+        output: Path,
+        only: Collection[str] | None = None,
+        *,
+        sustained: Collection[str] = (),
+        time_left: float = math.inf,
     ) -> Process:
         """Measure the request, or only these identities, into `output`."""
         deadline = time.monotonic() + time_left
-        with self.job(output, self.with_controls(only)) as job:
+        with self.job(output, self.with_controls(only), sustained=sustained) as job:
             time_limit = min(self.request.time_limit, deadline - time.monotonic())
             return self.collect(job, run_child(job.argv, self.environment, time_limit))
 
     def count(
-        self, shards: Mapping[Path, Collection[str]], at_once: int, deadline: float = math.inf
+        self,
+        shards: Mapping[Path, Collection[str]],
+        at_once: int,
+        deadline: float = math.inf,
+        *,
+        sustain: bool = False,
     ) -> Generator[tuple[Path, Process | ProcessError], None, None]:
         """Count each list of benchmarks into its file, in a process of its own. Yields each as it ends."""
         with ExitStack() as stack:
             flags = ["--count", "--benchmark_format=console"]
-            jobs = [stack.enter_context(self.job(output, names, flags)) for output, names in shards.items()]
+            jobs = [
+                stack.enter_context(self.job(output, names, flags, sustained=names if sustain else ()))
+                for output, names in shards.items()
+            ]
             commands = [job.argv for job in jobs]
             endings = run_children(commands, self.environment, self.request.time_limit, at_once, deadline)
             for index, ending in stack.enter_context(closing(endings)):
@@ -167,6 +180,8 @@ class Bench:
         only: Collection[str] | None,
         flags: Sequence[str] = (),
         patience: float = _PATIENCE,
+        *,
+        sustained: Collection[str] = (),
     ) -> Iterator[Job]:
         """`patience` is how long one repetition may take, at the default time limit."""
         output.unlink(missing_ok=True)
@@ -182,6 +197,8 @@ class Bench:
                 selection = [f"--benchmark_filter={self._exact_filter(only)}"]
             watching = [f"--watch={watch}", f"--patience={self.request.scaled(patience)}", *self.losses.flags]
             argv = [str(self.path), *self.request.own_flags, *(watching if self.offers("--watch") else ())]
+            if self.offers("--sustain"):
+                argv += ["--no-sustain", *(f"--sustain={name}" for name in sorted(sustained))]
             destination = [f"--benchmark_out={output.absolute()}", "--benchmark_out_format=json"]
             yield Job([*argv, *self.request.extra_flags, *flags, *selection, *destination], output, watch)
 

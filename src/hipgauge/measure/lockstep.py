@@ -21,6 +21,7 @@ from hipgauge.measure.child import Child, DeadlineError, Exit
 from hipgauge.measure.locate import NAME
 from hipgauge.measure.losses import is_hang
 from hipgauge.measure.setups import Setups, blaming
+from hipgauge.measure.sustained import FirstGenerations
 from hipgauge.model import Process, Status, is_control
 from hipgauge.stats.constants import GENERATIONS, SHARE_OF_START
 
@@ -67,16 +68,25 @@ class _Follower:
     """One side's process."""
 
     def __init__(
-        self, side: str, bench: Bench, output: Path, only: Collection[str] | None, neighbours: int
+        self,
+        side: str,
+        bench: Bench,
+        output: Path,
+        only: Collection[str] | None,
+        sustained: Collection[str],
+        neighbours: int,
     ) -> None:
         self.side, self.bench = side, bench
         self.stages: dict[str, str] = {}
+        self.sustained = sustained if bench.offers("--sustain") else ()
         self._ending: Exit | None = None
         with ExitStack() as held, blaming(side):
             self._socket, theirs = map(held.enter_context, socket.socketpair())
             self._lines = held.enter_context(self._socket.makefile("rb"))
             flags = [f"--lockstep={theirs.fileno()}", f"--neighbours={neighbours}"]
-            self._job = held.enter_context(bench.job(output, bench.with_controls(only), flags, _PATIENCE))
+            self._job = held.enter_context(
+                bench.job(output, bench.with_controls(only), flags, _PATIENCE, sustained=sustained)
+            )
             self.child = Child(self._job.argv, bench.environment, [theirs.fileno()])
             theirs.close()
             self._held = held.pop_all()
@@ -130,21 +140,29 @@ class Lockstep:
         self._longest_wait = 0.0
         self._time_limit = 0.0
         self._core = "-1"
+        self._sustained = FirstGenerations(setups.values())
         self.alone: set[str] = set()
         """The benchmarks that each side measured in a fresh process, though this was lockstep."""
 
-    def turn(self, outputs: Mapping[str, Path], only: Collection[str] | None) -> dict[str, Process]:
+    def turn(
+        self,
+        outputs: Mapping[str, Path],
+        only: Collection[str] | None,
+        sustained: Collection[str] | None = None,
+    ) -> dict[str, Process]:
         """One process of each side. They start, and first take their turns, in the order of `outputs`.
 
         Each starts only once the one before it is ready. Whichever reaches the GPU first gets other memory
         there, which can be worth 7% of a row, and a race for that place could not be balanced.
+        `sustained` names the benchmarks that get that repetition. By default, those that lack it do.
         """
+        sustained = self._sustained.due(only) if sustained is None else sustained
         began = time.monotonic()
         self._time_limit = began + sum(bench.request.time_limit for bench in self._setups.values())
         with ExitStack() as alive:
             sides: list[_Follower] = []
             for name, output in outputs.items():
-                sides.append(_Follower(name, self._setups[name], output, only, len(outputs) - 1))
+                sides.append(_Follower(name, self._setups[name], output, only, sustained, len(outputs) - 1))
                 alive.callback(sides[-1].close)
                 sides[-1].stages = json.loads(self._answer(sides[-1]))
             rows = max(sum(len(side.stages) for side in sides), 1)
@@ -152,9 +170,12 @@ class Lockstep:
             # Children first, as in any run: the main process then has not yet filled its queue pools.
             for stage in sorted({stage for side in sides for stage in side.stages.values()}, reverse=True):
                 self._perform(stage, sides, allowance)
+                self._sustain(stage, sides)
             for side in sides:
                 side.release()
-            return {side.side: self._result(side) for side in sides}
+            measured = {side.side: self._result(side) for side in sides}
+        self._sustained.add(sustained)
+        return measured
 
     def _perform(self, stage: str, sides: Sequence[_Follower], allowance: float) -> None:
         """A row has the turns that it needs, and more until each side has spent `allowance` seconds on it."""
@@ -180,6 +201,14 @@ class Lockstep:
                 goes_on = wishes == {"takes"} and spent[name] < allowance and not is_control(name)
                 if "needs" not in wishes and not goes_on:
                     waiting.remove(name)
+
+    def _sustain(self, stage: str, sides: Sequence[_Follower]) -> None:
+        """After the stage's turns, so that its length disturbs none of them."""
+        for name in sorted({name for side in sides for name in side.sustained}):
+            for side in sides:
+                if side.stages.get(name) == stage and name in side.sustained:
+                    side.ask(f"sustain {name} {self._core}")
+                    self._core, _ = self._answer(side).split()
 
     def _turn(self, name: str, side: _Follower) -> str:
         """Returns its wish for another. Each begins on the core where the last one ended."""

@@ -9,6 +9,7 @@ from hipgauge.measure.bench import Bench, ProcessError
 from hipgauge.measure.folder import FAILURES_IN_A_ROW, RunFolder, guarded
 from hipgauge.measure.libraries import require_loaded
 from hipgauge.measure.progress import progress
+from hipgauge.measure.sustained import candidates, share_out
 from hipgauge.measure.work import count_work, plan_shards
 from hipgauge.model import Process, Run
 from hipgauge.read import load_run
@@ -34,7 +35,15 @@ def record_run(
             folder.amend(work_processes=len(shards))
         context = _time(folder, bench, processes, log, only, expected_runtime) if processes else {}
         if shards and context is not None:
-            count_work(folder, bench, log, only=only, context=context, expected_runtime=expected_runtime)
+            count_work(
+                folder,
+                bench,
+                log,
+                only=only,
+                context=context,
+                expected_runtime=expected_runtime,
+                sustain=not processes,
+            )
     if not folder.finished:
         raise CannotVouchError(f"{path}: no process finished: {'; '.join(folder.failures)}")
     return load_run(path)
@@ -51,10 +60,10 @@ def _time(
     """Returns a process's context, or None if the run gave up."""
     context, failed_in_a_row = None, 0
     with progress(log) as advance:
-        for number in range(1, processes + 1):
+        for number, sustained in enumerate(share_out(candidates(bench, only), processes), 1):
             advance((number - 1) / processes, f"{folder.path}: process {number} of {processes}")
             try:
-                process = _measure(folder, bench, number, only)
+                process = _measure(folder, bench, number, only, sustained)
             except ProcessError as error:
                 folder.fail_process(number, error, label=f"process {number}")
                 failed_in_a_row += 1
@@ -68,11 +77,13 @@ def _time(
     return context
 
 
-def _measure(folder: RunFolder, bench: Bench, number: int, only: Collection[str] | None) -> Process:
+def _measure(
+    folder: RunFolder, bench: Bench, number: int, only: Collection[str] | None, sustained: Collection[str]
+) -> Process:
     """A process that crashes or hangs in a benchmark gives way to one that reports it as failed."""
     while True:
         try:
-            return bench.measure(folder.draft(number), only)
+            return bench.measure(folder.draft(number), only, sustained=sustained)
         except ProcessError as error:
             if not bench.losses.add(error.loss):
                 raise

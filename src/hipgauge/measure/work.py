@@ -12,6 +12,7 @@ from hipgauge.fingerprint import runtime_started
 from hipgauge.measure.bench import Bench, ProcessError
 from hipgauge.measure.folder import FAILURES_IN_A_ROW, RunFolder
 from hipgauge.measure.libraries import require_loaded
+from hipgauge.model import Process
 
 Shard = Sequence[str]
 """The benchmarks of one counting process."""
@@ -65,10 +66,12 @@ def count_work(
     context: Mapping[str, str] | None = None,
     expected_runtime: Path | None = None,
     deadline: float = math.inf,
+    sustain: bool = False,
 ) -> None:
     """Count into the folder's `work`, if the executable can. Nothing may be timed meanwhile.
 
     `context` is that of any process on this device, and spares asking for one.
+    `sustain` also looks for leaks, for a run that has no timing processes to do so.
     """
     shards = dict(enumerate(plan_shards(bench, only), 1))
     if not shards:
@@ -76,15 +79,26 @@ def count_work(
     folder.plan_work(len(shards))
     at_once = _at_once(context or bench.context) if len(shards) > 1 else 1
     print(f"{folder.path}: counting work in {units.count(len(shards), 'process')}", file=log, flush=True)
-    # A GPU in exclusive mode lets one process in. Those that it turned away go again, one at a time.
+    # Those that their neighbours hindered go again, one at a time.
     while shards:
-        shards, at_once = _count(folder, bench, shards, at_once, expected_runtime, deadline), 1
+        shards, at_once = (
+            _count(folder, bench, shards, at_once, expected_runtime, deadline, sustain=sustain),
+            1,
+        )
 
 
 def _at_once(context: Mapping[str, str]) -> int:
     memory = context.get("gpu_memory_bytes", "")
     room = int(memory) // _GPU_BYTES_EACH if memory.isdecimal() else 1
     return max(1, min(len(os.sched_getaffinity(0)), room))
+
+
+def _needs_gpu_alone(process: Process) -> bool:
+    """A GPU in exclusive mode lets one process in. And the memory in use there is that of all processes."""
+    return not runtime_started(process.context) or any(
+        any(measurement.metrics.get("retained_device_bytes", ()))
+        for measurement in process.measurements.values()
+    )
 
 
 def _count(
@@ -94,12 +108,14 @@ def _count(
     at_once: int,
     expected_runtime: Path | None,
     deadline: float,
+    *,
+    sustain: bool,
 ) -> dict[int, Shard]:
-    """Returns the shards that could not start the runtime beside the others, or lost a benchmark."""
+    """Returns the shards that must be counted again: they lost a benchmark, or need the GPU to themselves."""
     numbers = {folder.draft(number, work=True): number for number in shards}
     again, failed_in_a_row = {}, 0
     with closing(
-        bench.count({draft: shards[n] for draft, n in numbers.items()}, at_once, deadline)
+        bench.count({draft: shards[n] for draft, n in numbers.items()}, at_once, deadline, sustain=sustain)
     ) as outcomes:
         for draft, outcome in outcomes:
             number = numbers[draft]
@@ -110,7 +126,7 @@ def _count(
                 folder.fail_process(number, outcome, label=f"counting process {number}", work=True)
                 if (failed_in_a_row := failed_in_a_row + 1) == FAILURES_IN_A_ROW:
                     return {}
-            elif at_once > 1 and not runtime_started(outcome.context):
+            elif at_once > 1 and _needs_gpu_alone(outcome):
                 again[number] = shards[number]
             else:
                 if expected_runtime is not None:

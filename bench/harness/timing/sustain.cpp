@@ -1,0 +1,316 @@
+#include "harness/timing/sustain.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "harness/errors.hpp"
+#include "harness/machine/emulator.hpp"
+#include "harness/timing/process_state.hpp"
+
+namespace hipgauge {
+namespace {
+
+using namespace std::chrono_literals;
+using TakeSample = std::function<void(Timer&)>;
+
+/// A window has the most of these calls that fit into its time. So a call of up to 24 us shows a stall in one
+/// call of 1,000, and a call of up to 190 us a stall in one of 100.
+constexpr std::array<std::size_t, 4> window_calls{4096, 2048, 1024, 128};
+constexpr std::size_t most_calls_in_first_window = 2048;
+constexpr Nanoseconds window_time = 25ms;
+/// However fast the call, a helper thread that naps must get its turn.
+constexpr Nanoseconds least_window_time = 2ms;
+constexpr std::size_t least_rounds = 3;
+constexpr std::size_t most_samples_in_window = 8192;
+
+constexpr std::size_t most_windows_for_time = 4;
+constexpr std::size_t most_windows_for_growth = 8;
+
+/// A mean this near its median, and other threads' time this small beside the call's, need no second window.
+constexpr double quiet_share = 0.05;
+
+/// Growth beyond these is not followed further, lest the machine run out.
+constexpr Holdings most_growth{.heap = 1 << 29, .mappings = 1LL << 33, .handles = 1024, .device = 1 << 29};
+
+constexpr std::array kinds{&Holdings::heap, &Holdings::mappings, &Holdings::handles, &Holdings::device};
+
+/// A window lasts until it has all of these.
+struct Length {
+  /// Calls of the benchmark's sampling function.
+  std::size_t rounds = least_rounds;
+  std::size_t calls = 0;
+  Nanoseconds time{};
+};
+
+struct Window {
+  /// Its samples, among the timer's.
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  double calls = 0;
+  /// In nanoseconds for each call.
+  double mean = 0;
+  double p50 = 0;
+  double other_threads = 0;
+  Holdings growth{};
+
+  /// A host that changes speed can also put the mean below the median.
+  [[nodiscard]] double unrest() const { return mean > 0 && p50 > 0 ? std::abs(std::log(mean / p50)) : 0; }
+  [[nodiscard]] double batch() const { return calls / static_cast<double>(end - begin); }
+};
+
+/// Growth for each call that is still going on at the end: the smaller of the last two quarters'. A pool
+/// fills early, or in one step.
+double lasting_growth(std::span<const Window> windows, double Holdings::*kind) {
+  const auto rate = [&](std::span<const Window> part) {
+    double growth = 0;
+    double calls = 0;
+    for (const Window& window : part) {
+      growth += window.growth.*kind;
+      calls += window.calls;
+    }
+    return std::max(growth / calls, 0.0);
+  };
+  const auto late = windows.subspan(windows.size() / 2);
+  const std::size_t half = late.size() / 2;
+  return half == 0 ? rate(late) : std::min(rate(late.first(half)), rate(late.subspan(half)));
+}
+
+double total_growth(std::span<const Window> windows, double Holdings::*kind) {
+  double growth = 0;
+  for (const Window& window : windows) {
+    growth += window.growth.*kind;
+  }
+  return growth;
+}
+
+/// The samples of all windows. It is allocated once, since the heap is among the things measured.
+struct Storage {
+  Timer timer;
+  std::vector<double> sorted;
+  std::vector<Window> windows;
+
+  static Storage& emptied() {
+    static Storage storage;
+    storage.timer.clear(2 * most_windows_for_growth * most_samples_in_window);
+    storage.sorted.reserve(2 * most_samples_in_window);
+    storage.windows.clear();
+    storage.windows.reserve(most_windows_for_growth);
+    return storage;
+  }
+};
+
+class Sustainer {
+ public:
+  Sustainer(const Budget& budget, const TakeSample& take_sample, const ReadDeviceMemory& device_memory)
+      : budget_(budget), take_sample_(take_sample), device_memory_(device_memory) {}
+
+  Summary run() {
+    warm_up();
+    // What earlier benchmarks left to other threads is theirs.
+    let_other_threads_finish(false);
+    holdings();  // the first look may allocate, in the runtime and in the C library
+    held_ = holdings();
+    do {
+      add_window();
+    } while (time_is_in_doubt() || growth_is_in_doubt());
+    return {.p99 = {}, .samples = timer_.samples(), .sustained = readings()};
+  }
+
+ private:
+  /// Finds what a call costs with its untimed set-up, when nothing stalls.
+  void warm_up() {
+    take_sample_(timer_);
+    if (timer_.samples() == 0) {
+      throw Failure("the benchmark timed nothing");
+    }
+    Nanoseconds spent{};
+    for (int round = 0; round < 4 && spent < least_window_time; ++round) {
+      const std::size_t before = timer_.operations();
+      const Nanoseconds time = elapsed([&] { take_sample_(timer_); });
+      const auto calls = static_cast<double>(std::max<std::size_t>(timer_.operations() - before, 1));
+      call_cost_ = std::min(call_cost_, time / calls);
+      spent += time;
+    }
+    timed_here_ = timer_.regions() != 0;
+    timer_.clear();
+  }
+
+  [[nodiscard]] Length next_length() const {
+    if (emulator()) {  // where no time means anything
+      return {.rounds = std::max(budget_.lead_in, least_rounds)};
+    }
+    Length length{.time = clock_is_virtual() ? Nanoseconds{} : least_window_time};
+    for (const std::size_t calls : window_calls) {
+      const bool allowed = !windows_.empty() || calls <= most_calls_in_first_window;
+      if (allowed && call_cost_ * static_cast<double>(calls) <= window_time) {
+        length.calls = std::max(length.calls, calls);
+      }
+    }
+    return length;
+  }
+
+  void run_for(const Length& length) {
+    const std::size_t first_sample = timer_.samples();
+    const std::size_t first_call = timer_.operations();
+    const auto start = now();
+    for (std::size_t rounds = 1;; ++rounds) {
+      take_sample_(timer_);
+      const Nanoseconds time = now() - start;
+      const bool complete = timer_.operations() - first_call >= length.calls && time >= length.time;
+      const bool overlong =
+          time >= 8 * window_time || timer_.samples() - first_sample >= most_samples_in_window;
+      if (rounds >= length.rounds && (complete || overlong)) {
+        break;
+      }
+    }
+    if (timer_.samples() == first_sample) {
+      throw Failure("the benchmark timed nothing");
+    }
+  }
+
+  void add_window() {
+    Window window{.begin = timer_.samples()};
+    const std::size_t first_call = timer_.operations();
+    const Nanoseconds first_total = timer_.total();
+    const Nanoseconds others_before = other_threads();
+    const Nanoseconds wall = elapsed([&] { run_for(next_length()); });
+    let_other_threads_finish(other_threads() - others_before > wall / 100);
+    const Nanoseconds others = other_threads() - others_before;
+
+    window.end = timer_.samples();
+    window.calls = static_cast<double>(timer_.operations() - first_call);
+    window.mean = (timer_.total() - first_total).count() / window.calls;
+    window.other_threads = std::max(others.count(), 0.0) / window.calls;
+    sorted_.clear();
+    for (std::size_t i = window.begin; i < window.end; ++i) {
+      sorted_.push_back(timer_.sample(i));
+    }
+    std::ranges::sort(sorted_);
+    window.p50 = quantile(sorted_, 0.5);
+
+    const Holdings before = std::exchange(held_, holdings());
+    for (const auto kind : kinds) {
+      window.growth.*kind = held_.*kind - before.*kind;
+    }
+    windows_.push_back(window);
+  }
+
+  /// A benchmark that is timed elsewhere may start and end threads of its own, which are not the runtime's.
+  [[nodiscard]] Nanoseconds other_threads() const {
+    const OtherThreads others = read_other_threads();
+    return timed_here_ ? others.all : others.alive;
+  }
+
+  Holdings holdings() {
+    let_emulator_catch_up();
+    const std::optional<std::size_t> device = device_memory_();
+    device_answers_ = device_answers_ && device.has_value();
+    Holdings held = read_holdings();
+    held.device = static_cast<double>(device.value_or(0));
+    if (!heap_is_readable) {
+      held.heap = held.mappings = 0;
+    }
+    return held;
+  }
+
+  [[nodiscard]] const Window& quietest() const {
+    return *std::ranges::min_element(windows_, {}, &Window::unrest);
+  }
+
+  [[nodiscard]] double least_of_other_threads() const {
+    return std::ranges::min(windows_, {}, &Window::other_threads).other_threads;
+  }
+
+  [[nodiscard]] bool time_is_in_doubt() const {
+    return !budget_.count && windows_.size() < most_windows_for_time &&
+           (quietest().unrest() > quiet_share || least_of_other_threads() > quiet_share * quietest().mean);
+  }
+
+  [[nodiscard]] bool growth_is_in_doubt() const {
+    const auto late = std::span(windows_).subspan(windows_.size() / 2);
+    const auto grows = [&](auto kind) { return total_growth(late, kind) > 0; };
+    const auto too_much = [&](auto kind) {
+      return total_growth(std::span(windows_).subspan(1), kind) > most_growth.*kind;
+    };
+    return windows_.size() < most_windows_for_growth && std::ranges::any_of(kinds, grows) &&
+           std::ranges::none_of(kinds, too_much);
+  }
+
+  /// By how much each sample of a window, as a whole, took longer than the typical one.
+  [[nodiscard]] std::vector<double> delays(const Window& window) const {
+    std::vector<double> delays;
+    for (std::size_t i = window.begin; i < window.end; ++i) {
+      delays.push_back((timer_.sample(i) - window.p50) * window.batch());
+    }
+    return delays;
+  }
+
+  /// Where stalls of about one length recur, and make up most of what the mean has over the median.
+  void add_stalls(RowCounters& readings) const {
+    const Window& window = quietest();
+    const double excess = (window.mean - window.p50) * window.calls;
+    if (window.mean < (1 + 2 * quiet_share) * window.p50) {
+      return;
+    }
+    // The typical length is that of the delay in which half of the excess has been passed.
+    std::vector<double> longest = delays(window);
+    std::ranges::sort(longest, std::greater{});
+    double length = 0;
+    double passed = 0;
+    for (auto delay = longest.begin(); delay != longest.end() && passed < excess / 2; ++delay) {
+      passed += length = *delay;
+    }
+    std::vector<double> stalls;
+    double calls = 0;
+    for (const Window& each : windows_) {
+      calls += each.calls;
+      std::ranges::copy_if(delays(each), std::back_inserter(stalls),
+                           [&](double delay) { return delay > length / 2 && delay < 2 * length; });
+    }
+    const bool stands_out = length > window.p50 * window.batch() / 2;
+    if (stands_out && stalls.size() >= windows_.size()) {
+      std::ranges::sort(stalls);
+      readings["stall_time"] = quantile(stalls, 0.5);
+      readings["stall_period"] = calls / static_cast<double>(stalls.size());
+    }
+  }
+
+  [[nodiscard]] RowCounters readings() const {
+    const auto retained = [&](auto kind) { return lasting_growth(windows_, kind); };
+    RowCounters readings{{"retained_handles", retained(&Holdings::handles)}};
+    if (heap_is_readable) {
+      readings["retained_bytes"] = retained(&Holdings::heap) + retained(&Holdings::mappings);
+    }
+    if (device_answers_) {
+      readings["retained_device_bytes"] = retained(&Holdings::device);
+    }
+    if (!budget_.count) {
+      readings["mean"] = quietest().mean;
+      readings["window_p50"] = quietest().p50;
+      readings["other_thread_cpu"] = least_of_other_threads();
+      add_stalls(readings);
+    }
+    return readings;
+  }
+
+  const Budget& budget_;
+  const TakeSample& take_sample_;
+  const ReadDeviceMemory& device_memory_;
+  Storage& storage_ = Storage::emptied();
+  Timer& timer_ = storage_.timer;
+  std::vector<double>& sorted_ = storage_.sorted;
+  std::vector<Window>& windows_ = storage_.windows;
+  Nanoseconds call_cost_ = window_time;
+  Holdings held_;
+  bool timed_here_ = true;
+  bool device_answers_ = true;
+};
+
+}  // namespace
+
+Summary sustain(const Budget& budget, const TakeSample& take_sample, const ReadDeviceMemory& device_memory) {
+  return Sustainer(budget, take_sample, device_memory).run();
+}
+
+}  // namespace hipgauge
