@@ -2,7 +2,7 @@
 # For `git bisect run`: builds the checked-out commit, and compares it with a good one.
 #
 # usage: HIPGAUGE_BUILD=COMMAND HIPGAUGE_LIBDIR=FOLDER git bisect run git-bisect.sh GOOD [option of `hipgauge ab`]...
-#   GOOD  the hash or tag of a commit from before the slowdown. It is built once, in .git/hipgauge-bisect.
+#   GOOD  the hash or tag of a commit from before the slowdown. Its build, and each step's runs, stay in .git/hipgauge-bisect.
 # runtime.sh explains the variables. Give --filter, or any other slowdown on the way is blamed instead:
 #   export HIPGAUGE_BUILD='cmake -B build && cmake --build build -j' HIPGAUGE_LIBDIR=build/hipamd/lib
 #   git bisect start HEAD rocm-6.4.3
@@ -33,10 +33,9 @@ new=$(build_runtime "$(git rev-parse --show-toplevel)") || fail "this commit doe
 scratch=$(mktemp -d) || exit $stop
 commit=$(git rev-parse --short HEAD)
 link_builds good "$kept/source/$HIPGAUGE_LIBDIR" "$commit" "$new" || exit $stop
-hipgauge ab --builds "$scratch/good" "$scratch/$commit" -o "$scratch/runs" --allow-same "$@" \
-    2> >(tee "$scratch/log" >&2)
-code=$?
-wait $!
+runs=$(mktemp -d "$(dirname "$kept")/runs-$commit-XXXX") || exit $stop
+hipgauge ab --builds "$scratch/good" "$scratch/$commit" -o "$runs" --allow-same "$@" 2>&1 | tee "$scratch/log"
+code=${PIPESTATUS[0]}
 # Without the good side there is no answer for any commit.
 grep -q "^hipgauge: set-up good:" "$scratch/log" && exit $stop
 case $code in

@@ -165,7 +165,7 @@ def test_a_change_to_the_runtime_is_set_against_its_merge_base(runtime, tmp_path
 
 def test_a_folder_without_the_runtime_passes_no_gate(runtime, tmp_path):
     runtime.commit(1)
-    gate = runtime.gate(HIPGAUGE_LIBDIR="build")
+    gate = runtime.gate(HIPGAUGE_LIBDIR=".git")
     assert (gate.returncode, "set-up base: expected the runtime at" in gate.stderr) == (3, True)
     for folder in (str(tmp_path / "build" / "lib"), "../lib", ""):
         gate = runtime.gate(HIPGAUGE_LIBDIR=folder)
@@ -203,7 +203,7 @@ def test_git_bisect_finds_the_commit_past_those_that_do_not_build_or_run(runtime
     assert f"skip {commits[3]}" in runtime.git("bisect", "log")
 
     assert runtime.run(script, commits[0], *flags, HIPGAUGE_SIM_CRASH="hipEventRecord").returncode == 125
-    assert runtime.run(script, commits[0], *flags, HIPGAUGE_LIBDIR="build").returncode == 128
+    assert runtime.run(script, commits[0], *flags, HIPGAUGE_LIBDIR=".git").returncode == 128
     source = runtime.folder / "delay.cpp"
     source.write_text("const int done = (__builtin_trap(), 0);")
     assert runtime.run(script, commits[0], *flags).returncode == 125
