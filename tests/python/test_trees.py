@@ -69,6 +69,8 @@ def test_a_lock_is_charged_to_the_line_that_takes_it():
     lock = f"{API} > record@src/marker.cpp:29 > std::mutex::lock@/usr/include/c++/12/bits/std_mutex.h:100"
     locked = RECORD | {f"{lock} > libc/pthread_mutex_lock": (30, 1, 0, 0)}
     assert said(RECORD, locked, "atomics") == "all in pthread_mutex_lock, called from record (marker.cpp:29)"
+    locked[f"{API} > record@src/marker.cpp:36 > libc/pthread_mutex_unlock"] = 33
+    assert said(RECORD, locked).startswith("all in record (marker.cpp:29)")
 
 
 def test_allocations_and_system_calls_name_their_callers():
@@ -139,7 +141,8 @@ def test_symbols_on_one_side_alone_are_not_new_functions():
 
 def test_the_harness_is_left_out_but_a_users_own_code_is_not():
     relaid = {
-        stack.replace(LOOP, "hipgauge-bench/ > hipgauge-bench/benchmark::f"): n for stack, n in RECORD.items()
+        stack.replace(LOOP, "hipgauge-bench/ > hipgauge-bench/_ZZN8hipgauge5Bench"): n
+        for stack, n in RECORD.items()
     }
     assert all(box.old == box.new for box in flame_graph("", tree(RECORD), tree(relaid)).boxes)
     assert said(RECORD, RECORD | {LOOP: 500}) == "all in the benchmark's own executable"

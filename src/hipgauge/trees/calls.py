@@ -1,5 +1,6 @@
 """An old and a new tree laid over each other, by the path of functions, so that moved lines are no change."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -14,8 +15,9 @@ BENCHMARK = Function("", EXECUTABLE)
 MAX_DEPTH = 150
 """Deeper calls are folded into their caller, so that code may recurse over calls."""
 
-_HARNESS = ("hipgauge::", "benchmark::")
-_STANDARD_HEADERS = ("std::", "__gnu_cxx::", "__gthread_")
+_HARNESS = re.compile(r"hipgauge::|benchmark::|_Z.*8hipgauge|$")
+"""With names that could not be demangled, and with none."""
+_STANDARD_HEADERS = ("std::", "__gnu_cxx::", "__gthread_", "_ZNSt", "_ZNKSt", "_ZSt")
 
 WorkByLine = defaultdict[SourceLine, Counter[Function | None]]
 """For each line, the work in each function that it calls, and its own under None."""
@@ -98,7 +100,7 @@ def _function_of(frame: Frame, caller: Function, is_told_apart: Callable[[Frame]
     name, library = frame.function, frame.library
     if is_system(library):
         return Function(name, library)
-    if library == EXECUTABLE and (not name or name.startswith(_HARNESS) or not is_told_apart(frame)):
+    if library == EXECUTABLE and (_HARNESS.match(name) or not is_told_apart(frame)):
         return None
     if name.startswith(_STANDARD_HEADERS) or not is_told_apart(frame):
         return None if caller.library == library else Function("", library)

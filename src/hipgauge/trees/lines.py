@@ -11,6 +11,8 @@ from hipgauge.trees.tree import Function, SourceLine
 _MOST_ALIGNED = 2000
 """Aligning takes time by the square of the lines."""
 _TELLING_SHARE = 1 / 3
+_AS_MUCH = 0.75
+"""Of lines that gained about as much, the first is named: where a lock is taken, and not the closing brace."""
 
 
 def line_that_gained(before: WorkByLine, after: WorkByLine, callee: Function | None = None) -> SourceLine:
@@ -33,7 +35,10 @@ def line_that_gained(before: WorkByLine, after: WorkByLine, callee: Function | N
             earlier.update(work)
         gains = {line: amount(work - earlier) for line, work in after.items()}
         least = _TELLING_SHARE * (sum(map(amount, after.values())) - amount(earlier)) if before else 0.0
-    best = max(gains, key=gains.__getitem__, default=SourceLine())
+    most = max(gains.values(), default=0)
+    best = min(
+        (line for line, gain in gains.items() if gain >= min(_AS_MUCH * most, most)), default=SourceLine()
+    )
     return best if gains.get(best, 0) > max(least, 0) else SourceLine(best.file)
 
 
