@@ -23,6 +23,9 @@ else()
   set(module_flags --genco)
 endif()
 
+separate_arguments(flags UNIX_COMMAND "${CMAKE_HIP_FLAGS}")
+list(APPEND compile ${flags})
+
 function(keep_those_that_compile result)
   set(known "")
   foreach(candidate ${ARGN})
@@ -60,5 +63,9 @@ target_compile_definitions(hipgauge_platform PUBLIC __HIP_PLATFORM_AMD__)
 target_link_libraries(hipgauge_platform PUBLIC ${HIPGAUGE_HIP_LIBRARY})
 
 # The node's own ROCm is what is measured, so an installed copy looks for it and does not bundle it.
-get_filename_component(built_against ${HIPGAUGE_HIP_LIBRARY} DIRECTORY)
-set(HIPGAUGE_RUNTIME_FOLDERS ${built_against} /opt/rocm/lib)
+# /opt/rocm comes first, since an upgrade moves that link and may leave the old release in place.
+set(HIPGAUGE_RUNTIME_FOLDERS /opt/rocm/lib)
+if(NOT HIPGAUGE_BUNDLE)
+  get_filename_component(built_against ${HIPGAUGE_HIP_LIBRARY} DIRECTORY)
+  list(APPEND HIPGAUGE_RUNTIME_FOLDERS ${built_against})
+endif()

@@ -63,3 +63,7 @@ target_sources(hipgauge_platform PRIVATE bench/harness/hip/nvidia/driver.cpp)
 target_include_directories(hipgauge_platform SYSTEM PUBLIC ${includes})
 target_compile_definitions(hipgauge_platform PUBLIC __HIP_PLATFORM_NVIDIA__)
 target_link_libraries(hipgauge_platform PUBLIC ${HIPGAUGE_CUDART} ${CMAKE_DL_LIBS})
+
+if(HIPGAUGE_BUNDLE) # NVIDIA's Python package, seen from hipgauge/native/nvidia/bin
+  set(HIPGAUGE_RUNTIME_FOLDERS $ORIGIN/../../../../nvidia/cuda_runtime/lib)
+endif()

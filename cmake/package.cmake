@@ -13,11 +13,19 @@ if(HIPGAUGE_PLATFORM STREQUAL "sim")
   set(platform_file libhipgauge-sim.so)
   set(platform_includes [[${_hipgauge_headers}/sim]])
 else()
-  # HIP's headers and runtime stay where this build found them.
   set(platform_kind STATIC)
   set(platform_file libhipgauge_platform.a)
-  get_target_property(platform_includes hipgauge_platform INTERFACE_INCLUDE_DIRECTORIES)
-  get_target_property(platform_libraries hipgauge_platform INTERFACE_LINK_LIBRARIES)
+  if(HIPGAUGE_BUNDLE)
+    # The wheel holds HIP's headers, and the rest is found on the user's machine.
+    install(DIRECTORY ${HIPGAUGE_HIP_INCLUDE}/hip DESTINATION include/hipgauge/platform)
+    install(FILES cmake/find-${HIPGAUGE_PLATFORM}.cmake DESTINATION lib/cmake/hipgauge RENAME find-platform.cmake)
+    set(platform_includes [[${_hipgauge_headers}/platform;${hipgauge_CUDA_INCLUDE}]])
+    set(platform_libraries [[${hipgauge_RUNTIME}]])
+  else()
+    # HIP's headers and runtime stay where this build found them.
+    get_target_property(platform_includes hipgauge_platform INTERFACE_INCLUDE_DIRECTORIES)
+    get_target_property(platform_libraries hipgauge_platform INTERFACE_LINK_LIBRARIES)
+  endif()
 endif()
 get_directory_property(link_options LINK_OPTIONS)
 

@@ -7,7 +7,7 @@ import sys
 
 ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 VENV = os.path.join(ROOT, ".venv")
-DEPENDENCIES = ("numpy", "scipy", "rich", "jinja2", "msgspec", "ijson", "isal")
+DEPENDENCIES = ("numpy", "scipy", "jinja2", "msgspec", "ijson", "filelock")
 OLDEST = (3, 11)
 BAD_USAGE = 2
 

@@ -12,12 +12,12 @@ if [ "$platform" = sim ]; then
     export HIPGAUGE_SIM_CLOCK=virtual
 fi
 ensure_build_tools
-ensure_venv ""
+ensure_venv
 build "$platform"
 
 hipgauge=.venv/bin/hipgauge
 work=build/$platform/quickstart
-measure=(run --bench "build/$platform/hipgauge-bench" --suite quick)
+measure=(run --platform "$platform" --suite quick)
 rm -rf "$work"
 
 say "Measuring"

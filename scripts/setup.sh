@@ -57,11 +57,13 @@ conda_prefix() {
     touch "$prefix/.complete"
 }
 
-# ensure_venv EXTRAS: .venv, with hipgauge installed from this checkout.
+# ensure_venv [EXTRA]...: .venv, with hipgauge installed from this checkout.
 ensure_venv() {
-    local extras=$1 python
-    local stamp=$root/.venv/.installed-${extras:-base}
-    [ "$stamp" -nt "$root/pyproject.toml" ] && return
+    local part python extras is_current=true
+    for part in base "$@"; do
+        [ "$root/.venv/.installed-$part" -nt "$root/pyproject.toml" ] || is_current=false
+    done
+    ! $is_current || return 0
     if [ ! -x "$root/.venv/bin/pip" ]; then
         have python3 || apt_install python3
         for python in python3 python3.{14,13,12,11} ""; do
@@ -72,8 +74,11 @@ ensure_venv() {
         "$python" -m venv "$root/.venv"
     fi
     say "Installing hipgauge and its Python dependencies into $root/.venv"
+    extras=$(tr ' ' , <<<"$*")
     "$root/.venv/bin/pip" install -q --disable-pip-version-check -e "$root${extras:+[$extras]}"
-    touch "$stamp"
+    for part in base "$@"; do
+        touch "$root/.venv/.installed-$part"
+    done
 }
 
 # ensure_library HEADER PACKAGE: from the system if it is there or can be installed, else from conda-forge.
@@ -100,6 +105,8 @@ ensure_build_tools() {
     ensure_library benchmark/benchmark.h libbenchmark-dev
     ensure_library fmt/format.h libfmt-dev
     ensure_library nlohmann/json.hpp nlohmann-json3-dev
+    # Counting loads it to name functions, and works without it.
+    if can_install; then apt_install libdw1; fi
 }
 
 # Wherever cmake/amd.cmake looks.

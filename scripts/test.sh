@@ -10,26 +10,26 @@ cd "$root"
 
 platform=$(gpu_platform)
 case ${1:-} in
-"") tests=(tests/python) ;;
---gpu)
-    [ "$platform" != sim ] || die "no GPU found: neither /dev/kfd nor /dev/nvidia0 offers one."
-    tests=()
-    ;;
+"") ;;
+--gpu) [ "$platform" != sim ] || die "no GPU found: neither /dev/kfd nor /dev/nvidia0 offers one." ;;
 *) die "usage: $0 [--gpu]" ;;
 esac
 
 ensure_build_tools
 ensure_venv test
-if [ ${#tests[@]} != 0 ]; then
+if [ -z "${1:-}" ]; then
     ensure_library gtest/gtest.h libgtest-dev
+    # The tests that compare counts with Valgrind's are skipped without it.
+    if can_install; then apt_install valgrind binutils; fi
     build sim -DHIPGAUGE_TESTS=ON
     ctest --test-dir build/sim --output-on-failure --no-tests=error --parallel "$(nproc)" | grep -vE 'Start +[0-9]+:|Passed'
+    .venv/bin/pytest -q -rs -n auto --maxprocesses 8 --dist worksteal tests/python
 fi
 if [ "$platform" = sim ]; then
     say "No GPU found, so the GPU tests are left out."
 else
     build "$platform"
     export HIPGAUGE_GPU_BENCH=$root/build/$platform/hipgauge-bench
-    tests+=(tests/gpu)
+    # One at a time, since they time the GPU.
+    .venv/bin/pytest -q -rs tests/gpu
 fi
-.venv/bin/pytest -q -rs "${tests[@]}"

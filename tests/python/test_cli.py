@@ -191,7 +191,7 @@ def test_compare_py_uses_a_python_that_has_the_dependencies(checkout):
 def test_compare_py_looks_for_the_dependencies_that_are_declared():
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     looked_for = runpy.run_path(ROOT / "scripts" / "compare.py")["DEPENDENCIES"]
-    assert set(looked_for) == {line.partition(">")[0].lower() for line in declared}
+    assert set(looked_for) == {line.partition(">")[0].lower() for line in declared if "nvidia" not in line}
 
 
 def test_compare_py_otherwise_says_how_to_create_the_venv(checkout):

@@ -30,9 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
     if args.prefix:
-        print(prefix_of(getattr(args, "platform", None)), file=streams.out)
+        print(prefix_of(args.platform), file=streams.out)
         return ExitCode.PASS
-    program = find_program(args.bench, getattr(args, "platform", None))
+    program = find_program(args.bench, args.platform)
     bench = Bench(program.path, Request(device=args.device), program.variables)
     return emit(doctor_report(bench.path, bench.context, list(_missing(bench))), args, streams)
 

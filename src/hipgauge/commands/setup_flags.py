@@ -54,7 +54,7 @@ def add_setup_arguments(parser: argparse.ArgumentParser, *, budget: str, minutes
 def setups_from(args: argparse.Namespace) -> setups.Setups:
     request = request_flags.request_from(args)
     given = args.setup or setups.for_builds(args.builds)
-    return setups.parse_setups(given, args.bench, getattr(args, "platform", None), request)
+    return setups.parse_setups(given, args.bench, args.platform, request)
 
 
 def quick_by_default(chosen: setups.Setups) -> setups.Setups:
