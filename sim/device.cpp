@@ -99,7 +99,7 @@ hipError_t hipDeviceGetPCIBusId(char* text, int length, int device) {
 }
 
 hipError_t hipRuntimeGetVersion(int* version) {
-  return call(__func__, [&] { *version = 1; });
+  return call(__func__, [&] { *version = HIP_VERSION_MAJOR * 10'000'000 + HIP_VERSION_MINOR * 100'000; });
 }
 
 hipError_t hipDriverGetVersion(int* version) {
@@ -113,7 +113,12 @@ hipError_t hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
   });
 }
 
-hipError_t hipDeviceSynchronize() { return call(__func__, sim::finish_all); }
+hipError_t hipDeviceSynchronize() {
+  return call(__func__, [] {
+    sim::forbid_captures();
+    sim::finish_all();
+  });
+}
 
 hipError_t hipDeviceCanAccessPeer(int* possible, int device, int peer) {
   return call(__func__, [&] { *possible = static_cast<int>(device != peer); });

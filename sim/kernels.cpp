@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "kernels/modules.hpp"
 #include "runtime.hpp"
 
 /// Triple-chevron launches, under HIP's name for them, so that faults can be injected there too.
@@ -43,6 +44,9 @@ const void* count_function() { return &counting; }
 const void* add_function() { return &adding; }
 const void* counter_symbol() { return &counter; }
 const void* module_image() { return &counting_at; }
+const void* many_kernels_image() { return &counting_at; }
+const void* scratch_image() { return &counting_at; }
+const void* heap_image() { return &counting_at; }
 const void* buffer_symbol() { return buffer.data(); }
 
 hipError_t raise(hipStream_t stream, std::uint32_t* flag) {

@@ -1,4 +1,6 @@
 // Launching by address, modules and graphs.
+#include <utility>
+
 #include "runtime.hpp"
 
 using sim::call;
@@ -25,6 +27,9 @@ struct hipGraphExec {
 
 namespace {
 
+/// Whether each capture in progress is still valid.
+std::map<hipStream_t, bool> captures;
+
 sim::Work work_of(const void* function, void** arguments) {
   return static_cast<const sim::Kernel*>(function)->bind(arguments);
 }
@@ -34,6 +39,13 @@ hipError_t launch(const char* name, const void* function, void** arguments, hipS
 }
 
 }  // namespace
+
+void sim::forbid_captures() {
+  for (auto& [stream, valid] : captures) {
+    valid = false;
+  }
+  require(captures.empty(), hipErrorStreamCaptureUnsupported);
+}
 
 hipError_t hipLaunchKernel(const void* function, dim3 /*grid*/, dim3 /*block*/, void** arguments,
                            size_t /*shared*/, hipStream_t stream) {
@@ -116,15 +128,18 @@ hipError_t hipGraphExecKernelNodeSetParams(hipGraphExec_t executable, hipGraphNo
 }
 
 hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode /*mode*/) {
-  return call(__func__, [&] { sim::queue(stream).captured.emplace(); });
+  return call(__func__, [&] {
+    sim::queue(stream).captured.emplace();
+    captures[stream] = true;
+  });
 }
 
 hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) {
   return releasing_call(__func__, [&] {
-    auto& captured = sim::queue(stream).captured;
+    auto captured = std::exchange(sim::queue(stream).captured, std::nullopt);
     require(captured.has_value());
+    require(captures.extract(stream).mapped(), hipErrorStreamCaptureInvalidated);
     *graph = sim::create<ihipGraph>("graph", {std::move(*captured)});
-    captured.reset();
   });
 }
 

@@ -77,6 +77,8 @@ void wait_until(const std::function<bool()>& done);
 void finish(hipStream_t stream);
 void finish_all();
 void spend(Time duration);
+/// For a call that no capture allows: invalidates those in progress, and then fails.
+void forbid_captures();
 
 /// Objects that are still held at exit are reported, and change the exit code.
 void hold(const void* object, const char* kind);

@@ -1,6 +1,7 @@
 // Controls for the link: a kernel that does the copying itself, timed on the device.
 // On the machines tried they did not narrow the bands (docs/measurements.md), so only the full suite has
 // them.
+#include "harness/hip/emulator_gaps.hpp"
 #include "harness/runner/catalogue.hpp"
 #include "kernels/kernels.hpp"
 
@@ -26,7 +27,9 @@ void across_link(Bench& bench, bool reading) {
 }
 
 const Registrar registrar([](Catalogue& catalogue) {
-  const Traits traits{"A kernel that reads or writes 16 MiB of pinned host memory.", Suite::full};
+  const Traits traits{.about = "A kernel that reads or writes 16 MiB of pinned host memory.",
+                      .suite = Suite::full,
+                      .why_not_emulable = emulator_gap::device_clock};
   catalogue.add("control/gpu/link_read", traits, [](Bench& bench) { across_link(bench, true); });
   catalogue.add("control/gpu/link_write", traits, [](Bench& bench) { across_link(bench, false); });
 });

@@ -28,6 +28,14 @@ void set_device(Bench& bench) {
   bench.time_batch(query_batch, [device = bench.device_index()] { HIP_CHECK(hipSetDevice(device)); });
 }
 
+void get_device(Bench& bench) {
+  int device = -1;
+  bench.time_batch(query_batch, [&] { HIP_CHECK(hipGetDevice(&device)); });
+  if (device != bench.device_index()) {
+    throw Failure(fmt::format("wrong data: hipGetDevice gives {}, not {}", device, bench.device_index()));
+  }
+}
+
 void sync_idle(Bench& bench) {
   bench.time_batch(query_batch, [] { HIP_CHECK(hipDeviceSynchronize()); });
 }
@@ -46,6 +54,8 @@ const Registrar registrar([](Catalogue& catalogue) {
   catalogue.add("device/get_properties", {about}, get_properties);
   catalogue.add("device/set_device", {about}, set_device);
   catalogue.add("device/sync_idle", {about}, sync_idle);
+  catalogue.add("device/get_device",
+                {"hipGetDevice, which frameworks call around every operation, in batches."}, get_device);
 });
 
 }  // namespace

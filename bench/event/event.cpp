@@ -65,7 +65,7 @@ auto on_completed_events(Call call) {
 
 const Registrar registrar([](Catalogue& catalogue) {
   constexpr std::string_view life = "hipEventCreate, hipEventCreateWithFlags or hipEventDestroy, in batches.";
-  catalogue.add("event/create", {life}, [](Bench& bench) { create(bench, std::nullopt); });
+  catalogue.add("event/create", {life, Suite::quick}, [](Bench& bench) { create(bench, std::nullopt); });
   catalogue.add("event/create/timing:off", {life},
                 [](Bench& bench) { create(bench, hipEventDisableTiming); });
   catalogue.add("event/destroy", {life}, destroy);

@@ -1,13 +1,20 @@
 #include "kernels/kernels.hpp"
+#include "kernels/modules.hpp"
 
-// AMD's loader wants a code object to start on a page.
-asm(".pushsection .rodata\n"
-    ".balign 4096\n"
-    "hipgauge_module_image:\n"
-    ".incbin \"" HIPGAUGE_MODULE_IMAGE
-    "\"\n"
-    ".popsection");
+// Defines NAME_image(), for what was compiled from NAME.hip. AMD's loader wants a code object to start on a
+// page.
+#define EMBED(name)                                                                       \
+  asm(".pushsection .rodata\n"                                                            \
+      ".balign 4096\n"                                                                    \
+      "hipgauge_" #name                                                                   \
+      "_image:\n"                                                                         \
+      ".incbin \"" HIPGAUGE_IMAGE_FOLDER "/" #name                                        \
+      ".bin\"\n"                                                                          \
+      ".popsection");                                                                     \
+  extern "C" [[gnu::visibility("hidden")]] const unsigned char hipgauge_##name##_image[]; \
+  const void* hipgauge::kernels::name##_image() { return hipgauge_##name##_image; }
 
-extern "C" [[gnu::visibility("hidden")]] const unsigned char hipgauge_module_image[];
-
-const void* hipgauge::kernels::module_image() { return hipgauge_module_image; }
+EMBED(module)
+EMBED(many_kernels)
+EMBED(scratch)
+EMBED(heap)

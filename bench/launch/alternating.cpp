@@ -1,5 +1,6 @@
 // Kernels and small copies in turn on one stream. Each change of engine can cost the device a wait.
 #include "harness/hip/counted_kernel.hpp"
+#include "harness/hip/emulator_gaps.hpp"
 #include "memcpy/copy.hpp"
 
 namespace hipgauge::copies {
@@ -31,10 +32,12 @@ void alternate(Bench& bench, const Route& route) {
 
 const Registrar registrar([](Catalogue& catalogue) {
   for (const auto& [axis, route] : {std::pair{"d2d", on_device}, {"h2d", upload(Memory::pinned)}}) {
-    catalogue.add(fmt::format("launch/alternating/copy:{}", axis),
-                  {"A kernel and a copy of 32 KiB, as one of eight such pairs on a stream, until all have "
-                   "ended."},
-                  [chosen = route](Bench& bench) { alternate(bench, chosen); });
+    catalogue.add(
+        fmt::format("launch/alternating/copy:{}", axis),
+        {.about = "A kernel and a copy of 32 KiB, as one of eight such pairs on a stream, until all have "
+                  "ended.",
+         .why_not_emulable = route.uses(Memory::pinned) ? emulator_gap::chained_waits : nullptr},
+        [chosen = route](Bench& bench) { alternate(bench, chosen); });
   }
 });
 

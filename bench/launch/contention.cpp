@@ -1,14 +1,15 @@
-// Launching beside other host threads and other streams. Each launch is timed alone, for the tail.
+// Calls beside other host threads and other streams. Each call is timed alone, for the tail.
 #include <future>
 #include <thread>
 
 #include "harness/hip/counted_kernel.hpp"
+#include "harness/hip/emulator_gaps.hpp"
 #include "harness/runner/catalogue.hpp"
 
 namespace hipgauge {
 namespace {
 
-constexpr std::size_t launches_per_thread = 64;
+constexpr std::size_t calls_per_thread = 64;
 
 /// Lets threads go together. They spin, since waking from a sleep takes as long as all their launches.
 class StartLine {
@@ -30,19 +31,23 @@ class StartLine {
   std::atomic<std::size_t> missing_;
 };
 
-std::vector<Nanoseconds> launch_from_thread(int device, hipStream_t stream, StartLine& start) {
+template <class Call>
+std::vector<Nanoseconds> call_from_thread(int device, hipStream_t stream, StartLine& start, Call call) {
   HIP_CHECK(hipSetDevice(device));
   run_one_kernel(stream);  // a thread's first launch sets up its state
-  std::vector<Nanoseconds> times(launches_per_thread);
+  std::vector<Nanoseconds> times(calls_per_thread);
   start.arrive_and_wait();
   for (Nanoseconds& time : times) {
-    time = elapsed([&] { HIP_CHECK(kernels::count({.stream = stream})); });
+    time = elapsed([&] { call(stream); });
   }
   synchronise(stream);
   return times;
 }
 
-void host_threads(Bench& bench, std::size_t count, std::size_t stream_count) {
+/// Each `call` makes this many launches.
+template <class Call>
+void host_threads(Bench& bench, std::size_t count, std::size_t stream_count, std::size_t launches,
+                  Call call) {
   const std::vector<Stream> streams = make_used_streams(stream_count, hipStreamNonBlocking);
   CountedKernel kernel;
   bench.sample([&](Timer& timer) {
@@ -50,17 +55,30 @@ void host_threads(Bench& bench, std::size_t count, std::size_t stream_count) {
     std::vector<std::future<std::vector<Nanoseconds>>> threads;
     threads.reserve(count);
     for (std::size_t i = 0; i < count; ++i) {
-      threads.push_back(std::async(std::launch::async, launch_from_thread, bench.device_index(),
-                                   streams[i % stream_count].get(), std::ref(start)));
+      threads.push_back(std::async(std::launch::async, call_from_thread<Call>, bench.device_index(),
+                                   streams[i % stream_count].get(), std::ref(start), call));
     }
     for (auto& thread : threads) {
       for (const Nanoseconds time : thread.get()) {
         timer.record(time);
       }
-      kernel.expect(launches_per_thread + 1);
+      kernel.expect(calls_per_thread * launches + 1);
     }
   });
   kernel.verify();
+}
+
+void launch_from_threads(Bench& bench, std::size_t count, std::size_t stream_count) {
+  host_threads(bench, count, stream_count, 1,
+               [](hipStream_t stream) { HIP_CHECK(kernels::count({.stream = stream})); });
+}
+
+void events_from_threads(Bench& bench, std::size_t count) {
+  host_threads(bench, count, count, 0, [](hipStream_t stream) {
+    Event event = make_event(hipEventDisableTiming);
+    HIP_CHECK(hipEventRecord(event.get(), stream));
+    event.destroy();
+  });
 }
 
 /// The others are blocking streams, which the null stream must look at before each launch.
@@ -87,17 +105,27 @@ const Registrar registrar([](Catalogue& catalogue) {
     catalogue.add(
         fmt::format("launch/contended/host_threads:{}", count),
         {.about = "Each launching call, while this many threads launch at once, each on its own stream.",
-         .suite = standard_if(count == 4 || count == 16),
+         .suite = standard_if(count == 16),
          .child = child::host_threads,
-         .tail = Tail::gated},
-        [=](Bench& bench) { host_threads(bench, count, count); });
+         .tail = Tail::gated,
+         .why_not_emulable = emulator_gap::other_threads},
+        [=](Bench& bench) { launch_from_threads(bench, count, count); });
+    catalogue.add(fmt::format("event/contended/host_threads:{}", count),
+                  {.about = "Creating, recording and destroying an event, while this many threads do so at "
+                            "once, each on its own stream.",
+                   .suite = standard_if(count == 4),
+                   .child = child::host_threads,
+                   .tail = Tail::reported,
+                   .why_not_emulable = emulator_gap::other_threads},
+                  [=](Bench& bench) { events_from_threads(bench, count); });
     if (count > 1) {
       catalogue.add(fmt::format("launch/shared_stream/host_threads:{}", count),
                     {.about = "Each launching call, while this many threads launch at once on one stream.",
                      .suite = standard_if(count == 4),
                      .child = child::host_threads,
-                     .tail = Tail::gated},
-                    [=](Bench& bench) { host_threads(bench, count, 1); });
+                     .tail = Tail::gated,
+                     .why_not_emulable = emulator_gap::other_threads},
+                    [=](Bench& bench) { launch_from_threads(bench, count, 1); });
     }
   }
   for (const bool round_trip : {false, true}) {
@@ -108,7 +136,7 @@ const Registrar registrar([](Catalogue& catalogue) {
                         null_stream ? "null" : "nonblocking", count),
             {.about = "Each launch, or its round trip, while this many other streams exist: blocking, used "
                       "once, and idle.",
-             .suite = standard_if(count == 64 ? !round_trip || null_stream
+             .suite = standard_if(count == 64 ? round_trip == null_stream
                                               : count == 21 && null_stream && !round_trip),
              .child = child::many_streams,
              .tail = Tail::gated},

@@ -1,17 +1,11 @@
 // The life of a graph that is a chain of kernels.
+#include <algorithm>
+
 #include "harness/runner/catalogue.hpp"
 #include "launch/graphs.hpp"
 
 namespace hipgauge {
 namespace {
-
-Graph capture_chain(hipStream_t stream, std::size_t nodes, unsigned blocks = 1) {
-  return capture(stream, [&] {
-    for (std::size_t i = 0; i < nodes; ++i) {
-      HIP_CHECK(kernels::count({.stream = stream, .blocks = blocks}));
-    }
-  });
-}
 
 /// What each step starts from. After the step, the graph as the step left it must run every node.
 struct Chain {
@@ -80,6 +74,61 @@ void time_update(Bench& bench, Chain& chain) {
   });
 }
 
+void time_clone(Bench& bench, Chain& chain) {
+  Graph clone;
+  bench.sample([&](Timer& timer) {
+    clone = {};
+    timer.time([&] { HIP_CHECK(hipGraphClone(clone.out(), chain.graph.get())); });
+  });
+  chain.executable = instantiate(clone);
+}
+
+void time_first_launch(Bench& bench, Chain& chain) {
+  bench.sample([&](Timer& timer) {
+    chain.executable = {};
+    chain.executable = instantiate(chain.graph);
+    timer.time([&] { chain.launch(); });
+    synchronise(chain.stream);
+  });
+}
+
+void time_destroy(Bench& bench, Chain& chain) {
+  bench.sample([&](Timer& timer) {
+    chain.launch();
+    synchronise(chain.stream);
+    timer.time([&] {
+      chain.executable.destroy();
+      chain.graph.destroy();
+    });
+    chain.graph = capture_chain(chain.stream, chain.nodes);
+    chain.executable = instantiate(chain.graph);
+  });
+}
+
+/// Frameworks try a capture, and fall back when the code in it turns out to wait for the device.
+void invalidated_capture(Bench& bench) {
+  CountedKernel none_ran;
+  bench.sample([&](Timer& timer) {
+    const Stream stream = make_stream();  // ROCm 6 leaves a stream unfit for another capture
+    hipError_t ended = hipSuccess;
+    Graph graph;
+    timer.time([&] {
+      HIP_CHECK(hipStreamBeginCapture(stream.get(), hipStreamCaptureModeGlobal));
+      check_later(kernels::count({.stream = stream.get()}), "kernels::count");
+      static_cast<void>(hipDeviceSynchronize());
+      ended = hipStreamEndCapture(stream.get(), graph.out());
+      static_cast<void>(hipGetLastError());
+    });
+    if (ended == hipSuccess) {
+      throw Skip("this runtime does not invalidate a capture that waits for the device");
+    }
+    if (ended != hipErrorStreamCaptureInvalidated) {
+      check(ended, "hipStreamEndCapture");
+    }
+  });
+  none_ran.verify();
+}
+
 struct Step {
   std::string_view name;
   std::string_view about;
@@ -96,14 +145,20 @@ constexpr std::array steps{
     Step{"enqueue", "hipGraphLaunch alone.", time_enqueue},
     Step{"round_trip", "hipGraphLaunch and hipStreamSynchronize.", time_round_trip},
     Step{"update", "hipGraphExecUpdate to a graph in which every node's grid differs.", time_update},
+    Step{"clone", "hipGraphClone.", time_clone},
+    Step{"first_launch", "hipGraphLaunch alone, of a new executable graph.", time_first_launch},
+    Step{"destroy", "hipGraphExecDestroy and hipGraphDestroy, after a launch has ended.", time_destroy},
 };
 
 Suite suite_of(const Step& step, std::size_t nodes) {
-  const bool launches = step.time == time_enqueue || step.time == time_round_trip;
-  if (step.time == time_round_trip && nodes == 16) {
-    return Suite::quick;
+  if (nodes == 16) {
+    return step.time == time_round_trip ? Suite::quick : standard_if(step.time != time_clone);
   }
-  return standard_if(step.time == time_enqueue || nodes == 16 || nodes == 128 || (launches && nodes == 1));
+  if (step.time == time_enqueue) {
+    return Suite::standard;
+  }
+  constexpr std::array with_long_chain{time_instantiate, time_upload, time_round_trip, time_update};
+  return standard_if(nodes == 128 && std::ranges::count(with_long_chain, step.time) != 0);
 }
 
 const Registrar registrar([](Catalogue& catalogue) {
@@ -123,6 +178,10 @@ const Registrar registrar([](Catalogue& catalogue) {
                     });
     }
   }
+  catalogue.add("graph/capture/invalidated",
+                {"Capturing one kernel and a hipDeviceSynchronize, which is not allowed, until "
+                 "hipStreamEndCapture has refused."},
+                invalidated_capture);
 });
 
 }  // namespace

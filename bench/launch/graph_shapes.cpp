@@ -1,4 +1,6 @@
-// Graphs that are more than a fixed chain: with branches, with allocations, and with a node that changes.
+// Graphs that are more than a fixed chain: with branches, allocations or copies, and with a node that
+// changes.
+#include "harness/hip/emulator_gaps.hpp"
 #include "harness/runner/catalogue.hpp"
 #include "launch/graphs.hpp"
 
@@ -57,14 +59,46 @@ void time_launches(Bench& bench, const Graph& graph, bool round_trip) {
 }
 
 /// The runtime runs the branches on streams of its own.
-void fan(Bench& bench, bool round_trip) {
+Graph fan(Bench& bench) {
   bench.device().prepare_for_many_streams();
-  const Graph graph = empty_graph();
+  Graph graph = empty_graph();
   const Nodes root{add_kernel(graph, {})};
   Nodes branches(kernel_nodes - 2);
   std::generate(branches.begin(), branches.end(), [&] { return add_kernel(graph, root); });
   add_kernel(graph, branches);
-  time_launches(bench, graph, round_trip);
+  return graph;
+}
+
+void destroy_fan(Bench& bench) {
+  const Graph graph = fan(bench);
+  CountedKernel kernel;
+  bench.sample([&, stream = bench.stream()](Timer& timer) {
+    GraphExec executable = instantiate(graph);
+    HIP_CHECK(hipGraphLaunch(executable.get(), stream));
+    kernel.expect(kernel_nodes);
+    synchronise(stream);
+    timer.time([&] { executable.destroy(); });
+  });
+  kernel.verify();
+}
+
+void mixed(Bench& bench, bool round_trip) {
+  constexpr std::size_t bytes = KiB;
+  Scratch& scratch = bench.device().scratch();
+  const DeviceView filled = scratch.device(bytes, Slot::first);
+  const DeviceView copied = scratch.device(bytes, Slot::second);
+  hipStream_t stream = bench.stream();
+  const Graph graph = capture(stream, [&] {
+    HIP_CHECK(hipMemsetAsync(filled.data, 0x5A, bytes, stream));
+    for (std::size_t node = 0; node < kernel_nodes; ++node) {
+      HIP_CHECK(kernels::count({.stream = stream}));
+    }
+    HIP_CHECK(hipMemcpyAsync(copied.data, filled.data, bytes, hipMemcpyDeviceToDevice, stream));
+  });
+  write(filled, Shape::linear(bytes), Pattern::poison());
+  bench.verify_writes(copied, Shape::linear(bytes), Pattern::repeating(0x5A5A5A5A),
+                      [&] { time_launches(bench, graph, round_trip); });
+  bench.set_bytes(0);
 }
 
 void allocating([[maybe_unused]] Bench& bench, [[maybe_unused]] bool round_trip) {
@@ -115,12 +149,22 @@ const Registrar registrar([](Catalogue& catalogue) {
     catalogue.add(stem + "fan",
                   {"Launching a graph of one kernel, 14 side by side, and one that waits for them all.",
                    Suite::standard, child::many_streams},
-                  [=](Bench& bench) { fan(bench, round_trip); });
-    catalogue.add(stem + "alloc",
-                  {"Launching a chain of 16 kernels in which four blocks of 1 MiB are allocated and freed.",
-                   standard_if(!round_trip), child::memory_pools},
-                  [=](Bench& bench) { allocating(bench, round_trip); });
+                  [=](Bench& bench) { time_launches(bench, fan(bench), round_trip); });
+    catalogue.add(
+        stem + "alloc",
+        {.about = "Launching a chain of 16 kernels in which four blocks of 1 MiB are allocated and freed.",
+         .suite = standard_if(!round_trip),
+         .child = child::memory_pools,
+         .why_not_emulable = emulator_gap::virtual_memory},
+        [=](Bench& bench) { allocating(bench, round_trip); });
+    catalogue.add(stem + "mixed",
+                  {"Launching a chain of a fill, 16 kernels and a copy.", standard_if(!round_trip)},
+                  [=](Bench& bench) { mixed(bench, round_trip); });
   }
+  catalogue.add("graph/destroy/shape:fan",
+                {"hipGraphExecDestroy of a graph with 14 branches, after a launch has ended.",
+                 Suite::standard, child::many_streams},
+                destroy_fan);
   catalogue.add("graph/set_node_params",
                 {"hipGraphExecKernelNodeSetParams, with another argument for one node of 16."},
                 set_node_params);

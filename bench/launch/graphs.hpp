@@ -21,6 +21,14 @@ Graph capture(hipStream_t stream, Enqueue enqueue) {
   return graph;
 }
 
+inline Graph capture_chain(hipStream_t stream, std::size_t nodes, unsigned blocks = 1) {
+  return capture(stream, [&] {
+    for (std::size_t i = 0; i < nodes; ++i) {
+      HIP_CHECK(kernels::count({.stream = stream, .blocks = blocks}));
+    }
+  });
+}
+
 inline GraphExec instantiate(const Graph& graph) {
   GraphExec executable;
   HIP_CHECK(hipGraphInstantiate(executable.out(), graph.get(), nullptr, nullptr, 0));

@@ -1,5 +1,6 @@
 // Launching one kernel, by each call and in each shape.
 #include "harness/hip/counted_kernel.hpp"
+#include "harness/hip/emulator_gaps.hpp"
 #include "harness/runner/catalogue.hpp"
 #include "module/loaded_kernel.hpp"
 
@@ -106,9 +107,14 @@ void device_gap(Bench& bench) {
 }
 
 void add_variants(Catalogue& catalogue, Until until, std::string_view stem, std::string_view about) {
-  const auto add = [&](const std::string& axis, Suite suite, auto body) {
+  const auto add = [&](const std::string& axis, Suite suite, auto body, emulator_gap::Gap gap = nullptr,
+                       std::string_view own_child = {}) {
     catalogue.add(fmt::format("{}{}{}", stem, axis.empty() ? "" : "/", axis),
-                  {.about = about, .suite = suite, .tail = axis.empty() ? Tail::reported : Tail::optional},
+                  {.about = about,
+                   .suite = suite,
+                   .child = own_child,
+                   .tail = axis.empty() ? Tail::reported : Tail::optional,
+                   .why_not_emulable = gap},
                   [=](Bench& bench) { body(bench, until); });
   };
   // A round trip adds the same wait to every variant, unless the device has more to do for it.
@@ -121,13 +127,14 @@ void add_variants(Catalogue& catalogue, Until until, std::string_view stem, std:
   };
   for (const std::size_t bytes : kernels::argument_sizes) {
     const bool plain_round_trip = bytes == 0 && until == Until::round_trip;
-    const bool extreme = bytes == 0 || bytes == kernels::argument_sizes.back();
-    add(plain_round_trip ? "" : fmt::format("args:{}", bytes),
-        extreme ? Suite::quick : standard_if(enqueue && bytes == 256), shaped({}, bytes));
+    const bool extreme = bytes == 0 || (enqueue && bytes == kernels::argument_sizes.back());
+    add(plain_round_trip ? "" : fmt::format("args:{}", bytes), extreme ? Suite::quick : Suite::full,
+        shaped({}, bytes));
   }
   for (const unsigned blocks : {64U, 1024U, 16384U}) {
-    add(fmt::format("blocks:{}", blocks), standard_if(blocks == 1024),
-        shaped({.blocks = blocks, .threads = 256}));
+    const bool too_many = blocks * (enqueue ? enqueue_batch : 1) >= 10'000;
+    add(fmt::format("blocks:{}", blocks), standard_if(!enqueue && blocks == 1024),
+        shaped({.blocks = blocks, .threads = 256}), too_many ? emulator_gap::large_grids : nullptr);
   }
   for (const unsigned bytes : {1024U, 32768U}) {
     add(fmt::format("shared:{}", bytes), standard_if(enqueue && bytes == 32768),
@@ -137,9 +144,11 @@ void add_variants(Catalogue& catalogue, Until until, std::string_view stem, std:
       [](Bench& bench, Until timed) { chevron(bench, timed, {.stream = nullptr}); });
   add("stream:per_thread", standard_if(enqueue),
       [](Bench& bench, Until timed) { chevron(bench, timed, {.stream = hipStreamPerThread}); });
-  add("call:launch_kernel", standard_if(enqueue), launch_kernel);
+  add("call:launch_kernel", enqueue ? Suite::quick : Suite::full, launch_kernel);
   add("call:module", standard_if(enqueue), from_module);
-  add("call:cooperative", Suite::standard, cooperative);
+  // On AMD the first of these makes a special queue for good, and a GPU has room for only one.
+  add("call:cooperative", standard_if(enqueue || on_amd), cooperative,
+      enqueue ? emulator_gap::chained_waits : nullptr, on_amd ? child::cooperative_queue : "");
   add("call:ext", standard_if(enqueue), extended);
   add("call:ext_module", standard_if(enqueue), extended_from_module);
 }
@@ -158,7 +167,8 @@ const Registrar registrar([](Catalogue& catalogue) {
   catalogue.add("launch/device_gap",
                 {.about = "The device's time from one empty kernel to the next, with 64 queued back to back.",
                  .suite = Suite::quick,
-                 .feels_neighbours = true},
+                 .feels_neighbours = true,
+                 .why_not_emulable = emulator_gap::device_clock},
                 device_gap);
 });
 

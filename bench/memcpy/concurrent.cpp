@@ -1,4 +1,6 @@
-// Copies that should overlap with other work.
+// Copies beside other work, which they should overlap with, and behind it.
+#include "harness/hip/emulator_gaps.hpp"
+#include "harness/hip/running_kernel.hpp"
 #include "kernels/kernels.hpp"
 #include "memcpy/copy.hpp"
 
@@ -44,16 +46,41 @@ void beside_kernel(Bench& bench, const Route& route) {
   });
 }
 
+constexpr std::size_t result_bytes = 64 * KiB;
+
+void behind_kernel(Bench& bench, Memory memory) {
+  Device& device = bench.device();
+  const DeviceView from = device.scratch().device(result_bytes);
+  const HostView to = device.scratch().host(memory, result_bytes);
+  RunningKernel kernel(device);
+  bench.verify_copies(to, from, Shape::linear(result_bytes), [&] {
+    bench.sample([&](Timer& timer) {
+      kernel.start(nullptr);
+      kernel.time(timer,
+                  [&] { HIP_CHECK(hipMemcpy(to.data, from.data, result_bytes, hipMemcpyDeviceToHost)); });
+    });
+  });
+}
+
 const Registrar registrar([](Catalogue& catalogue) {
-  catalogue.add(
-      "memcpy/both/pinned/async/complete/" + bytes_axis(bytes),
-      {"An upload and a download of this size on two streams, until both have ended. The rate counts both."},
-      both_directions);
+  catalogue.add("memcpy/both/pinned/async/complete/" + bytes_axis(bytes),
+                {.about = "An upload and a download of this size on two streams, until both have ended. The "
+                          "rate counts both.",
+                 .why_not_emulable = emulator_gap::moving(bytes)},
+                both_directions);
   for (const Route& route : {upload(Memory::pinned), download(Memory::pinned)}) {
-    catalogue.add(fmt::format("memcpy/{}/beside_kernel/complete/{}", route.name(), bytes_axis(bytes)),
-                  {"A copy and a kernel of 100 us on two streams, until both have ended: the longer of the "
-                   "two if they overlap, else the sum."},
-                  [route](Bench& bench) { beside_kernel(bench, route); });
+    catalogue.add(
+        fmt::format("memcpy/{}/beside_kernel/complete/{}", route.name(), bytes_axis(bytes)),
+        {.about = "A copy and a kernel of 100 us on two streams, until both have ended: the longer of the "
+                  "two if they overlap, else the sum.",
+         .why_not_emulable = emulator_gap::device_clock},
+        [route](Bench& bench) { beside_kernel(bench, route); });
+  }
+  for (const Memory memory : {Memory::pinned, Memory::pageable}) {
+    catalogue.add(
+        fmt::format("memcpy/{}/behind_kernel/complete/{}", download(memory).name(), bytes_axis(result_bytes)),
+        {"hipMemcpy of a result, from when a kernel of 20 us before it has started."},
+        [=](Bench& bench) { behind_kernel(bench, memory); });
   }
 });
 

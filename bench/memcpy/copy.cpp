@@ -1,5 +1,7 @@
 #include "memcpy/copy.hpp"
 
+#include "harness/hip/emulator_gaps.hpp"
+
 namespace hipgauge::copies {
 namespace {
 
@@ -36,6 +38,25 @@ void measure(Bench& bench, const Variant& variant) {
       variant.call.issue(copy);
     });
   });
+}
+
+emulator_gap::Gap gap_of(const Variant& variant) {
+  const std::size_t bytes = variant.shape.bytes();
+  const bool within_device = variant.route.kind() == hipMemcpyDeviceToDevice;
+  if (const emulator_gap::Gap too_large = emulator_gap::moving(bytes)) {
+    return too_large;
+  }
+  if (variant.until == Until::device) {
+    return emulator_gap::device_clock;
+  }
+  if (variant.shape.rows > 1 && !within_device) {
+    return variant.shape.pitch % 2 != 0 ? emulator_gap::long_columns : emulator_gap::rectangles;
+  }
+  if (variant.until == Until::enqueue && variant.route.uses(Memory::pinned) && bytes > 16 * KiB) {
+    return emulator_gap::chained_waits;
+  }
+  return variant.until == Until::enqueue && within_device && bytes >= MiB ? emulator_gap::large_batches
+                                                                          : nullptr;
 }
 
 }  // namespace
@@ -81,6 +102,7 @@ void add(Catalogue& catalogue, const Variant& variant, std::string_view axes, co
   Traits own = traits;
   own.slow_to_count =
       variant.route.uses(Memory::pageable) && variant.shape.bytes() > MiB / 2;  // the host stages it
+  own.why_not_emulable = gap_of(variant);
   catalogue.add(name(variant, axes), own, [variant](Bench& bench) { measure(bench, variant); });
 }
 

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "harness/hip/emulator_gaps.hpp"
 #include "memcpy/copy.hpp"
 
 namespace hipgauge::copies {
@@ -28,14 +29,16 @@ File file_of_pattern(std::size_t bytes) {
   return file;
 }
 
-void upload_mapped(Bench& bench, std::size_t bytes) {
+/// A runtime that pins a writable private mapping makes the kernel copy every page of it.
+void upload_mapped(Bench& bench, std::size_t bytes, bool writable) {
   const File file = file_of_pattern(bytes);
   const DeviceBuffer destination(bytes + Scratch::slack);
   const auto unmap = [bytes](void* pages) { munmap(pages, bytes); };
   bench.verify_writes(destination.view(), Shape::linear(bytes), Pattern::varied(), [&] {
     bench.sample([&](Timer& timer) {
       // Afresh each time: a loader reads each page once, so neither page tables nor pinning are warm.
-      void* pages = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, fileno(file.get()), 0);
+      void* pages = mmap(nullptr, bytes, writable ? PROT_READ | PROT_WRITE : PROT_READ,
+                         writable ? MAP_PRIVATE : MAP_SHARED, fileno(file.get()), 0);
       if (pages == MAP_FAILED) {
         throw Skip(fmt::format("cannot map a temporary file: {}", std::strerror(errno)));
       }
@@ -50,14 +53,18 @@ void upload_mapped(Bench& bench, std::size_t bytes) {
 
 const Registrar registrar([](Catalogue& catalogue) {
   for (const std::size_t bytes : {64 * KiB, 2 * MiB}) {
-    catalogue.add(
-        "memcpy/h2d/file_mapped/sync/complete/" + bytes_axis(bytes),
-        {.about = "hipMemcpy from a fresh, read-only mapping of a file in the page cache, until the copy has "
-                  "ended.",
-         .suite = standard_if(bytes > MiB),
-         .child = child::mappings,
-         .slow_to_count = true},
-        [=](Bench& bench) { upload_mapped(bench, bytes); });
+    for (const bool writable : {false, true}) {
+      catalogue.add(fmt::format("memcpy/h2d/{}/sync/complete/{}", writable ? "file_private" : "file_mapped",
+                                bytes_axis(bytes)),
+                    {.about = "hipMemcpy from a fresh mapping of a file in the page cache, read-only or "
+                              "writable and private, until the copy has "
+                              "ended.",
+                     .suite = standard_if(bytes > MiB),
+                     .child = child::mappings,
+                     .slow_to_count = true,
+                     .why_not_emulable = emulator_gap::moving(bytes)},
+                    [=](Bench& bench) { upload_mapped(bench, bytes, writable); });
+    }
   }
 });
 

@@ -34,6 +34,9 @@ constexpr Call async{"async", Waits::never, [](const Copy& c) {
 constexpr Call with_stream{"with_stream", Waits::for_stream, [](const Copy& c) {
                              HIP_CHECK(hipMemcpyWithStream(c.to, c.from, c.shape.width, c.kind, c.stream));
                            }};
+constexpr Call inferred{"default_kind", Waits::never, [](const Copy& c) {
+                          HIP_CHECK(hipMemcpyAsync(c.to, c.from, c.shape.width, hipMemcpyDefault, c.stream));
+                        }};
 constexpr Call typed{"typed", Waits::mostly, typed_copy};
 constexpr Call typed_async{"typed_async", Waits::never, typed_copy_async};
 
@@ -63,8 +66,8 @@ struct Sweep {
   Sizes full;
 };
 
-constexpr std::array other_host_routes{upload(Memory::write_combined), download(Memory::write_combined),
-                                       upload(Memory::registered), download(Memory::registered)};
+constexpr std::array write_combined_routes{upload(Memory::write_combined), download(Memory::write_combined)};
+constexpr std::array registered_routes{upload(Memory::registered), download(Memory::registered)};
 constexpr std::array host_routes{Route{Memory::pageable, Memory::pageable},
                                  Route{Memory::pinned, Memory::pinned}};
 
@@ -79,12 +82,17 @@ std::vector<Sweep> sweeps() {
       "hipMemcpyAsync back to back, timed on the device: the peak rate. Bytes count once.";
   constexpr std::string_view other_about =
       "hipMemcpyWithStream, and the HtoD, DtoH and DtoD forms (typed), until the copy has ended.";
-  // AMD's runtime changes path at 16 KiB, and for pageable memory at 1 MiB and again at 32 MiB.
+  constexpr std::string_view other_memory_about =
+      "The same, with write-combined or registered memory. AMD ignores the first flag, and gives "
+      "non-coherent pinned memory.";
+  // AMD's runtime changes path at 16 KiB, and for pageable memory at 1 MiB and again at 32 MiB. The default
+  // suite has one size on each path, since the sizes on a path move together.
   const Sizes around_engine{15 * KiB, 17 * KiB};
   const Sizes around_pinning{960 * KiB, 1088 * KiB};
   const Sizes around_chunk{31 * MiB, 33 * MiB};
   const Sizes dense = powers(2, 1, 256 * MiB);
   const Sizes coarse = powers(16, 1, 16 * MiB);
+  const Sizes other_memory_sizes = powers(16, 1, MiB) | Sizes{4 * MiB};
   return {
       {direct_routes, sync, Until::complete, sync_about, {1}, {KiB, MiB}, dense | around_engine},
       {pageable_routes,
@@ -92,36 +100,25 @@ std::vector<Sweep> sweeps() {
        Until::complete,
        sync_about,
        {1, 192 * KiB},
-       around_engine | around_pinning | Sizes{16 * MiB},
-       dense | around_chunk | Sizes{160 * KiB, 176 * KiB, 208 * KiB}},
-      {direct_routes,
-       async,
-       Until::complete,
-       async_about,
-       {MiB},
-       around_engine | Sizes{8, 64 * KiB, 16 * MiB},
-       dense},
-      {pageable_routes,
-       async,
-       Until::complete,
-       async_about,
-       {},
-       {8, MiB},
-       dense | around_engine | around_pinning},
+       {17 * KiB, 1088 * KiB, 16 * MiB},
+       dense | around_engine | around_pinning | around_chunk | Sizes{160 * KiB, 176 * KiB, 208 * KiB}},
+      {direct_routes, async, Until::complete, async_about, {MiB}, {8, 17 * KiB}, dense | around_engine},
+      {pageable_routes, async, Until::complete, async_about, {}, {}, dense | around_engine | around_pinning},
       {direct_routes, async, Until::enqueue, enqueue_about, {8}, {64 * KiB}, coarse},
       {pageable_routes, async, Until::enqueue, enqueue_about, {}, {8, 64 * KiB}, coarse},
+      {std::span(direct_routes).first(1),
+       inferred,
+       Until::enqueue,
+       "hipMemcpyAsync alone, in batches, with hipMemcpyDefault: the runtime finds the direction out.",
+       {},
+       {8},
+       {}},
       {direct_routes, async, Until::device, device_about, {}, {64 * MiB}, powers(4, 64 * KiB, 256 * MiB)},
       {direct_routes, with_stream, Until::complete, other_about, {}, {64 * KiB}, coarse},
       {direct_routes, typed, Until::complete, other_about, {}, {}, coarse},
       {direct_routes, typed_async, Until::complete, other_about, {}, {64 * KiB}, coarse},
-      {other_host_routes,
-       async,
-       Until::complete,
-       "The same, with write-combined or registered memory. AMD ignores the first flag, and gives "
-       "non-coherent pinned memory.",
-       {},
-       {64 * KiB},
-       powers(16, 1, MiB) | Sizes{4 * MiB}},
+      {write_combined_routes, async, Until::complete, other_memory_about, {}, {}, other_memory_sizes},
+      {registered_routes, async, Until::complete, other_memory_about, {}, {64 * KiB}, other_memory_sizes},
       {host_routes, sync, Until::complete, sync_about, {}, {}, coarse},
   };
 }
@@ -143,7 +140,7 @@ const Registrar registrar([](Catalogue& catalogue) {
           fmt::format("offset:{}/{}", offset, bytes_axis(MiB)),
           {"hipMemcpyAsync and hipStreamSynchronize, with both addresses this many bytes past an aligned "
            "one.",
-           standard_if(offset == 1)});
+           standard_if(offset == 1 && route.kind() == hipMemcpyDeviceToDevice)});
     }
   }
 });

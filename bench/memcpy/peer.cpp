@@ -1,4 +1,5 @@
 // Copies from the measured device to the next one.
+#include "harness/hip/emulator_gaps.hpp"
 #include "memcpy/copy.hpp"
 
 namespace hipgauge::copies {
@@ -60,7 +61,8 @@ const Registrar registrar([](Catalogue& catalogue) {
                             "access on where it exists.",
                    .suite = standard_if(bytes == 8 || bytes == 16 * MiB),
                    .child = child::second_device,
-                   .precondition = require_second_device},
+                   .precondition = require_second_device,
+                   .why_not_emulable = emulator_gap::moving(bytes)},
                   [bytes](Bench& bench) { peer_copy(bench, bytes); });
   }
 });

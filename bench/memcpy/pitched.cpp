@@ -94,10 +94,13 @@ const Registrar registrar([](Catalogue& catalogue) {
     for (const Route& route : direct_routes) {
       add_shape(catalogue, route, copy_2d, shape,
                 standard_if(shape.pitch == aligned.pitch && route.from == Memory::pinned));
-      add_shape(catalogue, route, copy_2d_async, shape, Suite::standard);
+      add_shape(catalogue, route, copy_2d_async, shape,
+                standard_if(route.from == Memory::pinned ? shape.pitch == odd_pitch.pitch
+                                                         : shape.pitch == aligned.pitch));
     }
     for (const Route& route : pageable_routes) {
-      add_shape(catalogue, route, copy_2d, shape, standard_if(shape.width == 1));
+      add_shape(catalogue, route, copy_2d, shape,
+                standard_if(shape.width == 1 && route.from == Memory::pageable));
     }
   }
   for (const Route& route : {upload(Memory::pinned), download(Memory::pinned)}) {

@@ -9,7 +9,7 @@ constexpr std::size_t inside = KiB;
 
 void expect(bool condition) {
   if (!condition) {
-    throw Failure("wrong data: hipPointerGetAttributes describes other memory");
+    throw Failure("wrong data: the runtime describes other memory");
   }
 }
 
@@ -40,6 +40,38 @@ void pageable(Bench& bench) {
   expect(time_query(bench, memory.view(inside).data, hipErrorInvalidValue).devicePointer == nullptr);
 }
 
+/// Memory that the runtime does not know may give an error.
+void one_attribute(Bench& bench, void* pointer, bool known) {
+  hipDeviceptr_t found{};
+  const hipError_t accepted = known ? hipSuccess : hipErrorInvalidValue;
+  bench.time_batch(query_batch, [&] {
+    const hipError_t status =
+        hipPointerGetAttribute(&found, HIP_POINTER_ATTRIBUTE_DEVICE_POINTER, device_address(pointer));
+    if (status != accepted) {
+      check(status, "hipPointerGetAttribute");
+    }
+  });
+  static_cast<void>(hipGetLastError());
+  expect(!known || found == device_address(pointer));
+}
+
+void address_range(Bench& bench) {
+  const DeviceBuffer memory(bytes);
+  hipDeviceptr_t start{};
+  std::size_t size = 0;
+  bench.time_batch(query_batch, [&, pointer = device_address(memory.view(inside).data)] {
+    HIP_CHECK(hipMemGetAddressRange(&start, &size, pointer));
+  });
+  expect(start == device_address(memory.view().data) && size >= bytes);
+}
+
+void free_memory(Bench& bench) {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  bench.time([&] { HIP_CHECK(hipMemGetInfo(&free, &total)); });
+  expect(total > 0 && free <= total);
+}
+
 const Registrar registrar([](Catalogue& catalogue) {
   const auto add = [&](Memory memory, Suite suite, void (*measure)(Bench&)) {
     catalogue.add(fmt::format("memory/pointer_attributes/memory:{}", name(memory)),
@@ -48,6 +80,15 @@ const Registrar registrar([](Catalogue& catalogue) {
   add(Memory::device, Suite::standard, on_device);
   add(Memory::pageable, Suite::standard, pageable);
   add(Memory::pinned, Suite::full, pinned);
+  const Traits single{"hipPointerGetAttribute or hipMemGetAddressRange, in batches.", Suite::standard,
+                      child::mappings};
+  catalogue.add("memory/pointer_attribute/memory:device", single,
+                [](Bench& bench) { one_attribute(bench, DeviceBuffer(bytes).view(inside).data, true); });
+  catalogue.add("memory/pointer_attribute/memory:pageable", single, [](Bench& bench) {
+    one_attribute(bench, HostBuffer(Memory::pageable, bytes).view(inside).data, false);
+  });
+  catalogue.add("memory/address_range", single, address_range);
+  catalogue.add("memory/get_info", {"hipMemGetInfo.", Suite::standard, child::mappings}, free_memory);
 });
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Opening memory that another process has allocated.
 #include <cstring>
 
+#include "harness/machine/emulator.hpp"
 #include "harness/runner/catalogue.hpp"
 #include "harness/runner/helper.hpp"
 
@@ -49,15 +50,32 @@ ImportedMemory import(const hipIpcMemHandle_t& handle) {
   return memory;
 }
 
+void verify_import(const hipIpcMemHandle_t& handle) {
+  const ImportedMemory memory = import(handle);
+  verify(DeviceView{static_cast<std::byte*>(memory.get())}, marked, Pattern::varied());
+}
+
+/// Nothing tells whether the emulator runs with its daemon, so a trial does.
+void require_one_emulated_gpu(int device) {
+  try {
+    verify_import(exported(device));
+  } catch (const Failure& failure) {
+    throw Skip(
+        fmt::format("the emulator shares memory between processes only with --daemon: {}", failure.what()));
+  }
+}
+
 void cycle(Bench& bench, bool time_opening) {
+  if (emulator()) {
+    require_one_emulated_gpu(bench.device_index());
+  }
   const hipIpcMemHandle_t handle = exported(bench.device_index());
   bench.sample([&](Timer& timer) {
     ImportedMemory memory;
     timer.time_if(time_opening, [&] { memory = import(handle); });
     timer.time_if(!time_opening, [&] { memory.destroy(); });
   });
-  const ImportedMemory memory = import(handle);
-  verify(DeviceView{static_cast<std::byte*>(memory.get())}, marked, Pattern::varied());
+  verify_import(handle);
 }
 
 const Registrar registrar([](Catalogue& catalogue) {

@@ -12,13 +12,9 @@ DeviceMemory allocate_managed(std::size_t bytes) {
   return memory;
 }
 
-void require_managed(const Device& device, std::size_t bytes) {
-  device.require(hipDeviceAttributeConcurrentManagedAccess, "migrating managed memory");
-  require_device_memory(bytes);
-}
-
 void allocate(Bench& bench, std::size_t bytes) {
-  require_managed(bench.device(), bytes);
+  bench.device().require(hipDeviceAttributeManagedMemory, "managed memory");
+  require_device_memory(bytes);
   bench.sample([&](Timer& timer) {
     DeviceMemory memory;
     timer.time([&] { memory = allocate_managed(bytes); });
@@ -26,7 +22,8 @@ void allocate(Bench& bench, std::size_t bytes) {
 }
 
 void prefetch(Bench& bench, std::size_t bytes, bool to_device) {
-  require_managed(bench.device(), bytes);
+  bench.device().require(hipDeviceAttributeConcurrentManagedAccess, "migrating managed memory");
+  require_device_memory(bytes);
   const DeviceMemory memory = allocate_managed(bytes + Scratch::slack);
   const HostView view{static_cast<std::byte*>(memory.get())};
   const auto move = [&, stream = bench.stream()](bool onto_device) {

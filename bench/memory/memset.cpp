@@ -1,4 +1,5 @@
 // Filling device memory.
+#include "harness/hip/emulator_gaps.hpp"
 #include "harness/runner/catalogue.hpp"
 
 namespace hipgauge {
@@ -75,17 +76,20 @@ const Registrar registrar([](Catalogue& catalogue) {
   const std::set<std::string_view> distinct{"sync", "async", "d32_async", "2d_async", "3d_async"};
   for (const Call& call : calls) {
     for (const std::size_t bytes : {4 * KiB, 64 * KiB, MiB, 16 * MiB}) {
-      catalogue.add(fmt::format("memory/memset/{}/complete/bytes:{}", call.name, bytes),
-                    {"hipMemset or one of its forms, and a wait for its stream: even the synchronous ones "
-                     "may return early.",
-                     standard_if(bytes == 64 * KiB ? distinct.contains(call.name)
-                                                   : call.name == "async" && bytes == 16 * MiB)},
-                    [=](Bench& bench) { measure(bench, call, bytes, false); });
+      catalogue.add(
+          fmt::format("memory/memset/{}/complete/bytes:{}", call.name, bytes),
+          {.about = "hipMemset or one of its forms, and a wait for its stream: even the synchronous ones "
+                    "may return early.",
+           .suite = standard_if(bytes == 64 * KiB ? distinct.contains(call.name)
+                                                  : call.name == "async" && bytes == 16 * MiB),
+           .why_not_emulable = emulator_gap::moving(bytes)},
+          [=](Bench& bench) { measure(bench, call, bytes, false); });
     }
     if (call.name.ends_with("async")) {
-      catalogue.add(fmt::format("memory/memset/{}/enqueue/bytes:{}", call.name, 4 * KiB),
-                    {"An asynchronous fill alone, in batches.", standard_if(call.name == "async")},
-                    [=](Bench& bench) { measure(bench, call, 4 * KiB, true); });
+      catalogue.add(
+          fmt::format("memory/memset/{}/enqueue/bytes:{}", call.name, 4 * KiB),
+          {"An asynchronous fill alone, in batches.", call.name == "async" ? Suite::quick : Suite::full},
+          [=](Bench& bench) { measure(bench, call, 4 * KiB, true); });
     }
   }
 });

@@ -1,4 +1,5 @@
 // Stream-ordered allocation.
+#include "harness/hip/emulator_gaps.hpp"
 #include "harness/runner/catalogue.hpp"
 
 namespace hipgauge {
@@ -83,12 +84,15 @@ void create_and_destroy(Bench& bench) {
 
 const Registrar registrar([](Catalogue& catalogue) {
   const auto traits = [](std::string_view about, Suite suite = Suite::standard) {
-    return Traits{about, suite, child::memory_pools};
+    return Traits{.about = about,
+                  .suite = suite,
+                  .child = child::memory_pools,
+                  .why_not_emulable = emulator_gap::memory_pools};
   };
   constexpr std::string_view warm =
       "hipMallocAsync, hipMallocFromPoolAsync or hipFreeAsync, in batches, on a pool that keeps its memory.";
   for (const std::size_t bytes : {std::size_t{256}, 64 * KiB, MiB}) {
-    const Traits sized = traits(warm, standard_if(bytes != 64 * KiB));
+    const Traits sized = traits(warm, standard_if(bytes == 256));
     catalogue.add(fmt::format("memory/malloc_async/bytes:{}", bytes), sized,
                   [=](Bench& bench) { default_pool(bench, bytes, true); });
     catalogue.add(fmt::format("memory/free_async/bytes:{}", bytes), sized,

@@ -1,11 +1,12 @@
 // The steps by which a growing allocator gets memory: an address, memory, and a mapping between them.
+#include "harness/hip/emulator_gaps.hpp"
 #include "harness/runner/catalogue.hpp"
 
 namespace hipgauge {
 namespace {
 
 /// The last three undo the first three, in reverse.
-enum class Step : std::uint8_t { reserve, create, map, set_access, unmap, release, free_address };
+enum class Stage : std::uint8_t { reserve, create, map, set_access, unmap, release, free_address };
 
 #if HIPGAUGE_HIP_AT_LEAST(5, 7)
 
@@ -36,32 +37,32 @@ class VirtualMemory {
     }
   }
 
-  void take(Step step) {
-    switch (step) {
-      case Step::reserve:
+  void take(Stage stage) {
+    switch (stage) {
+      case Stage::reserve:
         HIP_CHECK(hipMemAddressReserve(&address_, bytes_, 0, hipDeviceptr_t{}, 0));
         reserved_ = true;
         break;
-      case Step::create:
+      case Stage::create:
         HIP_CHECK(hipMemCreate(&memory_, bytes_, &properties_, 0));
         created_ = true;
         break;
-      case Step::map:
+      case Stage::map:
         HIP_CHECK(hipMemMap(address_, bytes_, 0, memory_, 0));
         mapped_ = true;
         break;
-      case Step::set_access:
+      case Stage::set_access:
         HIP_CHECK(hipMemSetAccess(address_, bytes_, &access_, 1));
         break;
-      case Step::unmap:
+      case Stage::unmap:
         mapped_ = false;
         HIP_CHECK(hipMemUnmap(address_, bytes_));
         break;
-      case Step::release:
+      case Stage::release:
         created_ = false;
         HIP_CHECK(hipMemRelease(memory_));
         break;
-      case Step::free_address:
+      case Stage::free_address:
         reserved_ = false;
         HIP_CHECK(hipMemAddressFree(address_, bytes_));
         break;
@@ -81,42 +82,43 @@ class VirtualMemory {
   bool mapped_ = false;
 };
 
-void cycle(Bench& bench, Step timed) {
-  constexpr std::array making{Step::reserve, Step::create, Step::map, Step::set_access};
-  constexpr std::array undoing{Step::unmap, Step::release, Step::free_address};
+void cycle(Bench& bench, Stage timed) {
+  constexpr std::array making{Stage::reserve, Stage::create, Stage::map, Stage::set_access};
+  constexpr std::array undoing{Stage::unmap, Stage::release, Stage::free_address};
   bench.device().require(hipDeviceAttributeVirtualMemoryManagementSupported, "virtual memory management");
   VirtualMemory memory(bench.device_index());
   bench.sample([&](Timer& timer) {
-    const auto take = [&](Step step) { timer.time_if(step == timed, [&] { memory.take(step); }); };
+    const auto take = [&](Stage stage) { timer.time_if(stage == timed, [&] { memory.take(stage); }); };
     std::for_each(making.begin(), making.end(), take);
     std::for_each(undoing.begin(), undoing.end(), take);
   });
-  for (const Step step : making) {
-    memory.take(step);
+  for (const Stage stage : making) {
+    memory.take(stage);
   }
   verify_usable(memory.view());
 }
 
 #else
 
-void cycle(Bench& /*bench*/, Step /*timed*/) { throw Skip("virtual memory management needs HIP 5.7"); }
+void cycle(Bench& /*bench*/, Stage /*timed*/) { throw Skip("virtual memory management needs HIP 5.7"); }
 
 #endif
 
 const Registrar registrar([](Catalogue& catalogue) {
-  for (const auto& [name, step] : {std::pair{"reserve", Step::reserve},
-                                   {"create", Step::create},
-                                   {"map", Step::map},
-                                   {"set_access", Step::set_access},
-                                   {"unmap", Step::unmap},
-                                   {"release", Step::release},
-                                   {"free_address", Step::free_address}}) {
+  for (const auto& [name, stage] : {std::pair{"reserve", Stage::reserve},
+                                    {"create", Stage::create},
+                                    {"map", Stage::map},
+                                    {"set_access", Stage::set_access},
+                                    {"unmap", Stage::unmap},
+                                    {"release", Stage::release},
+                                    {"free_address", Stage::free_address}}) {
     catalogue.add(
         fmt::format("memory/virtual/{}", name),
-        {"hipMemAddressReserve, hipMemCreate, hipMemMap or hipMemSetAccess of 2 MiB, or a call that "
-         "undoes one.",
-         Suite::standard, child::mappings},
-        [timed = step](Bench& bench) { cycle(bench, timed); });
+        {.about = "hipMemAddressReserve, hipMemCreate, hipMemMap or hipMemSetAccess of 2 MiB, or a call that "
+                  "undoes one.",
+         .child = child::mappings,
+         .why_not_emulable = emulator_gap::virtual_memory},
+        [timed = stage](Bench& bench) { cycle(bench, timed); });
   }
 });
 

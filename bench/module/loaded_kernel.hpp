@@ -8,8 +8,8 @@ namespace hipgauge {
 /// The counting kernel, from a code object that is loaded at run time.
 struct LoadedKernel {
   /// A runtime that loads lazily does its work when the function is asked for.
-  void load() {
-    HIP_CHECK(hipModuleLoadData(module.out(), kernels::module_image()));
+  void load(const void* image = kernels::module_image()) {
+    HIP_CHECK(hipModuleLoadData(module.out(), image));
     HIP_CHECK(hipModuleGetFunction(&function, module.get(), kernels::module_kernel));
   }
 

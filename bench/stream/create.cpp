@@ -108,19 +108,34 @@ void create_with_cu_mask([[maybe_unused]] Bench& bench) {
 #endif
 }
 
+/// The headers' version will not do, since one executable serves several releases.
+bool loaded_hip_at_least(int major, int minor) {
+  int version = 0;
+  HIP_CHECK(hipRuntimeGetVersion(&version));
+  return version >= major * 10'000'000 + minor * 100'000;
+}
+
 void require_cu_masks() {
   if (!on_amd) {
     throw Skip("hipExtStreamCreateWithCUMask exists only on AMD");
   }
-  if (!HIPGAUGE_HIP_AT_LEAST(6, 3)) {
+  if (!loaded_hip_at_least(6, 3)) {
     throw Skip("before ROCm 6.3, each stream with a CU mask can keep a hardware queue for good");
   }
+}
+
+/// Flags and priority are independent, and the variants' times and counts move together.
+Suite suite_of(const Variant& variant) {
+  if (!variant.priority) {
+    return Suite::quick;
+  }
+  return standard_if(variant.flags == unsigned{hipStreamNonBlocking});
 }
 
 const Registrar registrar([](Catalogue& catalogue) {
   for (const Variant& variant : variants()) {
     catalogue.add("stream/create/" + variant.name,
-                  {"One creating call, in batches of four, with the queue pools filled.", Suite::quick,
+                  {"One creating call, in batches of four, with the queue pools filled.", suite_of(variant),
                    child::for_priority(variant.priority.value_or(Priority::normal))},
                   [variant](Bench& bench) { warm_create(bench, variant); });
     if (variant.priority != Priority::normal) {

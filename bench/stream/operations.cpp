@@ -124,7 +124,7 @@ const Registrar registrar([](Catalogue& catalogue) {
       "hipStreamSynchronize.";
   catalogue.add("stream/sync_idle", {idle, Suite::quick}, on_idle_stream(synchronise));
   catalogue.add("stream/sync_idle/after:kernel", {idle}, on_idle_stream(synchronise, true));
-  catalogue.add("stream/query_idle", {idle},
+  catalogue.add("stream/query_idle", {idle, Suite::quick},
                 on_idle_stream([](hipStream_t stream) { HIP_CHECK(hipStreamQuery(stream)); }));
   catalogue.add("stream/get_flags", {idle, Suite::full}, on_idle_stream([](hipStream_t stream) {
                   unsigned flags = 0;
@@ -138,9 +138,10 @@ const Registrar registrar([](Catalogue& catalogue) {
       "stream/wait_event",
       {"A kernel and an event on one stream, a wait for it and a kernel on another, until that one is done."},
       wait_event);
-  catalogue.add("stream/wait_event/enqueue",
-                {"hipStreamWaitEvent alone, in batches, for another stream's event that has completed."},
-                wait_completed);
+  catalogue.add(
+      "stream/wait_event/enqueue",
+      {"hipStreamWaitEvent alone, in batches, for another stream's event that has completed.", Suite::quick},
+      wait_completed);
   catalogue.add("stream/capture_query", {"hipStreamIsCapturing on an idle stream, in batches."},
                 capture_query);
   const Traits host{.about = "Queueing a function for the host, until the stream is done.",

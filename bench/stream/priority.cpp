@@ -1,4 +1,5 @@
 // Whether priority works: how soon a kernel starts while another stream keeps the device full.
+#include "harness/hip/emulator_gaps.hpp"
 #include "harness/runner/catalogue.hpp"
 #include "kernels/kernels.hpp"
 
@@ -36,12 +37,14 @@ void latency_under_load(Bench& bench, Priority priority) {
 
 const Registrar registrar([](Catalogue& catalogue) {
   for (const Priority priority : {Priority::low, Priority::high}) {
-    catalogue.add(fmt::format("stream/busy_latency/priority:{}", name(priority)),
-                  {"From a launch until the kernel starts, while a low-priority kernel fills the device for "
-                   "16 waves of 20 us. "
-                   "Where priority works, high waits for one wave and low for all.",
-                   Suite::standard, child::for_priority(Priority::low)},
-                  [=](Bench& bench) { latency_under_load(bench, priority); });
+    catalogue.add(
+        fmt::format("stream/busy_latency/priority:{}", name(priority)),
+        {.about = "From a launch until the kernel starts, while a low-priority kernel fills the device for "
+                  "16 waves of 20 us. "
+                  "Where priority works, high waits for one wave and low for all.",
+         .child = child::for_priority(Priority::low),
+         .why_not_emulable = emulator_gap::device_clock},
+        [=](Bench& bench) { latency_under_load(bench, priority); });
   }
 });
 

@@ -60,6 +60,9 @@ FORWARD(cuMemMap,
 FORWARD(cuMemSetAccess, (CUdeviceptr at, size_t n, const CUmemAccessDesc* access, size_t count),
         (at, n, access, count))
 FORWARD(cuMemUnmap, (CUdeviceptr at, size_t n), (at, n))
+FORWARD(cuPointerGetAttribute, (void* value, CUpointer_attribute attribute, CUdeviceptr at),
+        (value, attribute, at))
+FORWARD(cuMemGetAddressRange, (CUdeviceptr * start, size_t* n, CUdeviceptr at), (start, n, at))
 FORWARD(cuModuleLoadData, (CUmodule * module, const void* image), (module, image))
 FORWARD(cuModuleUnload, (CUmodule module), (module))
 FORWARD(cuModuleGetFunction, (CUfunction * function, CUmodule module, const char* name),

@@ -13,6 +13,7 @@
 #define hipGraphExecKernelNodeSetParams(...) \
   hipCUDAErrorTohipError(cudaGraphExecKernelNodeSetParams(__VA_ARGS__))
 #define hipDeviceGraphMemTrim(...) hipCUDAErrorTohipError(cudaDeviceGraphMemTrim(__VA_ARGS__))
+#define hipGraphClone(...) hipCUDAErrorTohipError(cudaGraphClone(__VA_ARGS__))
 #define hipGraphDestroy(...) hipCUDAErrorTohipError(cudaGraphDestroy(__VA_ARGS__))
 #define hipGraphInstantiate(executable, graph, ...) \
   hipCUDAErrorTohipError(cudaGraphInstantiateWithFlags(executable, graph, 0))
