@@ -8,6 +8,7 @@
 #include "harness/runner/library.hpp"
 #include "harness/runner/lockstep.hpp"
 #include "harness/runner/watch.hpp"
+#include "harness/work/call_tree.hpp"
 
 namespace hipgauge {
 namespace {
@@ -30,13 +31,18 @@ void open(const Options& options, Fields& device) {
   device.merge(describe_priorities());
 }
 
-Trailer trailer(const Selection& selection, const Fields& health_after) {
+using CallTrees = std::map<std::string, std::string>;
+
+Trailer trailer(const Selection& selection, const Fields& health_after, const CallTrees& trees) {
   const std::set<const Entry*> chosen(selection.begin(), selection.end());
   Trailer trailer{.health_after = health_after, .left_out = {}};
   for (const Entry& entry : Catalogue::global().entries()) {
     if (!chosen.contains(&entry)) {
       trailer.left_out.push_back(entry.name);
     }
+  }
+  if (!trees.empty()) {
+    trailer.sections["call_trees"] = call_trees_json(trees);
   }
   return trailer;
 }
@@ -93,7 +99,7 @@ ExitCode measure(const Selection& selection, const Options& options) {
     return known.contains(&entry) ? static_cast<int>(known.at(&entry).size()) : repetitions(entry, options);
   };
   std::map<const Entry*, int> done;
-  const auto run_repetition = [&](const Entry& entry) {
+  const auto next_result = [&](const Entry& entry) {
     const int index = done[&entry]++;
     if (known.contains(&entry)) {
       return known.at(&entry).at(static_cast<std::size_t>(index));
@@ -101,7 +107,15 @@ ExitCode measure(const Selection& selection, const Options& options) {
     const Result result = runner.run(entry);
     return index + 1 == count(entry) && sustains(entry, options) ? runner.sustain(entry) : result;
   };
-  const auto closing = [&] { return trailer(selection, without_neighbours(health(device), options)); };
+  CallTrees trees;
+  const auto run_repetition = [&](const Entry& entry) {
+    Result result = next_result(entry);
+    if (result.summary.work && result.summary.work->counted()) {
+      trees[entry.name] = result.summary.work->tree;
+    }
+    return result;
+  };
+  const auto closing = [&] { return trailer(selection, without_neighbours(health(device), options), trees); };
   const std::size_t failures = run_library(selection, options, {context, count, run_repetition, closing});
   if (failures != 0) {
     fmt::print(stderr, "hipgauge-bench: {} of {} benchmarks failed\n", failures, selection.size());

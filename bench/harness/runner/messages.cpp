@@ -34,13 +34,14 @@ Json as_json(const Work& work) {
   for (const auto& [name, count] : work.counters) {
     counters[printable(name)] = count;
   }
-  return {{"counters", counters}, {"why_not", printable(work.why_not)}};
+  return {{"counters", counters}, {"why_not", printable(work.why_not)}, {"tree", work.tree}};
 }
 
 Work work_from(const Json& json) {
   Work work;
   json.at("counters").get_to(work.counters);
   json.at("why_not").get_to(work.why_not);
+  json.at("tree").get_to(work.tree);
   return work;
 }
 
