@@ -9,7 +9,7 @@ from hipgauge.trees.functions import Account, by_function
 from hipgauge.trees.lines import line_that_gained
 from hipgauge.trees.tree import CallTree, Function, SourceLine
 
-NEARLY_ALL = 0.9
+NEARLY_ALL, MOST = 0.9, 0.6
 MORE_THAN_ALL = 1.25
 """A function with more than this share of the change has taken work over from another."""
 _LEAST_PART = 0.15
@@ -92,7 +92,7 @@ class _CauseSearch:
                 if part >= NEARLY_ALL * held and (part <= MORE_THAN_ALL or part >= NEARLY_ALL * share)
             ]
             if not fitting and own[OLD] == own[NEW] and self._work[account].total(self._before):
-                fitting = [other for other, part in shares.items() if part > 0.5]
+                fitting = [other for other, part in shares.items() if part > MOST]
                 held = min(max(shares.values(), default=1), 1)
             if not fitting:
                 return account

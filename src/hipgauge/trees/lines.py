@@ -12,7 +12,7 @@ _MOST_ALIGNED = 2000
 """Aligning takes time by the square of the lines."""
 _TELLING_SHARE = 1 / 3
 _AS_MUCH = 0.75
-"""Of lines that gained about as much, the first is named: where a lock is taken, and not the closing brace."""
+"""Of lines that gained about as much, the first is named: where a lock is taken, not the closing brace."""
 
 
 def line_that_gained(before: WorkByLine, after: WorkByLine, callee: Function | None = None) -> SourceLine:
