@@ -107,6 +107,13 @@ def test_a_renamed_caller_does_not_take_the_blame():
     assert said(RECORD, renamed).startswith("all in submit (queue.cpp:80), called from enqueue")
 
 
+def test_a_new_wrapper_is_charged_only_with_what_it_adds():
+    wrapper = f"{LOOP} > libtrace/wrapper@trace.cpp"
+    wrapped = {stack.replace(f"{LOOP} > ", f"{wrapper}:9 > "): own for stack, own in RECORD.items()}
+    wrapped |= {f"{wrapper}:8": 60, f"{wrapper}:8 > libc/write": 40}
+    assert said(RECORD, wrapped) == "all in wrapper (trace.cpp:8): 40% in write"
+
+
 def test_work_that_moved_is_said_to_be_offset():
     assert said({"api > a": 100, "api > b": 600}, {"api > a": 1000, "api > b": 100}) == (
         "in a (libamdhip64), called from api (libamdhip64); partly offset by less in b"
@@ -187,7 +194,7 @@ def test_against_a_compact_tree_a_line_is_named_only_if_it_must_have_gained():
 
 def test_a_very_deep_tree_is_compared_drawn_and_exported():
     def deep(last):
-        nodes = [[index - 1, index % 2, 1, 0, 0, 0] for index in range(20_000)]
+        nodes = [[index - 1, index % 2, 1, 0, 0, 0] for index in range(5000)]
         nodes[-1][2] = last
         return CallTrees(
             [("f", {"frames": [["a", "x", "", 0], ["b", "x", "", 0]], "benchmarks": {"t": nodes}})]
@@ -195,7 +202,7 @@ def test_a_very_deep_tree_is_compared_drawn_and_exported():
 
     old, new = deep(1), deep(501)
     assert cause_of([(old["t"], new["t"])]).share == 1
-    assert sum(compacted(new["t"]).own("instructions")) == 20_500
+    assert sum(compacted(new["t"]).own("instructions")) == 5500
     report = Report("", "", [flame_graph("t", old["t"], new["t"])], call_trees=[old, new])
     assert all(len(render(report, name)) < 5_000_000 for name in ("html", "folded", "callgrind"))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from hipgauge.trees.calls import BENCHMARK, NEW, OLD, PathCall, overlay
-from hipgauge.trees.functions import Account, by_function
+from hipgauge.trees.functions import Account, by_function, net_changes
 from hipgauge.trees.lines import line_that_gained
 from hipgauge.trees.tree import CallTree, Function, SourceLine
 
@@ -58,7 +58,8 @@ class _CauseSearch:
     def __init__(self, roots: Sequence[PathCall], change: int) -> None:
         self._change = change
         self._work = by_function(roots)
-        self._shares = {account: work.change / change for account, work in self._work.items()}
+        self._of_call = {call: net / change for call, net in net_changes(roots).items()}
+        self._shares = {key: sum(map(self._of_call.__getitem__, w.calls)) for key, w in self._work.items()}
         self._before, self._after = (OLD, NEW) if change > 0 else (NEW, OLD)
 
     def cause(self, count: str) -> WorkCause:
@@ -85,7 +86,7 @@ class _CauseSearch:
         while True:
             share, own = self._shares[account], self._work[account].own
             shares = {other: self._shares[other] for other in self._below(account) if other not in seen}
-            # A renamed function gains all its work. Those below it cancel out, but for the one that grew.
+            # A renamed function gains all its own work, which may hide the one below it that grew.
             fitting = [
                 other
                 for other, part in shares.items()
@@ -98,11 +99,15 @@ class _CauseSearch:
                 return account
             seen.add(account := max(fitting, key=shares.__getitem__))
 
-    def _parts(self, account: Account) -> list[tuple[Function, float]]:
+    def _by_callee(self, account: Account) -> dict[Function, float]:
         shares: defaultdict[Function, float] = defaultdict(float)
         for call in self._work[account].calls:
             for function, callee in call.callees.items():
-                shares[function] += callee.change / self._change
+                shares[function] += self._of_call[callee]
+        return shares
+
+    def _parts(self, account: Account) -> list[tuple[Function, float]]:
+        shares = self._by_callee(account)
         most = min(self._shares[account], MORE_THAN_ALL) + 1e-9
         large = [(function, share) for function, share in shares.items() if _LEAST_PART <= share <= most]
         return sorted(large, key=lambda part: -part[1])[:_MOST_PARTS]
@@ -110,7 +115,7 @@ class _CauseSearch:
     def _path(self, account: Account) -> tuple[list[PathStep], float]:
         """Outward, each time to the caller by way of which the most changed."""
         steps = [self._step(account, None)]
-        ways = [(call, call.change / self._change) for call in self._work[account].calls]
+        ways = [(call, self._of_call[call]) for call in self._work[account].calls]
         caller_shares = []
         while True:
             callers: defaultdict[Account, list[tuple[PathCall, float]]] = defaultdict(list)
@@ -130,4 +135,7 @@ class _CauseSearch:
         before, after = work.lines[self._before], work.lines[self._after]
         is_new_call = callee is not None and not any(callee in calls for calls in before.values())
         changed = is_new_call or work.own[OLD] != work.own[NEW]
-        return PathStep(account.function, line_that_gained(before, after, callee), changed)
+        counted: list[Function | None] = [callee]
+        if callee is None:  # its own work, and the calls whose work did not only move here
+            counted += (function for function, share in self._by_callee(account).items() if share > 0.01)
+        return PathStep(account.function, line_that_gained(before, after, counted), changed)

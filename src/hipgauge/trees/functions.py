@@ -1,5 +1,6 @@
 """Each function's work, over all the paths that reach it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -55,3 +56,21 @@ def by_function(roots: Iterable[PathCall]) -> dict[Account, FunctionWork]:
     for root in roots:
         visit(root, frozenset())
     return found
+
+
+def net_changes(roots: Iterable[PathCall]) -> dict[PathCall, float]:
+    """Each call's change, with its callees', but without the work that only moved from one path to another.
+
+    So a new wrapper is charged with what it adds, and not with all that it wraps.
+    """
+    accounts = {call: Account.of(call) for root in roots for call in root.walk()}
+    gained, lost = Counter[Account](), Counter[Account]()
+    for call, account in accounts.items():
+        own = call.own[NEW] - call.own[OLD]
+        (gained if own > 0 else lost)[account] += abs(own)
+    changes: dict[PathCall, float] = {}
+    for call, account in reversed(accounts.items()):
+        own, moved = call.own[NEW] - call.own[OLD], min(gained[account], lost[account])
+        net = own * (1 - moved / (gained if own > 0 else lost)[account]) if own else 0
+        changes[call] = net + sum(changes[callee] for callee in call.callees.values())
+    return changes

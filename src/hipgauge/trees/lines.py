@@ -1,7 +1,7 @@
 """The line of a function that gained the most, though an edit may have moved every line."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
@@ -15,14 +15,16 @@ _AS_MUCH = 0.75
 """Of lines that gained about as much, the first is named: where a lock is taken, not the closing brace."""
 
 
-def line_that_gained(before: WorkByLine, after: WorkByLine, callee: Function | None = None) -> SourceLine:
-    """A line of `after`: the one that gained the most, in all or in calling `callee`.
+def line_that_gained(
+    before: WorkByLine, after: WorkByLine, counted: Collection[Function | None] = ()
+) -> SourceLine:
+    """The line of `after` that gained the most, in all or in the `counted` callees (None is its own work).
 
     Where that cannot be told, it has only a file.
     """
 
     def amount(work: Counter[Function | None]) -> int:
-        return work.total() if callee is None else work[callee]
+        return sum(work[callee] for callee in counted) if counted else work.total()
 
     if any(line.number for line in before) and max(len(before), len(after)) <= _MOST_ALIGNED:
         pairs = _aligned(before, after)
