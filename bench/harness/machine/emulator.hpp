@@ -15,7 +15,4 @@ std::vector<Segment> emulated_code();
 /// done before a stepped thread looks. The emulator would race it, and the winner would decide the count.
 void let_emulator_catch_up();
 
-/// Under the emulator, throws Skip if it cannot run this benchmark.
-void require_emulable(const std::string& benchmark);
-
 }  // namespace hipgauge

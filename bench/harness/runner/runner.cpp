@@ -37,7 +37,6 @@ void move_to(int core) {
 template <class Attempt>
 Result guarded(const Entry& entry, Attempt attempt) {
   try {
-    require_emulable(entry.name);
     if (entry.traits.why_not_emulable != nullptr && emulator()) {
       if (const std::string_view reason = entry.traits.why_not_emulable(); !reason.empty()) {
         throw Skip(std::string(reason));
