@@ -1,6 +1,7 @@
 // bench/kernels/kernels.hpp on the CPU.
 #include "kernels/kernels.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "kernels/modules.hpp"
@@ -70,8 +71,10 @@ hipError_t block(hipStream_t stream, const std::uint32_t* release, std::uint32_t
 
 hipError_t spin(const Launch& launch, std::uint64_t ticks, std::uint32_t* started) {
   const hipError_t status = started != nullptr ? raise(launch.stream, started) : hipSuccess;
-  return status != hipSuccess ? status
-                              : hipLaunchKernelGGL(launch.stream, {tick * static_cast<Time::rep>(ticks)});
+  return status != hipSuccess
+             ? status
+             : hipLaunchKernelGGL(launch.stream,
+                                  {std::max(kernel_time, tick * static_cast<Time::rep>(ticks))});
 }
 
 hipError_t read_clock(hipStream_t stream, std::uint64_t* ticks) {

@@ -133,7 +133,7 @@ void small_copy(Bench& bench, View from, hipMemcpyKind kind) {
 }
 
 void instantiate_one_more(Bench& bench) {
-  run_in_crowd(bench, "graph/instantiate/nodes:16");
+  run_in_crowd(bench, "graph/instantiate/nodes:1");
   // Counting processes run side by side, and each would see the others' memory.
   if (!bench.budget().count) {
     bench.set_counter("held_device_bytes", crowd(bench).device_bytes_for_each_graph());
@@ -192,11 +192,10 @@ const Registrar registrar([](Catalogue& catalogue) {
       "memcpy/crowded/d2d/device/async/enqueue/bytes:8", {about, Suite::standard, child::crowd},
       [](Bench& bench) { small_copy(bench, crowd(bench).device_block(), hipMemcpyDeviceToDevice); });
   catalogue.add(
-      "graph/crowded/instantiate/nodes:16",
+      "graph/crowded/instantiate/nodes:1",
       {.about = "hipGraphInstantiate among the same live objects. The counter `held_device_bytes` is "
                 "the device memory that each of their graphs holds. Less than 64 KiB reads as that.",
-       .child = child::crowd,
-       .slow_to_count = true},
+       .child = child::crowd},
       instantiate_one_more);
 });
 

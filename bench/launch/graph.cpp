@@ -1,8 +1,7 @@
 // The life of a graph that is a chain of kernels.
-#include <algorithm>
-
 #include "harness/runner/catalogue.hpp"
 #include "launch/graphs.hpp"
+#include "launch/idle_chain.hpp"
 
 namespace hipgauge {
 namespace {
@@ -59,7 +58,12 @@ void time_enqueue(Bench& bench, Chain& chain) {
 }
 
 void time_round_trip(Bench& bench, Chain& chain) {
-  bench.time_completion(chain.stream, [&] { chain.launch(); });
+  const Graph graph = capture(chain.stream, [&] { launch_idle_chain(chain.stream, chain.nodes); });
+  const GraphExec idle = instantiate(graph);
+  bench.time_completion(chain.stream, [&] {
+    HIP_CHECK(hipGraphLaunch(idle.get(), chain.stream));
+    chain.kernel.expect(1);
+  });
 }
 
 void time_update(Bench& bench, Chain& chain) {
@@ -157,8 +161,7 @@ Suite suite_of(const Step& step, std::size_t nodes) {
   if (step.time == time_enqueue) {
     return Suite::standard;
   }
-  constexpr std::array with_long_chain{time_instantiate, time_upload, time_round_trip, time_update};
-  return standard_if(nodes == 128 && std::ranges::count(with_long_chain, step.time) != 0);
+  return standard_if(nodes == 128 && (step.time == time_instantiate || step.time == time_round_trip));
 }
 
 const Registrar registrar([](Catalogue& catalogue) {
@@ -168,8 +171,8 @@ const Registrar registrar([](Catalogue& catalogue) {
       catalogue.add(fmt::format("graph/{}/nodes:{}", step.name, nodes),
                     {.about = step.about,
                      .suite = suite_of(step, nodes),
-                     .slow_to_count = visits_each_node && nodes > 16,
-                     .feels_neighbours = step.time == time_round_trip && nodes > 1},
+                     .revision = step.time == time_round_trip && nodes > 1 ? 2 : 1,
+                     .slow_to_count = visits_each_node && nodes > 16},
                     [=](Bench& bench) {
                       Chain chain(bench, nodes);
                       step.time(bench, chain);

@@ -3,6 +3,7 @@
 #include "harness/hip/emulator_gaps.hpp"
 #include "harness/runner/catalogue.hpp"
 #include "launch/graphs.hpp"
+#include "launch/idle_chain.hpp"
 
 namespace hipgauge {
 namespace {
@@ -46,13 +47,25 @@ hipGraphNode_t add_kernel(const Graph& graph, const Nodes& after) {
   return node;
 }
 
-void time_launches(Bench& bench, const Graph& graph, bool round_trip) {
+/// Returns how many of them count their runs.
+std::size_t launch_kernels(hipStream_t stream, std::size_t count, bool round_trip) {
+  if (round_trip) {
+    launch_idle_chain(stream, count);
+    return 1;
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    HIP_CHECK(kernels::count({.stream = stream}));
+  }
+  return count;
+}
+
+void time_launches(Bench& bench, const Graph& graph, bool round_trip, std::size_t counting) {
   CountedKernel kernel;
   const GraphExec executable = instantiate(graph);
   hipStream_t stream = bench.stream();
   const auto launch = [&] {
     HIP_CHECK(hipGraphLaunch(executable.get(), stream));
-    kernel.expect(kernel_nodes);
+    kernel.expect(counting);
   };
   round_trip ? bench.time_completion(stream, launch) : bench.time_enqueue(stream, launch, 1);
   kernel.verify();
@@ -88,16 +101,15 @@ void mixed(Bench& bench, bool round_trip) {
   const DeviceView filled = scratch.device(bytes, Slot::first);
   const DeviceView copied = scratch.device(bytes, Slot::second);
   hipStream_t stream = bench.stream();
+  std::size_t counting = 0;
   const Graph graph = capture(stream, [&] {
     HIP_CHECK(hipMemsetAsync(filled.data, 0x5A, bytes, stream));
-    for (std::size_t node = 0; node < kernel_nodes; ++node) {
-      HIP_CHECK(kernels::count({.stream = stream}));
-    }
+    counting = launch_kernels(stream, kernel_nodes, round_trip);
     HIP_CHECK(hipMemcpyAsync(copied.data, filled.data, bytes, hipMemcpyDeviceToDevice, stream));
   });
   write(filled, Shape::linear(bytes), Pattern::poison());
   bench.verify_writes(copied, Shape::linear(bytes), Pattern::repeating(0x5A5A5A5A),
-                      [&] { time_launches(bench, graph, round_trip); });
+                      [&] { time_launches(bench, graph, round_trip, counting); });
   bench.set_bytes(0);
 }
 
@@ -107,17 +119,16 @@ void allocating([[maybe_unused]] Bench& bench, [[maybe_unused]] bool round_trip)
   bench.device().require(hipDeviceAttributeMemoryPoolsSupported, "memory pools");
   require_device_memory(blocks * MiB);
   hipStream_t stream = bench.stream();
-  const auto allocate_use_and_free = [&] {
+  std::size_t counting = 0;
+  const Graph graph = capture(stream, [&] {
     for (std::size_t i = 0; i < blocks; ++i) {
       DeviceMemory block;
       HIP_CHECK(hipMallocAsync(block.out(), MiB, stream));
-      for (std::size_t node = 0; node < kernel_nodes / blocks; ++node) {
-        HIP_CHECK(kernels::count({.stream = stream}));
-      }
+      counting += launch_kernels(stream, kernel_nodes / blocks, round_trip);
       HIP_CHECK(hipFreeAsync(block.release(), stream));
     }
-  };
-  time_launches(bench, capture(stream, allocate_use_and_free), round_trip);
+  });
+  time_launches(bench, graph, round_trip, counting);
   HIP_CHECK(hipDeviceGraphMemTrim(bench.device_index()));
 #else
   throw Skip("allocating in a graph needs HIP 5.7");
@@ -149,12 +160,13 @@ const Registrar registrar([](Catalogue& catalogue) {
     catalogue.add(stem + "fan",
                   {"Launching a graph of one kernel, 14 side by side, and one that waits for them all.",
                    Suite::standard, child::many_streams},
-                  [=](Bench& bench) { time_launches(bench, fan(bench), round_trip); });
+                  [=](Bench& bench) { time_launches(bench, fan(bench), round_trip, kernel_nodes); });
     catalogue.add(
         stem + "alloc",
         {.about = "Launching a chain of 16 kernels in which four blocks of 1 MiB are allocated and freed.",
          .suite = standard_if(!round_trip),
          .child = child::memory_pools,
+         .revision = round_trip ? 2 : 1,
          .why_not_emulable = emulator_gap::virtual_memory},
         [=](Bench& bench) { allocating(bench, round_trip); });
     catalogue.add(stem + "mixed",

@@ -2,6 +2,7 @@
 #include "harness/hip/counted_kernel.hpp"
 #include "harness/hip/emulator_gaps.hpp"
 #include "harness/runner/catalogue.hpp"
+#include "launch/idle_chain.hpp"
 #include "module/loaded_kernel.hpp"
 
 #if HIPGAUGE_HAS_AMD_EXTENSIONS
@@ -101,8 +102,10 @@ void until_start(Bench& bench) {
 
 void device_gap(Bench& bench) {
   CountedKernel kernel;
-  bench.time_on_device(bench.stream(), 64,
-                       [&, stream = bench.stream()] { kernel.launch({.stream = stream}); });
+  constexpr std::size_t length = 64;
+  bench.time_on_device(bench.stream(), length, [&, stream = bench.stream(), launched = 0UL]() mutable {
+    launched++ % length == 0 ? kernel.launch({.stream = stream}) : launch_idle_kernel(stream);
+  });
   kernel.verify();
 }
 
@@ -167,7 +170,7 @@ const Registrar registrar([](Catalogue& catalogue) {
   catalogue.add("launch/device_gap",
                 {.about = "The device's time from one empty kernel to the next, with 64 queued back to back.",
                  .suite = Suite::quick,
-                 .feels_neighbours = true,
+                 .revision = 2,
                  .why_not_emulable = emulator_gap::device_clock},
                 device_gap);
 });

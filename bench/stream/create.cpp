@@ -132,6 +132,12 @@ Suite suite_of(const Variant& variant) {
   return standard_if(variant.flags == unsigned{hipStreamNonBlocking});
 }
 
+/// One variant for each of the three calls, since each variant costs a process in every run.
+Suite cold_suite_of(const Variant& variant) {
+  return standard_if(!variant.flags ||
+                     (variant.flags == unsigned{hipStreamNonBlocking} && variant.priority != Priority::low));
+}
+
 const Registrar registrar([](Catalogue& catalogue) {
   for (const Variant& variant : variants()) {
     catalogue.add("stream/create/" + variant.name,
@@ -142,8 +148,9 @@ const Registrar registrar([](Catalogue& catalogue) {
       const std::string stem = "stream/cold_create/" + variant.name;
       catalogue.add_cold(
           {stem + "/streams:first", stem + "/streams:next", stem + "/streams:reused"},
-          {"The total for the first four streams of a process, the next four, and four more "
-           "after destroying all eight. On AMD the first also builds the runtime's own kernels."},
+          {.about = "The total for the first four streams of a process, the next four, and four more "
+                    "after destroying all eight. On AMD the first also builds the runtime's own kernels.",
+           .suite = cold_suite_of(variant)},
           [variant](Timer& timer, int device) { cold_create(timer, variant, device); });
     }
   }

@@ -69,7 +69,7 @@ def test_a_download_behind_a_kernel_includes_the_wait_for_it():
 
 
 def test_the_memory_that_a_graph_holds_is_counted():
-    name = "graph/crowded/instantiate/nodes:16"
+    name = "graph/crowded/instantiate/nodes:1"
     flags = [f"--benchmark_filter={name}"]
     assert measure(*flags)[1][name]["held_device_bytes"] == 65536
     _, rows = measure(*flags, leak_device="hipGraphInstantiate:1000000")
