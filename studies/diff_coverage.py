@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
-from hipgauge.compare.comparison import FALSE_DISCOVERIES, THRESHOLD
+from hipgauge.judge.options import FALSE_DISCOVERIES, ON_ONE_MACHINE
 from hipgauge.stats.constants import FEWEST_PAIRS
 from hipgauge.stats.discoveries import discoveries
 from hipgauge.stats.estimate import Estimate
@@ -33,7 +33,7 @@ def stopped(series: list[float], precision: float) -> list[float]:
 def any_change(suite: list[Estimate]) -> bool:
     found = discoveries([row.p_value() for row in suite], FALSE_DISCOVERIES)
     return any(
-        real and abs(math.expm1(row.value)) > THRESHOLD for row, real in zip(suite, found, strict=True)
+        real and abs(math.expm1(row.value)) > ON_ONE_MACHINE for row, real in zip(suite, found, strict=True)
     )
 
 

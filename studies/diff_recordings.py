@@ -15,8 +15,8 @@ from statistics import fmean
 
 from hipgauge.cli import main as hipgauge
 from hipgauge.commands import Streams
-from hipgauge.compare.comparison import DiffOptions
-from hipgauge.compare.judge import compare
+from hipgauge.compare.comparison import compare
+from hipgauge.judge.options import Options
 from hipgauge.model import Run, is_control
 from hipgauge.read import load_run
 from hipgauge.verdict import Verdict
@@ -35,15 +35,17 @@ def slowed(run: Run, name: str, factor: float) -> Run:
 
 
 def paired(old: Sequence[Run], new: Sequence[Run]) -> None:
-    rows = [
-        row for pair in zip(old, new, strict=True) for row in compare(*pair, DiffOptions(paired=True)).rows
+    results = [
+        one for pair in zip(old, new, strict=True) for one in compare(*pair, Options(paired=True)).results
     ]
     for part in ("/pinned/", "stream/create/", "launch/enqueue/"):
-        changed = [row.verdict in (Verdict.REGRESSED, Verdict.IMPROVED) for row in rows if part in row.name]
-        print(f"paired, {part}: {sum(changed)} of {len(changed)} rows called changed")
+        changed = [
+            one.verdict in (Verdict.REGRESSED, Verdict.IMPROVED) for one in results if part in one.name
+        ]
+        print(f"paired, {part}: {sum(changed)} of {len(changed)} benchmarks called changed")
 
 
-def unpaired(title: str, nights: Sequence[Run], options_without: Callable[[Run, Run], DiffOptions]) -> None:
+def unpaired(title: str, nights: Sequence[Run], options_without: Callable[[Run, Run], Options]) -> None:
     names = [name for name in nights[0].benchmarks if not is_control(name)]
     codes: Counter[int] = Counter()
     covered: list[bool] = []
@@ -54,10 +56,11 @@ def unpaired(title: str, nights: Sequence[Run], options_without: Callable[[Run, 
             comparison = compare(old, new, options)
             name = names[codes.total() % len(names)]
             codes[int(comparison.conclusion.exit_code)] += 1
-            covered += [(row.low or 0) <= 0 <= (row.high or 0) for row in comparison.rows]
+            intervals = filter(None, (one.main.interval for one in comparison.results if one.main))
+            covered += [low <= 0 <= high for low, high in intervals]
             for factor, hits in caught.items():
-                rows = compare(old, slowed(new, name, factor), options).rows
-                hits.append(any(row.name == name and row.verdict is Verdict.REGRESSED for row in rows))
+                results = compare(old, slowed(new, name, factor), options).results
+                hits.append(any(one.name == name and one.verdict is Verdict.REGRESSED for one in results))
     shares = ", ".join(f"+{factor - 1:.0%}: {fmean(hits):.0%}" for factor, hits in caught.items())
     print(f"{title}: exit codes {dict(codes)}; intervals that cover 0: {fmean(covered):.1%}; caught {shares}")
 
@@ -65,15 +68,15 @@ def unpaired(title: str, nights: Sequence[Run], options_without: Callable[[Run, 
 def main(folder: Path) -> None:
     old, new = ([load_run(path) for path in sorted(folder.glob(f"night-*/driver-{n}"))] for n in (580, 595))
     paired(old, new)
-    unpaired("unpaired 580, stated noise", old, lambda *_: DiffOptions())
-    unpaired("unpaired 595, stated noise", new, lambda *_: DiffOptions())
+    unpaired("unpaired 580, stated noise", old, lambda *_: Options())
+    unpaired("unpaired 595, stated noise", new, lambda *_: Options())
     with tempfile.TemporaryDirectory() as scratch, io.StringIO() as log:
 
-        def from_the_other_nights(*pair: Run) -> DiffOptions:
+        def from_the_other_nights(*pair: Run) -> Options:
             path = Path(scratch, f"{'-'.join(run.path.parent.name for run in pair)}.json")
             others = [str(run.path) for run in old if all(run is not judged for judged in pair)]
             hipgauge(["baseline", *others, "-o", str(path)], Streams(log, log))
-            return DiffOptions(baseline=path)
+            return Options(baseline=path)
 
         unpaired("unpaired 580, baseline of the other nights", old, from_the_other_nights)
 

@@ -1,7 +1,7 @@
 """Whether each control earns its place: the gate, leaving one run out at a time, with and without it.
 
-A control helps if dropping it widens the bands, or raises the error of the prediction. The second table
-counts only the benchmarks that it moves most, since a control for the link serves few rows.
+A control helps if dropping it widens the limits, or raises the error of the prediction. The second table
+counts only the benchmarks that it moves most, since a control for the link serves few benchmarks.
 
 Usage: gate_controls.py RUN...   (three or more, of unchanged code on one kind of device)
 """
@@ -15,9 +15,10 @@ from statistics import fmean
 from hipgauge.baseline import Baseline
 from hipgauge.baseline.fitting import controls_of, judged_expectations
 from hipgauge.baseline.learn import learn, without_run
-from hipgauge.gate import Options
-from hipgauge.gate.bands import band_test
+from hipgauge.gate.limits import limit_test
 from hipgauge.gate.machine import inspect
+from hipgauge.judge.options import Options
+from hipgauge.judge.run import Role
 from hipgauge.metric import Metric
 from hipgauge.model import Run, is_gpu_control
 from hipgauge.read import load_run
@@ -28,13 +29,13 @@ MOST_MOVED = 20
 
 
 def score(splits: Sequence[Split], names: Collection[str], dropped: Collection[str]) -> str:
-    """The mean band, and the mean absolute error of the prediction."""
+    """The mean limit, and the mean absolute error of the prediction."""
     widths, errors = [], []
     for run, baseline in splits:
-        figures = Summaries(run)
-        controls = [c for c in inspect(figures, baseline, adjust=True).adjusting if c.name not in dropped]
-        test = band_test(figures, baseline, Metric.named("p50"), names, controls, Options())
-        widths += test.own_widths.tolist()
+        summaries = Summaries(run)
+        controls = [c for c in inspect(summaries, baseline, adjust=True).adjusting if c.name not in dropped]
+        test = limit_test(summaries, baseline, Role(Metric.named("p50"), True), names, controls, Options())
+        widths += test.own_limits.tolist()
         errors += abs(test.evidence.adjusted).tolist()
     return f"{math.expm1(fmean(widths)):.1%} | {fmean(errors):.2%}"
 
@@ -46,17 +47,19 @@ def main(runs: Sequence[Run]) -> None:
     controls, expected = controls_of(whole), judged_expectations(whole)
     choices = {"none": [], **{name: [name] for name in controls}}
     choices |= {"all GPU controls": list(filter(is_gpu_control, controls)), "all": controls}
-    print("| Dropped | Mean band | Mean error |\n|---|---|---|")
+    print("| Dropped | Mean limit | Mean error |\n|---|---|---|")
     for label, dropped in choices.items():
         print(f"| {label} | {score(splits, whole.benchmarks, dropped)} |")
     print(
-        "\n| Control | Band with | Error with | Band without | Error without | Moves most |"
+        "\n| Control | Limit with | Error with | Limit without | Error without | Moves most |"
         + "\n"
         + "|---" * 6
         + "|"
     )
     for control in controls:
-        moved = sorted(expected, key=lambda name: -abs(expected[name].slopes[control]))[:MOST_MOVED]
+        moved = sorted(expected, key=lambda name: -abs((expected[name][0].slopes or {}).get(control, 0)))[
+            :MOST_MOVED
+        ]
         print(f"| {control} | {score(splits, moved, [])} | {score(splits, moved, [control])} | {moved[0]} |")
 
 

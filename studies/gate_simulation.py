@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from gate_splits import outcomes_of, print_header, print_row
 
-from hipgauge.gate import Options
+from hipgauge.judge.options import Options
 from hipgauge.model import Measurement, Process, Run
 from hipgauge.policy import Policy
 from hipgauge.stats.arrays import Floats

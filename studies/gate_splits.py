@@ -12,16 +12,16 @@ from statistics import fmean, median
 import numpy as np
 
 from hipgauge.baseline.learn import learn
-from hipgauge.gate import Options
 from hipgauge.gate.calibration import SLOWDOWNS, LeftOut, caught, try_run
 from hipgauge.gate.machine import inspect
+from hipgauge.judge.options import Options
 from hipgauge.model import Run
 from hipgauge.read import load_run
 from hipgauge.summary.summaries import Summaries
 from hipgauge.verdict import GROSS_SLOWDOWN
 
 SPLITS = 20
-HEADER = ("Judged", "Red", "Cannot vouch", "Median band", *(f"+{slowdown:.0%}" for slowdown in SLOWDOWNS))
+HEADER = ("Judged", "Red", "No verdict", "Median limit", *(f"+{slowdown:.0%}" for slowdown in SLOWDOWNS))
 
 
 def print_header(*labels: str) -> None:
@@ -32,10 +32,10 @@ def print_header(*labels: str) -> None:
 
 def print_row(outcomes: Sequence[LeftOut], *labels: object) -> None:
     red = fmean(bool(outcome.alarms) for outcome in outcomes)
-    blind = fmean(outcome.band > GROSS_SLOWDOWN for outcome in outcomes)
-    band = median(outcome.band for outcome in outcomes)
+    blind = fmean(outcome.limit > GROSS_SLOWDOWN for outcome in outcomes)
+    limit = median(outcome.limit for outcome in outcomes)
     shares = ("{:.0%} / {:.0%}".format(*caught(outcomes, slowdown)) for slowdown in SLOWDOWNS)
-    cells = (*labels, len(outcomes), f"{red:.1%}", f"{blind:.0%}", f"{band:.0%}", *shares)
+    cells = (*labels, len(outcomes), f"{red:.1%}", f"{blind:.0%}", f"{limit:.0%}", *shares)
     print("|", " | ".join(map(str, cells)), "|")
 
 

@@ -1,6 +1,6 @@
 """Which real machines the health check calls sick. Usage: health_recordings.py RECORDINGS [RUN...]
 
-The ten nights of RECORDINGS/h200 predate today's benchmarks: they lack the two rows that speak for the GPU,
+The ten nights of RECORDINGS/h200 predate today's benchmarks: they lack the two that speak for the GPU,
 and their link is timed on the host. Each is judged by the other nine. RECORDINGS/product and further runs
 are judged by the committed baselines. Each run is judged whole, and as every three consecutive processes.
 """
@@ -11,10 +11,11 @@ from pathlib import Path
 
 from hipgauge.baseline import Baseline, find_baseline
 from hipgauge.baseline.learn import learn
-from hipgauge.gate import Options
 from hipgauge.gate.fitness import judge_fitness
+from hipgauge.judge.options import Options
 from hipgauge.model import Run
 from hipgauge.read import load_run
+from hipgauge.reports.tables import noise
 from hipgauge.summary.vitals import PROCESSES
 
 RENAMED = {
@@ -35,10 +36,12 @@ def tell(run: Run, baseline: Baseline) -> None:
     starts = range(len(run.processes) - PROCESSES + 1)
     short = [replace(run, processes=run.processes[start : start + PROCESSES]) for start in starts]
     red = sum(judge_fitness(one, baseline, Options()).conclusion.word == "regression" for one in short)
-    judged = judge_fitness(run, baseline, Options()).rows
-    rows = sorted((row for row in judged if row.compared), key=lambda row: -row.bands_out)
-    shown = [row for row in rows if row.bands_out > 1] or rows[:1]
-    worst = ", ".join(f"{row.name} {row.change:+.0%} (limit {row.band:+.0%})" for row in shown)
+    results = judge_fitness(run, baseline, Options()).results
+    changes = sorted(
+        ((one.name, one.main) for one in results if one.main), key=lambda pair: -pair[1].severity
+    )
+    shown = [pair for pair in changes if pair[1].severity > 1] or changes[:1]
+    worst = ", ".join(f"{name} {change.fraction:+.0%} ({noise(change)})" for name, change in shown)
     print(f"| {run.path.parent.name}/{run.path.name} | {red} of {len(short)} | {worst} |")
 
 

@@ -13,7 +13,8 @@ from trend_simulation import trend_of
 from hipgauge.model import is_control
 from hipgauge.read import load_run
 from hipgauge.stats.arrays import Floats
-from hipgauge.summary.grid import Grid, grid_of, summarise
+from hipgauge.summary.grid import Grid, grid_of, readings_of
+from hipgauge.summary.summaries import Summaries
 from hipgauge.trend.findings import ChangeStatus, Trend
 
 TRIALS, BEFORE, AFTER = 100, 12, 8
@@ -49,7 +50,7 @@ class Likeness:
 
 def main(folder: Path) -> None:
     runs = [path for driver in ("580", "595") for path in sorted(folder.glob(f"night-*/driver-{driver}"))]
-    grid = grid_of([summarise(load_run(path)) for path in runs])
+    grid = grid_of([readings_of(Summaries(load_run(path))) for path in runs])
     nights, errors = len(runs) // 2, np.median(grid.errors, axis=0)
 
     orders = [rng.permutation(nights) + nights * (trial % 2) for trial in range(TRIALS)]

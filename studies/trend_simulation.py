@@ -10,10 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hipgauge.api.trend import TOLERANCE
 from hipgauge.history import Entry
+from hipgauge.judge.options import Options
 from hipgauge.metric import Metric
-from hipgauge.policy.limits import Limits
 from hipgauge.stats.arrays import Floats
 from hipgauge.summary.grid import Grid, Key
 from hipgauge.trend.findings import ChangeStatus, Trend, analyse
@@ -29,7 +28,7 @@ def trend_of(keys: Sequence[Key], logs: Floats, errors: Floats, new_driver_at: i
         return Entry(run, str(run), "simulated", "", {"driver_version": driver}, {}, True, None, None, ())
 
     grid = Grid(keys, logs, np.broadcast_to(errors, logs.shape), np.ones_like(logs))
-    return analyse(Timeline([entry(run) for run in range(len(logs))], grid), Limits(TOLERANCE))
+    return analyse(Timeline([entry(run) for run in range(len(logs))], grid), Options())
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,9 @@ from statistics import fmean, median, stdev
 import hipgauge
 from hipgauge.baseline import find_baseline, load_baseline
 from hipgauge.fingerprint import device_of
-from hipgauge.gate import Options, judge
 from hipgauge.gate.calibration import try_run
+from hipgauge.gate.judgement import judge
+from hipgauge.judge.options import Options
 from hipgauge.metric import INSTRUCTIONS
 from hipgauge.model import Run
 from hipgauge.verdict import Verdict
@@ -31,24 +32,24 @@ def verdicts(baselines: Path, runs: Sequence[Run]) -> None:
         same = judge(run, baseline, Options())
         cells = []
         for found in (same, judge(hipgauge.load_run(run.path.with_name("595")), baseline, Options())):
-            red = [row.name for row in found.rows if row.verdict is Verdict.REGRESSED]
+            red = [one.name for one in found.results if one.verdict is Verdict.REGRESSED]
             cells.append(
                 f"{found.conclusion.word}, {len(red)} red" + (f" ({red[0]})" if len(red) == 1 else "")
             )
         left_out = try_run(run, baseline, Options())
         cells += [f"{left_out.work[0.1]:.1%}", f"{left_out.alone[0.3]:.0%}"]
-        timed = [(row.change or 0, row.band) for row in same.rows if row.band]
-        cells.append(f"{fmean((1 + change) * 1.3 > 1 + band for change, band in timed):.0%}")
+        timed = [(one.main.size, one.main.limit) for one in same.results if one.main and one.main.limit]
+        cells.append(f"{fmean(size + math.log(1.3) > limit for size, limit in timed):.0%}")
         print(f"| {run.path.parent.name} | {' | '.join(cells)} |")
 
 
 def steadiness(path: Path) -> None:
-    """Of every machine that the baseline counted, wild or not."""
+    """Of every machine that the baseline counted, outliers included."""
     baseline = load_baseline(path)
     counts = [baseline.entries[name].metrics.get(INSTRUCTIONS.name, {}) for name in baseline.benchmarks]
     spreads = sorted(stdev(math.log(one.value) for one in row.values()) for row in counts if len(row) > 1)
     print(
-        f"{path.stem}: {len(spreads)} rows counted on up to {max(map(len, counts))} machines. "
+        f"{path.stem}: {len(spreads)} benchmarks counted on up to {max(map(len, counts))} machines. "
         f"Standard deviation: median {median(spreads):.2%}, "
         f"nine in ten {spreads[len(spreads) * 9 // 10]:.2%}, worst {spreads[-1]:.1%}"
     )

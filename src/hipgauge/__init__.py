@@ -7,7 +7,7 @@ that the command starts quickly, and can say so if a dependency is missing.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["check", "diff", "fleet", "load_run", "trend"]
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from pathlib import Path
 TIME_METRICS = frozenset({"p50", "p99", "real_time", "cpu_time"})
 """Metrics held in nanoseconds. Any other metric is a counter, held as the file gave it."""
 
-JUDGED_METRICS = ("idle_cpu", "p50", "real_time")
-"""Without a policy, a benchmark is judged by the first of these that it has."""
+MAIN_METRICS = ("idle_cpu", "p50", "real_time")
+"""Without a policy, the first of these that a benchmark has stands for its time."""
 
 BASELINE_KIND = "hipgauge-baseline"
 BASELINE_MARK = re.compile(rf'"kind"\s*:\s*"{BASELINE_KIND}"')
@@ -75,7 +75,7 @@ class Run:
     plan: Plan | None = None
     warnings: tuple[str, ...] = ()
     shortfalls: tuple[str, ...] = ()
-    """Why the run is not whole. A run with any never passes."""
+    """Why the run is not complete. A run with any never passes."""
     work: "Run | None" = None
     """The counting processes. A run with these needs no others."""
 
@@ -119,23 +119,27 @@ class Run:
     def failed(self) -> list[str]:
         return [name for name in self.names if self.worst(name).status is Status.ERROR]
 
-    def judged_metric(self, name: str) -> str:
+    def main_metric(self, name: str) -> str:
         measured = [m for m in self.benchmarks[name] if m.status is Status.OK]
-        common = (key for key in JUDGED_METRICS if all(key in m.metrics for m in measured))
+        common = (key for key in MAIN_METRICS if all(key in m.metrics for m in measured))
         return next(common, "real_time") if measured else "p50"
 
     def repetitions(self, name: str, metric: str) -> list[tuple[float, ...]]:
         """The repetitions of each process that has this metric."""
         return [m.metrics[metric] for m in self.benchmarks.get(name, ()) if metric in m.metrics]
 
+    @cached_property
+    def omitted(self) -> frozenset[str]:
+        """The benchmarks that every process says it left out."""
+        complete = [process for part in self.parts[:1] for process in part.processes if not process.cut_short]
+        return (
+            frozenset.intersection(*(process.left_out for process in complete)) if complete else frozenset()
+        )
+
     def left_out(self, name: str) -> bool:
         """Whether the run says that its suite or filter left this benchmark out."""
-        if name in self.names:
-            return False
-        whole = [process for part in self.parts[:1] for process in part.processes if not process.cut_short]
-        if whole and all(name in process.left_out for process in whole):
-            return True
-        return self.plan is not None and not passes_filter(self.plan.filter, name)
+        unchosen = self.plan is not None and not passes_filter(self.plan.filter, name)
+        return name not in self.names and (name in self.omitted or unchosen)
 
     def only(self, names: Container[str], absent: Collection[str] = ()) -> "Run":
         """As if it had left out its other benchmarks, and those that are `absent`."""

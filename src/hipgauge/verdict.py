@@ -1,16 +1,18 @@
-"""The verdict on a row, and the rule that turns rows into an exit code. Every judge shares both."""
+"""What every judging command deals in: a metric's change, a benchmark's result, and the conclusion."""
 
-from collections import defaultdict
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
-from hipgauge import remarks
 from hipgauge.errors import ExitCode
-from hipgauge.model import Run, Status
+from hipgauge.metric import INSTRUCTIONS, RUNTIME_INSTRUCTIONS, TYPICAL_TIMES, Metric, as_change
+from hipgauge.reasons import Cause, Reason
+from hipgauge.trees import CallTree
 
 GROSS_SLOWDOWN = 0.5
-"""A row that cannot rule out a slowdown of this size is blind."""
+"""Evidence that cannot rule out a slowdown of this size is too noisy to count."""
 
 VERDICT_WORDS = {
     ExitCode.PASS: "pass",
@@ -18,9 +20,12 @@ VERDICT_WORDS = {
     ExitCode.CANNOT_VOUCH: "incomplete",
 }
 
+Details = Mapping[str, tuple[float, float]]
+"""A benchmark's old and new values by metric, whether judged or not. They say why it changed."""
+
 
 class Verdict(StrEnum):
-    """In the order in which reports list rows."""
+    """In the order in which reports list benchmarks."""
 
     REGRESSED = "regressed"
     ERROR = "error"
@@ -32,126 +37,143 @@ class Verdict(StrEnum):
     NEW = "new"
     OK = "ok"
 
-
-@dataclass(frozen=True, slots=True)
-class WorkChange:
-    """What became of a benchmark's count of instructions."""
-
-    verdict: Verdict
-    metric: str
-    old: float
-    new: float | None = None
-    change: float | None = None
-    band: float | None = None
-    counts: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """Every count and share of one, old and new. They say why."""
-    note: str = ""
-
     @property
-    def vouches(self) -> bool:
-        return self.verdict in (Verdict.OK, Verdict.IMPROVED) and (self.band or 0) <= GROSS_SLOWDOWN
+    def rank(self) -> int:
+        return list(Verdict).index(self)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Row:
-    """What any judged benchmark has. A command adds its own evidence in a subclass."""
+class Change:
+    """One metric of one benchmark, as an estimator found it. Sizes are costs, and positive is worse."""
+
+    metric: Metric
+    old: float
+    new: float
+    size: float
+    """Adjusted for the machine's state, where that applies."""
+    tolerance: float
+    significant: bool
+    """Whether it is more than noise."""
+    reach: float
+    """The worsening that would have shown."""
+    main: bool = False
+    """Whether this is the benchmark's time, or the metric that the user chose in its place."""
+    raw: float | None = None
+    limit: float | None = None
+    """How far noise may move it. A change has this, or else an interval."""
+    interval: tuple[float, float] | None = None
+    p_value: float | None = None
+    pooled: bool = False
+    """Its limit is narrower than its own, because related benchmarks moved with it."""
+    precise: bool = True
+    """Whether it may be called unchanged, if it is not significant."""
+    deviations: float | None = None
+    """Among peers: how many standard deviations it lies from them."""
+    samples: int = 0
+    """The processes, pairs or GPUs behind it."""
+    excesses: Sequence[float] = ()
+    """How far each process lies beyond the limit that would hold without the run's own scatter."""
+    reason: Reason | None = None
+    verdict: Verdict = Verdict.OK
+    """Set by `decide`."""
+
+    @property
+    def fraction(self) -> float:
+        """0.31 is 31% worse."""
+        if self.metric.offset:
+            return (
+                as_change(math.log(self.new / self.old)) if min(self.old, self.new) > 0 else self._from_zero
+            )
+        return as_change(self.size)
+
+    @property
+    def _from_zero(self) -> float:
+        return math.inf if self.new > self.old else -1.0 if self.new < self.old else 0.0
+
+    @property
+    def moved(self) -> bool:
+        return self.verdict in (Verdict.REGRESSED, Verdict.IMPROVED)
+
+    @property
+    def excused(self) -> bool:
+        """It is worse and reported, but no regression of its benchmark."""
+        return bool(self.reason and self.reason.cause in (Cause.OFFSET_BY_TIME, Cause.TOO_SMALL_TO_MATTER))
+
+    @property
+    def is_red(self) -> bool:
+        return self.verdict is Verdict.REGRESSED and not self.excused
+
+    @property
+    def is_work(self) -> bool:
+        return self.metric in (INSTRUCTIONS, RUNTIME_INSTRUCTIONS)
+
+    @property
+    def too_noisy(self) -> bool:
+        return not self.moved and self.reach > max(math.log1p(GROSS_SLOWDOWN), self.tolerance) + 1e-6
+
+    @property
+    def severity(self) -> float:
+        """Its size, in multiples of what it had to exceed."""
+        return self.size / max(self.limit or 0, self.tolerance, 0.01)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    """One benchmark."""
 
     name: str
     verdict: Verdict
-    change: float | None = None
-    note: str = ""
-    expected: bool = True
-    """Whether the reference has a figure for it."""
-    blind: bool = False
-    doubt: str = ""
-    """Why it keeps the run from passing, though it is not proven slower. It reads on from "3 benchmarks"."""
-    work: WorkChange | None = None
+    changes: Sequence[Change] = ()
+    own_reasons: Sequence[Reason] = ()
+    """Those that belong to no single change."""
+    details: Details = field(default_factory=dict)
+    control: bool = False
+    """It describes the machine, and is not judged."""
+    trees: tuple[CallTree, CallTree] | None = None
+    """The old and the new one, where a count moved."""
 
     @property
-    def compared(self) -> bool:
-        return self.change is not None or bool(self.work and self.work.change is not None)
+    def reasons(self) -> list[Reason]:
+        return [*(change.reason for change in self.changes if change.reason), *self.own_reasons]
+
+    @property
+    def obstacle(self) -> Reason | None:
+        """What it holds against a pass, short of a regression."""
+        if self.verdict in (Verdict.REGRESSED, Verdict.WAIVED):
+            return None
+        return next((reason for reason in (*self.own_reasons, *self.reasons) if reason.blocks), None)
+
+    @property
+    def main(self) -> Change | None:
+        return next((change for change in self.changes if change.main), None)
+
+    @property
+    def work(self) -> Change | None:
+        return min((c for c in self.changes if c.is_work), key=lambda c: c.verdict.rank, default=None)
 
     @property
     def never_measured(self) -> bool:
         """Skipped on both sides, as where the platform lacks a call. That is no news."""
-        return self.verdict is Verdict.SKIPPED and not self.expected
+        return self.verdict is Verdict.SKIPPED and not self.obstacle
 
     @property
-    def size(self) -> float:
-        """For putting the largest changes first."""
-        return max(abs(self.change or 0), abs(self.work.change or 0) if self.work else 0)
-
-    @property
-    def vouched_by(self) -> tuple[bool, bool]:
+    def covered_by(self) -> tuple[bool, bool]:
         """Whether work could have shown a gross slowdown, and whether time could."""
-        by_work = bool(self.work and (self.work.vouches or self.work.verdict is Verdict.REGRESSED))
-        return by_work, self.change is not None and not self.blind
+        work, main = self.work, self.main
+        return bool(work and not work.too_noisy), bool(main and not main.too_noisy)
 
-    def obstacle(self, *, strict: bool = False) -> str:
-        """What it holds against a pass, short of a regression."""
-        if self.verdict is Verdict.ERROR:
-            return remarks.FAILED
-        if self.expected and self.verdict in (Verdict.MISSING, Verdict.SKIPPED):
-            return remarks.FIGURE_LOST
-        if self.verdict is Verdict.INCONCLUSIVE:
-            return self.doubt or remarks.STRICTLY_INCONCLUSIVE * strict
-        return ""
+    @property
+    def typical_times(self) -> tuple[float, float] | None:
+        """The old and the new one, in nanoseconds."""
+        return next((self.details[name] for name in TYPICAL_TIMES if name in self.details), None)
 
 
-@dataclass(frozen=True, slots=True)
-class Conclusion:
+class Conclusion(NamedTuple):
     exit_code: ExitCode
-    doubts: tuple[str, ...]
-    """Each reason why the result cannot be vouched for."""
-
-    @classmethod
-    def of(cls, red: bool, doubts: Sequence[str]) -> "Conclusion":
-        unsure = ExitCode.CANNOT_VOUCH if doubts else ExitCode.PASS
-        return cls(ExitCode.REGRESSION if red else unsure, tuple(dict.fromkeys(doubts)))
+    doubts: Sequence[Reason]
+    """Each reason why there is no pass, other than a regression."""
+    remarks: Sequence[Reason] = ()
 
     @property
     def word(self) -> str:
-        return VERDICT_WORDS.get(self.exit_code, "incomplete")
-
-
-def why_not_comparable(
-    run: Run, name: str, revision: int | None, remedy: str = remarks.LEARN_AGAIN
-) -> tuple[Verdict, str] | None:
-    """The verdict on a row that cannot be set against its reference, and why.
-
-    `revision` is the reference's method revision, or None where the reference has no figure. `remedy` is
-    the advice if the run has another.
-    """
-    if name not in run.names:
-        return Verdict.MISSING, remarks.NOT_IN_RUN
-    measurement = run.worst(name)
-    if measurement.status is not Status.OK:
-        return Verdict(measurement.status.value), measurement.message
-    if revision is None:
-        return Verdict.NEW, remarks.NO_REFERENCE
-    if revision != measurement.revision:
-        return Verdict.ERROR, remarks.REVISED.format(new=measurement.revision, old=revision, remedy=remedy)
-    return None
-
-
-def conclude(
-    rows: Sequence[Row], doubts: Sequence[str] = (), *, strict: bool = False, blind_share: float = 0.5
-) -> Conclusion:
-    """Judge the whole. `rows` leaves out host controls, which describe the machine."""
-    obstacles = defaultdict(list)
-    for row in rows:
-        if obstacle := row.obstacle(strict=strict):
-            obstacles[obstacle].append(row.name)
-    found = list(doubts)
-    for obstacle, names in obstacles.items():
-        found.append(
-            remarks.OBSTRUCTED.format(some=len(names), all=len(rows), obstacle=obstacle, name=names[0])
-        )
-    compared = [row for row in rows if row.compared and row.verdict is not Verdict.WAIVED]
-    if not compared:
-        waived = any(row.verdict is Verdict.WAIVED for row in rows)
-        found.append(remarks.ONLY_WAIVED_COMPARED if waived else remarks.NONE_COMPARED)
-    blind = sum(not any(row.vouched_by) and not row.obstacle() for row in compared)  # those are named above
-    if blind > blind_share * len(compared):
-        found.append(remarks.TOO_NOISY.format(some=blind, all=len(compared), slowdown=GROSS_SLOWDOWN))
-    return Conclusion.of(any(row.verdict is Verdict.REGRESSED for row in rows), found)
+        return VERDICT_WORDS[self.exit_code]

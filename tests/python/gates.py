@@ -1,10 +1,16 @@
 """Seeded baselines and runs for the gate, and ways to read its judgement."""
 
 from functools import cache
+from types import SimpleNamespace
 
 from synthetic import make_run
 
 from hipgauge.baseline.learn import learn
+from hipgauge.judge.options import Options
+from hipgauge.reports.benchmarks import document
+from hipgauge.reports.check import check_report
+from hipgauge.reports.reproduce import Invocation
+from hipgauge.reports.sentences import sentences
 
 QUIET = {"run_noise": 0.005, "process_noise": 0.005}
 ENQUEUE = {"launch/enqueue/args:0", "launch/enqueue/args:256"}
@@ -30,11 +36,20 @@ def tonight(**kwargs):
 
 
 def having(judgement, verdict):
-    return {row.name for row in judgement.rows if row.verdict == verdict}
+    return {result.name for result in judgement.results if result.verdict == verdict}
 
 
 def row_of(judgement, name):
-    return next(row for row in judgement.rows if row.name == name)
+    """The benchmark's JSON, as attributes."""
+    return next(SimpleNamespace(**document(one)) for one in judgement.results if one.name == name)
+
+
+def warnings(judgement):
+    return check_report(judgement, Options(), Invocation(), {}).warnings
+
+
+def doubts(judgement):
+    return sentences(judgement.conclusion.doubts)
 
 
 def code(judgement):

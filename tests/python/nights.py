@@ -9,10 +9,11 @@ from support import hipgauge
 from synthetic import make_run, write_run
 
 from hipgauge.fingerprint import unix_time
-from hipgauge.history import open_history
+from hipgauge.history import open_history, recent_runs
 from hipgauge.history.packing import PackedRun, digest_of
 from hipgauge.model import Measurement, Plan, Run
-from hipgauge.summary.grid import summarise
+from hipgauge.summary.grid import readings_of
+from hipgauge.summary.summaries import Summaries
 
 
 def night(day, **options):
@@ -30,7 +31,7 @@ def store(db, runs, tags=lambda index: {}):
         for index, run in enumerate(runs):
             date = run.context["date"]
             packed = PackedRun(
-                digest_of(run), date, unix_time(date), "", run.context, True, summarise(run), {}
+                digest_of(run), date, unix_time(date), "", run.context, True, readings_of(Summaries(run)), {}
             )
             history.add(packed, tags(index))
     return db
@@ -96,3 +97,9 @@ def add(db, runs, *flags):
 
 def said(result):
     return " ".join((result.out + result.err).split())
+
+
+def learnable(db, last, device=None):
+    """The runs that `baseline --db` would take."""
+    with open_history(db) as history:
+        return [run for run, _ in recent_runs(history, history.entries(device), last)]

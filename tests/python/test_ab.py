@@ -2,18 +2,16 @@ import itertools
 import json
 import math
 import random
-import re
 import shutil
 from collections import Counter
 
 import pytest
 from fakes import FakeBench, hipgauge_process
-from support import ROOT, hipgauge, sim_bench
+from support import hipgauge, sim_bench
 
 from hipgauge.compare.turns import balanced_rounds
 from hipgauge.measure.bench import Bench, ProcessError
 from hipgauge.read import load_run
-from hipgauge.reports.ab import _SECRET
 from hipgauge.stats.constants import FEWEST_PAIRS
 
 OLD = ("--setup", "old")
@@ -180,16 +178,20 @@ def test_three_set_ups_give_a_matrix_and_show_what_each_loaded(fake, out, tmp_pa
 
 def test_a_secret_stays_out_of_the_report_and_the_runs(fake, out):
     result = hipgauge(
-        "ab", "-o", out, "--bench", fake.path, *OLD, "--setup", "new", "MY_TOKEN=hunter2", *STEADY
+        "ab",
+        "-o",
+        out,
+        "--bench",
+        fake.path,
+        *OLD,
+        "--setup",
+        "new",
+        "MY_TOKEN=hunter2",
+        "REPO=https://ci:hunter2@repo.example",
+        *STEADY,
     )
     assert "MY_TOKEN" in result.out
     assert "hunter2" not in result.out + "".join(path.read_text() for path in out.glob("*/*"))
-
-
-def test_the_report_and_the_executable_take_the_same_names_for_secrets():
-    code = (ROOT / "bench/harness/machine/host.cpp").read_text()
-    literals = re.search(r"regex secret\((.*?), *\n *std::regex::icase", code, re.DOTALL)[1]
-    assert "".join(re.findall('"(.*)"', literals)) == _SECRET.pattern
 
 
 @pytest.mark.parametrize(

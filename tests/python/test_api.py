@@ -1,7 +1,9 @@
 """The Python API, and the one figure that every command shows."""
 
 import csv
+import inspect
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -69,3 +71,19 @@ def test_every_command_shows_the_same_figure():
     with Path("out/figures.csv").open() as stream:
         stored = {row["name"]: float(row["nanoseconds"]) for row in csv.DictReader(stream)}
     assert {name: stored[name] for name in shown} == pytest.approx(shown)
+
+
+@pytest.mark.parametrize("name", ["check", "diff", "trend", "fleet"])
+def test_a_function_takes_every_flag_of_its_command(name):
+    flags = set(re.findall(r"^  (?:-\w, )?--([\w-]+)", command(name, "--help").out, re.MULTILINE))
+    keywords = {
+        flag.removeprefix("no-").replace("-", "_")
+        for flag in flags - {"help", "format", "output", "all-rows"}
+    }
+    assert keywords - inspect.signature(getattr(hipgauge, name)).parameters.keys() == set()
+
+
+def test_a_tolerance_has_both_its_names():
+    assert [hipgauge.diff("old/0", "new", **{name: 1.5}).verdict for name in ("tolerance", "threshold")] == [
+        "pass"
+    ] * 2

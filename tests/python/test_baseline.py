@@ -124,13 +124,13 @@ def test_replacing_prints_what_moves(file, night):
 def test_a_wild_run_is_named_and_leaves_the_bands_alone(nights, night, tmp_path, wildness):
     result = hipgauge("baseline", *nights, night(7, **wildness), "-o", "b.json")
     assert "night-7" in result.err
-    assert "is a wild run" in flat(result.err)
+    assert "is an outlier, far" in flat(result.err)
     assert max(line(tmp_path / "b.json", name)["band"] for name in SUITE) < 0.07
 
 
 def test_a_run_that_is_wild_on_one_row_teaches_the_others(nights, night, tmp_path):
     result = hipgauge("baseline", *nights, night(7, scale={"event/record": 3}), "-o", "b.json")
-    assert "is wild on event/record" in flat(result.err)
+    assert "is an outlier on event/record" in flat(result.err)
     assert line(tmp_path / "b.json", "event/record")["band"] < 0.07
     assert len(load_baseline(tmp_path / "b.json").current("stream/destroy")) == 7
 
@@ -184,7 +184,7 @@ def test_a_failed_benchmark_gives_no_figure(file, night):
 @pytest.mark.parametrize(
     ("kwargs", "flags", "code", "cause"),
     [
-        ({"change": lambda run: replace(run, processes=run.processes[:4])}, ["--add"], 3, "not whole"),
+        ({"change": lambda run: replace(run, processes=run.processes[:4])}, ["--add"], 3, "not complete"),
         ({"context": {"gpu_name": "Other"}}, ["--add"], 2, "one kind of device"),
         ({"context": {"gpu_name": "Other"}}, [], 2, "choose another"),
         ({"figures": {}}, [], 3, "no benchmark"),
@@ -229,8 +229,8 @@ def test_the_first_format_opens_whole(tmp_path):
     baseline = load_baseline(SAMPLE)
     entry = baseline.entries["event/record"]
     assert (entry.steps, entry.gate_p99, entry.revision) == ((6,), True, 2)
-    assert [source.wild for source in baseline.sources] == [False] * 5 + [True, False]
-    assert baseline.entries["stream/destroy"].wild == (1,)
+    assert [source.is_outlier for source in baseline.sources] == [False] * 5 + [True, False]
+    assert baseline.entries["stream/destroy"].outliers == (1,)
     assert baseline.sources[6].context["driver_version"] == "101"
     assert baseline.current("event/record")[6].value == pytest.approx(3000, rel=0.02)
     save_baseline(baseline, tmp_path / "again.json")

@@ -10,8 +10,8 @@ from support import hipgauge, sim_bench
 from hipgauge.commands import bisect as bisect_command
 from hipgauge.compare import builds
 from hipgauge.compare.bisection import Aim, Answer, Impasse, Trial, bisect
-from hipgauge.compare.comparison import DiffOptions
-from hipgauge.compare.judge import compare
+from hipgauge.compare.comparison import compare
+from hipgauge.judge.options import Options
 from hipgauge.measure.setups import for_builds
 from hipgauge.model import Measurement, Process, Run
 from hipgauge.render import render
@@ -41,7 +41,7 @@ def search(costs, broken=(), noise=0.002, seed=0):
         if faults := {build: "crashed" for build in (question.old, question.new) if int(build) in broken}:
             return Trial(None, faults)
         names = list(question.slowdowns) or ROWS
-        return Trial(compare(run(question.old, names), run(question.new, names), DiffOptions(paired=True)))
+        return Trial(compare(run(question.old, names), run(question.new, names), Options(paired=True)))
 
     return bisect([str(number) for number in range(len(costs))], trial, lambda step: None)
 

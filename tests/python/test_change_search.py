@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hipgauge.stats.change_search import Thresholds, step_scores
-from hipgauge.stats.level_model import Change, RunSeries, flat_fit
+from hipgauge.stats.level_model import Move, RunSeries, flat_fit
 from hipgauge.stats.suite_changes import Suite, fit_suite
 
 
@@ -21,7 +21,7 @@ def test_running_sums_choose_the_step_that_a_full_refit_does():
     values = controls.sum(axis=1) + rng.normal(0, 0.03, 30) + 0.05 * (np.arange(30) > 9)
     fit = flat_fit(RunSeries(values, controls))
     scores = step_scores(fit, Thresholds(np.zeros(30), np.inf, 0.0))
-    squares = [fit.with_changes([Change(run, run)]).squares for run in range(3, 28)]
+    squares = [fit.with_changes([Move(run, run)]).squares for run in range(3, 28)]
     assert np.argsort(-scores[3:28]).tolist() == np.argsort(squares).tolist()
 
 
@@ -36,7 +36,7 @@ def test_controls_that_move_with_a_step_do_not_shrink_it():
 def test_intervals_cover_the_truth():
     rng = np.random.default_rng(2)
     fits = fits_of(rng.normal(0, 0.02, (200, 20)) + 0.3 * (np.arange(20) >= 12))
-    sizes = [fit.estimate([Change(12, 12)]) for fit in fits]
+    sizes = [fit.estimate([Move(12, 12)]) for fit in fits]
     assert 0.9 <= np.mean([abs(size.value - 0.3) < size.margin for size in sizes]) <= 0.99
 
 
@@ -66,7 +66,7 @@ def test_a_second_mode_is_no_step_even_three_times_in_a_row():
 
 def test_a_ramp_on_a_quiet_machine_leaves_no_steps():
     values = 0.02 * np.clip(np.arange(50) - 7, 0, 24)
-    assert fits_of([values])[0].changes == (Change(8, 31),)
+    assert fits_of([values])[0].changes == (Move(8, 31),)
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

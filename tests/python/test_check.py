@@ -41,7 +41,7 @@ def check(tmp_path, monkeypatch, folder):
     return run
 
 
-def test_the_terminal_shows_verdict_then_findings_then_rows_then_a_command(check):
+def test_the_terminal_shows_verdict_then_findings_then_a_command_then_benchmarks(check):
     result = check(scale={"event/record": 1.3, "launch/enqueue/args:0": 2}, context={"driver_version": "101"})
     lines = result.out.splitlines()
     assert (result.code, lines[0]) == (1, "REGRESSION: 2 of 12 benchmarks regressed.")
@@ -49,9 +49,9 @@ def test_the_terminal_shows_verdict_then_findings_then_rows_then_a_command(check
         "launch/enqueue/args:0",
         "event/record",
         "driver from 100 to 101",
-        "Regressed",
         "hipgauge run",
-        "could have caught",
+        "Regressed",
+        "What could have been seen",
     )
     places = [" ".join(result.out.split()).index(part) for part in parts]
     assert places == sorted(places)
@@ -106,7 +106,9 @@ def test_the_command_keeps_the_executable_and_its_flags():
 
 def test_the_headline_vouches_only_for_what_was_judged(check):
     result = check(figures=SUITE | {"graph/launch": 900.0})
-    assert result.out.startswith("PASS: none of 12 benchmarks regressed. Not in the baseline")
+    assert result.out.startswith("PASS: no regression in 12 benchmarks.\n")
+    mostly_new = check(figures=SUITE | {f"graph/{number}": 900.0 for number in range(13)})
+    assert mostly_new.out.startswith("PASS: no regression in 12 benchmarks; most are new, so 13 more")
 
 
 def test_a_run_that_is_cut_short_is_not_offered_as_a_baseline(check, tmp_path):
@@ -264,8 +266,7 @@ def test_an_update_of_a_baseline_shows_the_work_that_it_takes_in(tmp_path):
     path, first = tmp_path / "b.json", write_run(tmp_path / "first", counted(make_run(0)))
     second = write_run(tmp_path / "second", counted(make_run(1), {"event/record": 3}))
     assert "unsteady" not in hipgauge("baseline", first, "-o", path).out
-    added = " ".join(hipgauge("baseline", second, "-o", path, "--add").out.split())
-    assert "wider limit than 5%, in event/record." in added
-    assert re.findall(r"(\S+) \(instructions\) (\S+) (\S+)", added) == [("event/record", "4,000", "8,000")]
+    refused = hipgauge("baseline", second, "-o", path, "--add")
+    assert refused.code == 3 and "--accept event/record" in " ".join(refused.err.split())
     accepted = " ".join(hipgauge("baseline", second, "-o", path, "--accept", "event/*").out.split())
-    assert "from 2 runs" in accepted and "event/record (instructions) 8,000 12,000 +50%" in accepted
+    assert "from 2 runs" in accepted and "event/record (instructions) 4,000 12,000 +200%" in accepted

@@ -85,7 +85,7 @@ def test_many_repetitions_are_no_substitute_for_processes(stored):
 def test_too_much_noise_cannot_vouch(stored):
     diff = Diff("--paired", *stored(make_run(1, process_noise=0.8), make_run(2, process_noise=0.8)))
     assert diff.code == 3
-    assert "too noisy" in diff.document["doubts"][0]
+    assert "signs of a large slowdown, but no proof" in diff.document["doubts"][0]
 
 
 def test_one_pair_cannot_vouch_and_unequal_sides_cannot_pair(stored):
@@ -144,11 +144,11 @@ def test_a_baseline_supplies_the_noise_between_runs(stored, tmp_path):
     assert Diff(old, slower, "--baseline", tmp_path / "absent.json").code == 2
 
 
-def test_a_metric_that_the_policy_wants_and_no_side_has_is_a_warning(files, tmp_path):
+def test_a_metric_that_the_policy_wants_and_no_side_has_is_named(files, tmp_path):
     (tmp_path / "policy.toml").write_text('metric = "p99"')
     diff = Diff(*files([row(1)], [row(2)]), "--policy", tmp_path / "policy.toml")
     assert diff.code == 1
-    assert any("lack the policy's metric" in warning for warning in diff.document["warnings"])
+    assert "p99 is to be judged" in diff.document["doubts"][0]
 
 
 def test_another_gpu_takes_a_flag_and_sim_never_meets_one(stored):
@@ -227,7 +227,7 @@ def test_the_text_gives_the_verdict_then_findings_what_differs__rows_and_familie
     text = hipgauge("diff", *stored(quiet(1), new)).out
     places = [
         text.index(part)
-        for part in ("REGRESSION", "stream/create, 3 rows", "100 to 200", "stream/create/", "By family")
+        for part in ("REGRESSION", "stream/create, 3 benchmarks", "100 to 200", "stream/create/", "By family")
     ]
     assert places == sorted(places)
     assert max(map(len, text.splitlines())) <= 80
@@ -271,7 +271,7 @@ def test_a_rate_is_better_when_higher(files):
     assert Diff(low, high, "--metric", "bytes_per_second").named("improved") == ["BM_a"]
 
 
-@pytest.mark.parametrize(("counters", "verdict"), [({"items_per_second": 0}, "regressed"), ({}, "missing")])
+@pytest.mark.parametrize(("counters", "verdict"), [({"items_per_second": 0}, "regressed"), ({}, "error")])
 def test_a_rate_that_falls_to_zero_or_is_lost_never_passes(files, counters, verdict):
     diff = Diff(*files([row(1, items_per_second=5)], [row(1, **counters)]), "--metric", "items_per_second")
     assert (diff.code, diff.named(verdict)) == (1 if counters else 3, ["BM_a"])
@@ -299,7 +299,7 @@ def test_a_cut_off_file_names_its_last_benchmark_and_never_passes(files, cut_sid
     paths[cut_side].write_text(paths[cut_side].read_text().partition("BM_c")[0])
     diff = Diff(*paths)
     assert diff.code == 3
-    assert "last whole benchmark is BM_b" in diff.document["doubts"][0]
+    assert "last complete benchmark is BM_b" in diff.document["doubts"][0]
 
 
 def test_two_frontier_nodes_pass():

@@ -12,13 +12,13 @@ from hipgauge.baseline import fitting, load_baseline
 from hipgauge.baseline import model as baseline
 from hipgauge.cli import _parse
 from hipgauge.commands import COMMANDS, run
-from hipgauge.compare.comparison import THRESHOLD
 from hipgauge.fleet import sign_off
 from hipgauge.history.database import SCHEMA_VERSION
+from hipgauge.judge.options import ON_ONE_MACHINE
 from hipgauge.measure import bench
 from hipgauge.measure.lockstep import MOST_ALIVE
+from hipgauge.metric import WORK_TOLERANCE
 from hipgauge.policy import Policy, load
-from hipgauge.policy.rules import DEFAULT_WORK_TOLERANCE
 from hipgauge.read import limits
 from hipgauge.render import FORMATS
 from hipgauge.stats import constants
@@ -50,12 +50,12 @@ def health_tolerance(part):
         ("policy", f"`format` | {load.FORMAT} |"),
         ("policy", f"`false_alarm_rate` | {Policy().false_alarm_rate:.0%} |"),
         ("policy", f"`blind_share` | {Policy().blind_share:.0%} |"),
-        ("policy", f"`work_tolerance` | {DEFAULT_WORK_TOLERANCE:.0%} |"),
+        ("policy", f"`work_tolerance` | {WORK_TOLERANCE:.0%} |"),
         *(
             ("policy", f"{one:.0%} for `check` and `fleet`")
             for one in (fitting.DEFAULT_TOLERANCE, fleet.TOLERANCE)
         ),
-        *(("policy", f"{one:.0%} for `diff`, `ab` and `trend`") for one in (THRESHOLD, trend.TOLERANCE)),
+        *(("policy", f"{one:.0%} for `diff`, `ab` and `trend`") for one in (ON_ONE_MACHINE, trend.TOLERANCE)),
         ("policy", f"rule out +{GROSS_SLOWDOWN:.0%}"),
         ("measurements", f"false-alarm rate of {Policy().false_alarm_rate:.0%}"),
         ("commands", f"in {run._PROCESSES} fresh processes"),
@@ -140,7 +140,7 @@ def test_help_states_the_defaults_that_apply():
         args = _parse([command, "-o", "out", "--builds", "old", "new"])
         for default in (f"{args.time / 60:g}m", f"{args.precision:.0%}", f"{args.timeout:g} s"):
             assert f"(default: {default})" in help_text(command)
-    tolerances = {"check": fitting.DEFAULT_TOLERANCE, "diff": THRESHOLD}
+    tolerances = {"check": fitting.DEFAULT_TOLERANCE, "diff": ON_ONE_MACHINE}
     for command, tolerance in (tolerances | {"trend": trend.TOLERANCE, "fleet": fleet.TOLERANCE}).items():
         stated = re.search(r"--tolerance \S+ the .*?else (\d+%)", help_text(command))
         assert stated[1] == f"{tolerance:.0%}"

@@ -243,12 +243,14 @@ def test_what_differs_is_said_once_in_peoples_words(check, tmp_path):
 def test_a_pass_says_what_it_ruled_out_and_not_what_is_always_skipped(nights, tmp_path):
     runs = (edited(make_run(seed, **QUIET), ROW, status=Status.SKIPPED, metrics={}) for seed in (1, 2))
     paths = [write_run(tmp_path / f"r{index}", run) for index, run in enumerate(runs)]
-    first, *_ = opening = hipgauge("diff", *paths).out.partition("\n\n")[0].splitlines()
+    first, *rest = hipgauge("diff", *paths).out.splitlines()
     highest = max(
         row["high"] or 0 for row in json.loads(hipgauge("diff", *paths, "--format", "json").out)["benchmarks"]
     )
-    assert first.startswith(f"PASS: no slowdown over {int(100 * highest) + 1}%; ab would see more")
-    assert "skipped" not in " ".join(opening)
+    assert first == "PASS: no regression in 11 benchmarks, r1 against r0."
+    (seen,) = (line.split() for line in rest if line.startswith("time "))
+    assert seen[1] == "11" and 0.03 < float(seen[-1].rstrip("%")) / 100 <= highest + 0.005
+    assert "`ab` would see more" in " ".join(rest)
 
 
 @pytest.mark.parametrize("metric", ["p99", "cpu_time"])

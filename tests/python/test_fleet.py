@@ -1,7 +1,6 @@
 import csv
 import json
 import shutil
-from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -108,7 +107,7 @@ def test_products_are_judged_apart(survey):
 
 def test_a_fleet_split_in_half_has_no_odd_driver(survey):
     code, found = survey({n: node(n, NEW) for n in range(4)})
-    assert code == 0 and "200 on 4, 100 on 4" in found["warnings"][0]
+    assert code == 0 and "100 on 4, 200 on 4" in found["warnings"][0]
 
 
 def test_one_gpu_is_no_fleet(survey):
@@ -120,7 +119,7 @@ def test_broken_nodes_are_listed_without_stopping_the_report(tmp_path):
     runs[1] = edited(runs[1], LINK, status=Status.ERROR, metrics={}, message="out of memory")
     runs[2] = edited(node(2, scale={LINK: 2}), LINK, revision=2)
     runs[3] = node(3, figures=SUITE)
-    runs[4] = replace(node(4, figures=SUITE), plan=replace(runs[4].plan, suite="quick"))
+    runs[4] = node(4).only(runs[4].names - {LINK})
     folder = write_fleet(tmp_path / "fleet", runs)
     (folder / "node5" / "gpu-0" / "process-1.json").write_text("{]")
     shutil.rmtree(folder / "node6" / "gpu-0")

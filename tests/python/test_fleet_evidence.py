@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 from nights import counted, night, said, save, slowed, with_metric
+from scenes import each_measurement
 from support import hipgauge
 
 ROW = "event/record"
@@ -177,12 +178,12 @@ def test_a_filter_chooses_rows():
 
 def test_a_counter_that_leaves_zero():
     def allocating(run, count):
-        return with_metric(run, "allocations", lambda name: count * (name == ROW))
+        return with_metric(run, "misses", lambda name: count * (name == ROW))
 
     def make(n, count=0, **options):
         return allocating(node(n, **options), count)
 
-    rules = policy('metric = "allocations"\nbetter = "lower"')
+    rules = policy('metric = "misses"\nbetter = "lower"')
     words = upgrade(lambda n, new: allocating(new(), 40), before=make)
     for command in (words, [folder("f", lambda n: make(n, 40 * (n == 0)), 4)]):
         result = hipgauge("fleet", *command, *rules)
@@ -222,12 +223,12 @@ def test_nodes_with_and_without_work_or_with_another_libc_mix():
 def test_a_benchmark_that_is_gone_shows_whatever_each_node_measured(kinds):
     def make(n, gone=()):
         run = node(n) if kinds[n] == "time" else counted(node(n), timed=kinds[n] == "both")
-        return run.only(run.names - set(gone if n == 0 else ()))
+        return each_measurement(run, lambda _: None, gone if n == 0 else (), "both" if run.work else "time")
 
     assert fleet(folder("whole", make, len(kinds)))[0] == 0
     result, found = fleet(folder("f", lambda n: make(n, [ROW]), len(kinds)))
     assert (result, named(found["problems"])) == (3, ["n0"])
-    assert f"1 of its benchmarks cannot be compared, such as {ROW}" in found["problems"][0]["detail"]
+    assert f"{ROW} went unmeasured" in found["problems"][0]["detail"]
 
 
 @pytest.mark.parametrize(
@@ -264,11 +265,11 @@ def test_an_upgrade_s_junit_gives_each_reason_once():
 
 def test_an_upgrade_with_work_on_one_side_is_judged_by_time():
     code, found = fleet(*upgrade(lambda n, new: new(), lambda n: counted(node(n))))
-    assert (code, found["warnings"]) == (0, [])
+    assert (code, found["warnings"]) == (0, ["not judged, since this run lacks them: instructions"])
 
 
-def test_counts_are_not_compared_where_another_thread_dispatches():
+def test_more_work_is_red_even_where_another_thread_dispatches():
     folder("old", lambda n: counted(node(n, {"dispatch": "helper"}), {"*": 0.5}), 2)
     folder("new", lambda n: counted(node(n, {"dispatch": "direct"}, 100)), 2)
     code, found = fleet("--before", "old", "--after", "new")
-    assert code == 0 and "time alone is judged" in found["warnings"][0]
+    assert code == 1 and all(one["work"]["change"] > 0.5 for one in found["benchmarks"] if not one["control"])

@@ -5,13 +5,14 @@ from datetime import date
 from functools import cache
 
 import pytest
-from gates import ENQUEUE, QUIET, code, having, learned, partly_fast, quiet, row_of, tonight
+from gates import ENQUEUE, QUIET, code, doubts, having, learned, partly_fast, quiet, row_of, tonight, warnings
 from support import shared
 from synthetic import CONTROLS, SUITE, edited, large_suite, make_run
 
 from hipgauge.baseline.learn import learn
-from hipgauge.gate import Options, judge
 from hipgauge.gate.calibration import caught, leave_one_out
+from hipgauge.gate.judgement import judge
+from hipgauge.judge.options import Options
 from hipgauge.model import Plan, Status
 from hipgauge.policy import Policy, Rule, Settings, Waiver
 from hipgauge.read import load_run
@@ -81,8 +82,8 @@ def test_a_fast_host_that_the_baseline_knows_lets_no_slowdown_pass(slowdown, exp
     """Up to +75%, the row is still faster than on the baseline's median host."""
     judgement = judge(tonight(host=0.6, scale={"event/record": slowdown}), partly_fast(), Options())
     assert code(judgement) == expected
-    assert row_of(judgement, "event/record").reach < 0.3
-    assert all("event/record" in doubt for doubt in judgement.conclusion.doubts)
+    assert max(judgement.reaches) < 0.3
+    assert all("event/record" in doubt for doubt in doubts(judgement))
 
 
 def test_a_machine_that_is_slower_all_over_cannot_be_vouched_for():
@@ -93,8 +94,8 @@ def test_a_machine_that_is_slower_all_over_cannot_be_vouched_for():
 
 def test_an_unseen_machine_is_named_and_widens_the_bands():
     usual, unseen = (judge(tonight(host=host), quiet(), Options()) for host in (1.0, 1.25))
-    assert any("machine differs" in warning and "control/syscall" in warning for warning in unseen.warnings)
-    assert not usual.warnings
+    assert any("machine differs" in warning and "control/syscall" in warning for warning in warnings(unseen))
+    assert not warnings(usual)
     assert row_of(unseen, "event/record").band > 3 * row_of(usual, "event/record").band
     assert not having(unseen, "regressed")
 
@@ -103,7 +104,7 @@ def test_an_unseen_machine_is_named_and_widens_the_bands():
 def test_a_new_kernel_cannot_hide_behind_the_controls(field):
     judgement = judge(tonight(host=1.3, context={field: "7.0"}), varied(), Options())
     assert code(judgement) == 3
-    assert "new kernel" in judgement.conclusion.doubts[0]
+    assert "new kernel" in doubts(judgement)[0]
     assert code(judge(tonight(context={field: "7.0"}), varied(), Options())) == 0
 
 
@@ -153,7 +154,7 @@ def test_one_run_passes_a_second_and_still_catches_a_doubling(seed):
     baseline = learn([make_run(seed, **noisy)], print)
     unchanged = judge(make_run(99 + seed, host=1.05, **noisy), baseline, Options())
     assert code(unchanged) == 0
-    assert any("provisional" in warning and "4 more runs" in warning for warning in unchanged.warnings)
+    assert any("provisional" in warning and "4 more runs" in warning for warning in warnings(unchanged))
     blocking = make_run(99, scale={"launch/enqueue/*": 2}, context={"env.CUDA_LAUNCH_BLOCKING": "1"}, **noisy)
     judgement = judge(blocking, baseline, Options())
     assert having(judgement, "regressed") == ENQUEUE
@@ -163,7 +164,7 @@ def test_one_run_passes_a_second_and_still_catches_a_doubling(seed):
 def test_a_baseline_without_controls_still_gates():
     judgement = judge(tonight(controls={}, scale={"event/*": 1.2}), learned(controls={}, **QUIET), Options())
     assert having(judgement, "regressed") == {"event/record"}
-    assert any("no controls" in warning for warning in judgement.warnings)
+    assert any("no controls" in warning for warning in warnings(judgement))
 
 
 def test_wide_bands_are_inconclusive_and_too_many_cannot_vouch():
@@ -221,11 +222,11 @@ def test_a_counter_is_judged_in_its_direction(higher_is_better, value, verdict):
     assert having(judge(make_run(99), baseline, options), "error") == {"event/record"}
 
 
-def test_a_metric_that_nobody_has_is_a_warning_and_the_row_is_still_gated():
+def test_a_metric_that_nobody_has_is_no_pass_and_the_row_is_still_gated():
     options = Options(Policy(Settings(metric="typo_per_second", higher_is_better=True)))
     judgement = judge(tonight(scale={"event/*": 2}), quiet(), options)
     assert having(judgement, "regressed") == {"event/record"}
-    assert any("typo_per_second" in warning for warning in judgement.warnings)
+    assert "typo_per_second" in doubts(judgement)[0]
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import pytest
-from gates import ENQUEUE, QUIET, code, having, partly_fast, quiet, row_of, tonight
-from synthetic import CONTROLS, SUITE, edited, make_run
+from gates import ENQUEUE, QUIET, code, having, partly_fast, quiet, row_of, tonight, warnings
+from synthetic import CONTROLS, SUITE, counted, edited, make_run
 
+from hipgauge.baseline.learn import learn
 from hipgauge.errors import CannotVouchError
-from hipgauge.gate import Options, judge
+from hipgauge.gate.judgement import judge
+from hipgauge.judge.options import Options
 from hipgauge.model import Status
 from hipgauge.policy import Budget, Policy
 
@@ -15,9 +17,9 @@ from hipgauge.policy import Budget, Policy
 def second_look(first, again, options=None):
     asked = []
 
-    def remeasure(names):
-        asked.append(set(names))
-        return again(figures={name: SUITE[name] for name in names if name in SUITE})
+    def remeasure(suspects):
+        asked.append(set(suspects.names))
+        return again(figures={name: SUITE[name] for name in suspects.names if name in SUITE})
 
     return judge(tonight(scale=first), quiet(), options or Options(), remeasure), asked
 
@@ -28,7 +30,7 @@ def test_suspects_are_measured_again_with_the_controls():
     assert asked == [{"event/record", *ENQUEUE, *CONTROLS}]
     assert having(judgement, "regressed") == ENQUEUE
     assert row_of(judgement, "event/record").verdict == "ok"
-    assert any("1 of 3 suspects" in warning for warning in judgement.warnings)
+    assert any("1 of 3 suspects" in warning for warning in warnings(judgement))
 
 
 def test_a_green_run_is_not_measured_again():
@@ -52,10 +54,10 @@ def refuse(**_):
         (lambda **kw: replace(make_run(**kw), shortfalls=("killed",)), ""),
         (
             lambda **kw: edited(make_run(**kw), "event/record", status=Status.ERROR, metrics={}),
-            "no second figure",
+            "no second measurement",
         ),
-        (lambda **kw: make_run(figures={}), "no second figure"),
-        (lambda **kw: make_run(host=3, **kw), "confirmed"),
+        (lambda **kw: make_run(figures={}), "no second measurement"),
+        (lambda **kw: make_run(host=3, **kw), "confirmed when measured again"),
     ],
 )
 def test_a_second_look_that_fails_clears_nothing(again, note):
@@ -67,3 +69,19 @@ def test_a_second_look_in_doubt_clears_nothing_and_says_so():
     first, again = (tonight(host=0.6, scale={"event/record": slowdown}) for slowdown in (2.0, 1.3))
     judgement = judge(first, partly_fast(), Options(), lambda _: again)
     assert (code(judgement), row_of(judgement, "event/record").note) == (1, "in doubt when measured again")
+
+
+@pytest.mark.parametrize(
+    ("runs", "time", "work", "asked"),
+    [
+        (3, 1.5, 1, [(True, False)]),
+        (1, 1, 1.2, [(False, True)]),
+        (1, 1.5, 1.2, [(True, True)]),
+        (3, 1.5, 1.2, []),
+    ],
+)
+def test_only_the_evidence_in_doubt_is_measured_again(runs, time, work, asked):
+    baseline, requests = learn([counted(make_run(seed)) for seed in range(runs)], print), []
+    run = counted(make_run(99, scale={"event/record": time}), {"event/record": work})
+    assert code(judge(run, baseline, Options(), lambda one: requests.append(one[1:]) or run)) == 1
+    assert requests == asked

@@ -3,11 +3,12 @@
 from functools import cache
 
 import pytest
-from gates import QUIET, code, having
+from gates import QUIET, code, having, warnings
 from synthetic import CONTROLS, SUITE, make_run
 
 from hipgauge.baseline.learn import learn
-from hipgauge.gate import Options, judge
+from hipgauge.gate.judgement import judge
+from hipgauge.judge.options import Options
 
 
 def of_version(version, seed=99, without=(), **kwargs):
@@ -30,7 +31,7 @@ def of_two_versions():
 def test_an_older_executable_is_excused_the_benchmarks_added_since(version):
     judgement = judge(of_version(version, without=ADDED), of_two_versions(), Options(strict=True))
     assert (code(judgement), having(judgement, "missing")) == (0, set())
-    (warning,) = (said for said in judgement.warnings if said.startswith("not judged"))
+    (warning,) = (said for said in warnings(judgement) if said.startswith("not judged"))
     assert "2 benchmarks" in warning and f"hipgauge {version}, such as control/syscall" in warning
 
 

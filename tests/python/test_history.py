@@ -11,12 +11,11 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from nights import counted, save
+from nights import counted, learnable, save
 from support import FIXTURES, hipgauge
 from synthetic import SUITE, edited, make_run, write_run
 
 from hipgauge.errors import InputError
-from hipgauge.history import recent_runs
 from hipgauge.model import Status
 from hipgauge.read import load_run
 
@@ -170,7 +169,7 @@ def test_jobs_may_add_at_once_to_a_history_that_does_not_exist_yet(db, night):
     runs = [night(day) for day in range(3)]
     jobs = [subprocess.Popen(add_command(run, db), stdout=subprocess.DEVNULL) for run in [*runs, runs[0]]]
     assert [job.wait() for job in jobs] == [0] * 4
-    assert days(recent_runs(db, 10)) == [0, 1, 2]
+    assert days(learnable(db, 10)) == [0, 1, 2]
 
 
 KILLED_IN_MID_WRITE = """
@@ -196,7 +195,7 @@ def test_a_kill_in_mid_write_loses_nothing(db, night):
     size, second = db.stat().st_size, night(1)
     assert subprocess.call([sys.executable, "-c", KILLED_IN_MID_WRITE, second, db]) == -signal.SIGKILL
     assert db.stat().st_size > size, "the kill came before the file was touched"
-    assert days(recent_runs(db, 10)) == [0]
+    assert days(learnable(db, 10)) == [0]
     assert "added as run 2" in hipgauge("history", "add", second, "--db", db).out
 
 
@@ -211,7 +210,7 @@ def test_a_full_disk_loses_nothing(db, night, tmp_path):
         text=True,
     )
     assert result.returncode == 2 and f"{db}: cannot use the history" in result.stderr
-    assert days(recent_runs(db, 10)) == [0]
+    assert days(learnable(db, 10)) == [0]
 
 
 def test_export_gives_back_the_files_and_a_table_of_figures(db, night, tmp_path):
@@ -236,23 +235,23 @@ def test_baselines_skip_runs_that_are_red_excluded_or_cut_short(db, night, tmp_p
         hipgauge("history", "add", run, "--db", db, "--verdict", verdict)
     hipgauge("history", "exclude", runs[3], "--db", db, "--reason", "fan failed")
     assert listed(db)[3]["excluded"] == "fan failed"
-    assert days(recent_runs(db, 10)) == [0, 1, 5]
+    assert days(learnable(db, 10)) == [0, 1, 5]
 
     hipgauge("history", "accept", "3", "--db", db, "--reason", "intended")
     hipgauge("history", "exclude", "4", "--db", db, "--undo")
-    assert days(recent_runs(db, 3)) == [2, 3, 5]
-    assert recent_runs(db, 1)[0].benchmarks == load_run(runs[5]).benchmarks
+    assert days(learnable(db, 3)) == [2, 3, 5]
+    assert learnable(db, 1)[0].benchmarks == load_run(runs[5]).benchmarks
     assert hipgauge("baseline", "--db", db, "--last", "3", "-o", tmp_path / "baseline.json").code == 0
 
     hipgauge("history", "accept", "3", "--db", db, "--undo")
-    assert days(recent_runs(db, 3)) == [1, 3, 5]
+    assert days(learnable(db, 3)) == [1, 3, 5]
 
 
 def test_devices_are_kept_apart(db, night):
     hipgauge("history", "add", night(0), night(1, context={"gpu_name": "Other"}), "--db", db)
     with pytest.raises(InputError, match="gfx000/other, gfx000/synthetic-gpu"):
-        recent_runs(db, 5)
-    assert days(recent_runs(db, 5, "other")) == [1]
+        learnable(db, 5)
+    assert days(learnable(db, 5, "other")) == [1]
     assert len(listed(db, "--device", "gfx000/synthetic-gpu")) == 1
 
 
@@ -307,7 +306,7 @@ def test_version_1_opens_whole(tmp_path, night):
     assert (first["tags"], first["verdict"], first["whole"]) == ({"build": "1"}, "pass", True)
     assert (second["verdict"], second["accepted"]) == ("regression", {"event/*": "intended"})
     assert third["excluded"] == "fan failed"
-    assert [run.repetitions("event/record", "p50") for run in recent_runs(db, 5)] == [
+    assert [run.repetitions("event/record", "p50") for run in learnable(db, 5)] == [
         [(1000.0,)],
         [(2000.0,)],
     ]

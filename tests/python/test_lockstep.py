@@ -15,8 +15,7 @@ import pytest
 from support import hipgauge, sim_bench
 
 from hipgauge.compare import turns
-from hipgauge.compare.comparison import DiffOptions
-from hipgauge.compare.rows import Sides
+from hipgauge.compare.estimators import Sides
 from hipgauge.measure import lockstep
 from hipgauge.measure.child import Child
 from hipgauge.metric import Metric
@@ -306,7 +305,7 @@ def test_repetitions_in_lockstep_cancel_the_host_between_them(metric, change):
 
     def difference(lockstep):
         old, new = run((100, 200, 100, 200, 200), lockstep), run((105, 210, 210, 210, 210), lockstep)
-        return Sides(old, new, DiffOptions(paired=True)).subject(WARM, Metric.named(metric)).differences[0]
+        return Sides(old, new).subject(WARM, Metric.named(metric)).differences[0]
 
     assert math.expm1(difference(True)) == pytest.approx(change)
     assert metric != "p50" or math.expm1(difference(False)) > 0.3

@@ -1,6 +1,7 @@
 """Reading a policy, and what its budgets and waivers do to rows."""
 
 from datetime import date
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -9,8 +10,13 @@ from support import FIXTURES, ROOT
 from synthetic import make_run
 
 from hipgauge.errors import InputError
-from hipgauge.policy import Budget, Policy, Rule, Settings, Waiver, enforce, load_policy
-from hipgauge.verdict import Row, Verdict
+from hipgauge.judge import enforce
+from hipgauge.judge.options import Options
+from hipgauge.metric import Metric, as_change
+from hipgauge.policy import Budget, Policy, Rule, Settings, Waiver, load_policy
+from hipgauge.reports.sentences import note, sentences
+from hipgauge.summary.summaries import Summaries
+from hipgauge.verdict import Result, Verdict
 
 SAMPLE = FIXTURES / "formats" / "policy-v1.toml"
 WAIVER = '[[waiver]]\nmatch = "event/*"\nreason = "known"\nexpires = 2030-01-31\n'
@@ -27,8 +33,11 @@ def load(tmp_path):
 
 
 def apply(policy, verdict=Verdict.REGRESSED, today=TODAY, name="event/record"):
-    (row,), warnings = enforce(policy, [Row(name=name, verdict=verdict, change=0.3)], make_run(), today)
-    return row, warnings
+    run, options = make_run(), Options(policy, today=today)
+    result = enforce.within_budgets(Result(name=name, verdict=verdict), Summaries(run), options)
+    result = enforce.waived(result, run.context, options)
+    reasons = [*enforce.expired_waivers(run.context, options), *enforce.idle_patterns(run.names, options)]
+    return SimpleNamespace(verdict=result.verdict, note=note(result)), sentences(reasons)
 
 
 def test_the_first_format_opens_whole():
@@ -64,8 +73,9 @@ def test_later_rules_override_key_by_key(load):
 
 
 def test_the_larger_of_the_two_tolerances_holds():
-    settings = Settings(tolerance=0.1, absolute_tolerance=200.0)
-    assert [settings.tolerated(time, flag=None, default=0.05) for time in (400, 40_000)] == [0.5, 0.1]
+    options = Options(Policy(Settings(tolerance=0.1, absolute_tolerance=200.0)))
+    costs = [options.tolerated("a", Metric.named("p50"), time, 0.05) for time in (400, 40_000)]
+    assert list(map(as_change, costs)) == pytest.approx([0.5, 0.1])
 
 
 def test_an_absolute_tolerance_does_not_carry_over_to_another_unit(load):
@@ -123,7 +133,7 @@ def test_any_wrong_value_is_read_or_refused(load, data, junk):
 
 def test_a_waiver_holds_through_its_last_day_and_then_says_so(load):
     row, warnings = apply(load(WAIVER))
-    assert (row.verdict, row.change, warnings) == ("waived", 0.3, [])
+    assert (row.verdict, warnings) == ("waived", [])
     assert "known" in row.note
     row, warnings = apply(load(WAIVER), today=date(2030, 2, 1))
     assert row.verdict == "regressed"

@@ -85,7 +85,7 @@ def test_quantiles_take_the_row_s_unit_and_counters_do_not(read):
         "p99": (3e6,),
         "bytes_per_second": (7,),
     }
-    assert (measurement.revision, measurement.gate_p99, run.judged_metric("a")) == (2, True, "p50")
+    assert (measurement.revision, measurement.gate_p99, run.main_metric("a")) == (2, True, "p50")
 
 
 def test_a_quantile_may_be_absent_from_some_repetitions(read):

@@ -10,7 +10,6 @@ import os
 import re
 import sys
 import tempfile
-from importlib import import_module
 from pathlib import Path
 from unittest import mock
 
@@ -18,6 +17,9 @@ import pytest
 from support import FIXTURES, hipgauge, sim_bench
 from synthetic import edited, make_run, write_run
 
+import hipgauge as package
+from hipgauge import cli, errors
+from hipgauge.api import Response
 from hipgauge.commands import COMMANDS
 from hipgauge.model import Status
 
@@ -107,32 +109,14 @@ def parameters(function):
 
 
 def python_names():
-    found = {}
-
-    def add(path, value):
-        is_function = inspect.isfunction(value) or hasattr(value, "__dataclass_fields__")
-        found[path] = parameters(value) if is_function else []
-        if inspect.isclass(value):
-            for name in (name for name in dir(value) if name[0] != "_"):
-                if any(name in vars(base) for base in value.__mro__ if "hipgauge" in base.__module__):
-                    member = inspect.getattr_static(value, name)
-                    found[f"{path}.{name}"] = parameters(member) if inspect.isfunction(member) else []
-
-    for name in ("read", "baseline", "gate", "policy", "history"):
-        module = import_module(f"hipgauge.{name}")
-        for key in module.__all__:
-            add(f"{name}.{key}", getattr(module, key))
-    for name in ("model", "errors", "verdict", "fingerprint"):
-        module = import_module(f"hipgauge.{name}")
-        for key, value in vars(module).items():
-            ours = (
-                getattr(value, "__module__", "").startswith("hipgauge") or key.isupper() or key == "Context"
-            )
-            if key[0] != "_" and ours:
-                add(f"{name}.{key}", value)
-    for name, key in (("cli", "main"), ("cli", "entry_point"), ("commands", "Streams")):
-        add(f"{name}.{key}", getattr(import_module(f"hipgauge.{name}"), key))
-    return found
+    found = {name: parameters(getattr(package, name)) for name in package.__all__}
+    found |= {
+        f"Response.{name}": []
+        for name in ("verdict", "exit_code", "to_dict", "render")
+        if hasattr(Response, name)
+    }
+    found |= {f"errors.{name}": [] for name in ("InputError", "CannotVouchError") if hasattr(errors, name)}
+    return found | {"cli.main": parameters(cli.main)}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.stem)

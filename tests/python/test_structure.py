@@ -7,20 +7,19 @@ from collections import Counter
 import pytest
 from support import ROOT
 
-from hipgauge import remarks
+from hipgauge.reasons import Cause
+from hipgauge.reports.sentences import _PHRASES
 
 SOURCE = ROOT / "src" / "hipgauge"
 JUDGES = (
-    *SOURCE.glob("gate/*.py"),
-    *SOURCE.glob("trend/*.py"),
-    *SOURCE.glob("compare/*.py"),
-    *SOURCE.glob("summary/*.py"),
-    *SOURCE.glob("fleet/*.py"),
-    *(SOURCE / "baseline" / f"{name}.py" for name in ("model", "learn", "run_summary", "fitting")),
-    *(SOURCE / "policy" / f"{name}.py" for name in ("enforce", "limits", "rules")),
-    *SOURCE.glob("stats/*.py"),
-    SOURCE / "verdict.py",
+    *(
+        path
+        for folder in ("judge", "gate", "trend", "fleet", "stats")
+        for path in SOURCE.glob(f"{folder}/*.py")
+    ),
+    *(SOURCE / "compare" / f"{name}.py" for name in ("bisection", "comparison", "estimators", "learned")),
     *(SOURCE / "workload" / f"{name}.py" for name in ("cost", "shifts", "calls")),
+    SOURCE / "verdict.py",
 )
 
 
@@ -48,21 +47,17 @@ def test_judges_word_nothing(path):
     assert not list(sentences(ast.parse(path.read_text())))
 
 
-def test_every_remark_is_used_and_given_its_fields():
-    """A wrong field would otherwise show only when its rare message is due."""
-    source = "".join(path.read_text() for path in SOURCE.rglob("*.py"))
-    given = {name: [] for name in re.findall(r"\bremarks\.([A-Z_]+)", source)}
-    for path in SOURCE.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            call = isinstance(node, ast.Call) and re.fullmatch(
-                r"remarks\.(\w+)\.format", ast.unparse(node.func)
-            )
-            if call:
-                given[call[1]].append({keyword.arg for keyword in node.keywords})
-    assert given.keys() == set(filter(str.isupper, vars(remarks)))
-    for name, calls in given.items():
-        fields = set(re.findall(r"{(\w+)", str(getattr(remarks, name))))
-        assert bool(calls) == bool(fields) and all(call == fields for call in calls), name
+def test_every_cause_has_its_words_and_is_used():
+    source = "".join(
+        path.read_text() for path in SOURCE.rglob("*.py") if path.name not in ("reasons.py", "sentences.py")
+    )
+    assert set(_PHRASES) == set(Cause) == {Cause[name] for name in re.findall(r"\bCause\.([A-Z_]+)", source)}
+
+
+def test_reports_decide_nothing():
+    """They may ask what stands in a benchmark's way, and put several conclusions together."""
+    source = "".join(path.read_text() for path in SOURCE.glob("reports/*.py"))
+    assert not re.findall(r"\b(?:decide|conclude|Result|Conclusion|Change)\(", source)
 
 
 def test_no_class_name_is_used_twice():

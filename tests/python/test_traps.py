@@ -145,7 +145,7 @@ def test_threaded_rows_from_both_sides_of_library_1_9(judge):
 def test_a_cut_off_file_never_passes(judge):
     whole = text(steady("a", 100) + OTHER, GPU)
     result = judge(whole, whole[: whole.rindex("]")])
-    assert result.code == 3 and "cut off: its last whole benchmark is other" in result.said
+    assert result.code == 3 and "cut off: its last complete benchmark is other" in result.said
 
 
 @pytest.mark.parametrize("length", [1, 200])

@@ -201,9 +201,9 @@ def test_a_young_history_says_that_it_is_too_early(db, days, controls):
     store(db, [night(day, controls=controls) for day in range(days)])
     for form in ("text", "html"):
         result = hipgauge("trend", "--db", db, "--check", "--format", form)
-        assert result.code == 0 and "Too early to tell" in result.out
+        assert result.code == 3 and "too early to tell" in result.out
     suite = ElementTree.fromstring(hipgauge("trend", "--db", db, "--format", "junit").out)
-    assert suite.get("skipped") == suite.get("tests") != "0"
+    assert int(suite.get("skipped")) + int(suite.get("errors")) == int(suite.get("tests")) > 1
 
 
 def test_every_format_carries_the_step(db):
@@ -212,7 +212,7 @@ def test_every_format_carries_the_step(db):
         form: hipgauge("trend", "--db", db, "--format", form).out
         for form in ("text", "markdown", "csv", "junit")
     }
-    assert out["text"].startswith("1 open slowdown") and "history accept 9 --db" in out["text"]
+    assert out["text"].startswith("REGRESSION: 1 open slowdown") and "history accept 9 --db" in out["text"]
     assert "event/record" in out["markdown"]
     assert [row["name"] for row in csv.DictReader(out["csv"].splitlines())] == ["event/record"]
     assert len(ElementTree.fromstring(out["junit"]).findall(".//failure")) == 1
@@ -228,10 +228,11 @@ def test_recorded_nights(tmp_path):
     nights = sorted(shared("recordings").glob("h200/night-*"))
     old, new = ([path / f"driver-{driver}" for path in nights] for driver in (580, 595))
     db = tmp_path / "history.db"
-    hipgauge("history", "add", *old, "--db", db)
+    for day, run in enumerate(old, start=1):
+        hipgauge("history", "add", run, "--db", db, "--date", f"2024-12-{day:02}")
     assert trend(db)["changes"] == trend(db)["drifts"] == []
     for day, run in enumerate(new[2:], start=1):
-        hipgauge("history", "add", run, "--db", db, "--date", f"2027-01-{day:02}")
+        hipgauge("history", "add", run, "--db", db, "--date", f"2025-01-{day:02}")
     changes = {change["name"]: change for change in trend(db)["changes"]}
     assert (
         changes["launch/enqueue/args:0"]["change"]
@@ -239,5 +240,5 @@ def test_recorded_nights(tmp_path):
         < 0.08
         < changes["stream/create/default/low"]["change"]
     )
-    assert {change["first_run"] for change in changes.values()} == {"2027-01-01"}
+    assert {change["first_run"] for change in changes.values()} == {"2025-01-01"}
     assert not any("pinned" in name for name in changes)

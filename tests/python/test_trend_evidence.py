@@ -4,11 +4,10 @@ import json
 from dataclasses import replace
 
 import pytest
-from nights import add, date_of, night, said, save, store, trend, with_metric
+from nights import add, date_of, learnable, night, said, save, store, trend, with_metric
 from support import hipgauge
 from synthetic import CONTROLS, SUITE, edited
 
-from hipgauge.history import recent_runs
 from hipgauge.model import Plan, Status
 
 ROW = "event/record"
@@ -46,7 +45,7 @@ BAD_NIGHTS = {
     "no room": lambda day: edited(night(day), ROW, status=Status.SKIPPED, metrics={}, message="no room"),
     "control/syscall": lambda day: edited(night(day), "control/syscall", status=Status.ERROR, metrics={}),
     "3 of 6 planned": lambda day: replace(night(day), plan=Plan(6)),
-    f"that had one, such as {ROW}": lambda day: night(day, figures=WITHOUT_ROW),
+    f"{ROW} went unmeasured": lambda day: night(day, figures=WITHOUT_ROW),
 }
 
 
@@ -120,7 +119,7 @@ def test_a_gpu_keeps_its_history_under_another_name(db):
     add(db, [night(d, context=c, scale={ROW: 2} if d >= 6 else {}) for d, c in enumerate(contexts)])
     for device in ("amd-instinct-mi300x", "amd-radeon-graphics"):
         assert steps(db, "--device", device) == {(ROW, date_of(6), "open")}
-    assert len(recent_runs(db, 10)) == 10
+    assert len(learnable(db, 10)) == 10
 
 
 def test_a_changed_run_setting_is_named(db, tmp_path):
@@ -134,16 +133,15 @@ def test_a_changed_run_setting_is_named(db, tmp_path):
 
 def test_a_counter_that_leaves_zero(db):
     runs = [
-        with_metric(night(d), "allocations", lambda name, d=d: 40 * (name == ROW and d >= 4))
-        for d in range(8)
+        with_metric(night(d), "misses", lambda name, d=d: 40 * (name == ROW and d >= 4)) for d in range(8)
     ]
     assert check(add(db, runs)).code == 0
-    rules = 'metric = "allocations"\nbetter = "lower"\n'
+    rules = 'metric = "misses"\nbetter = "lower"\n'
     result = check(db, *policy(db, rules))
-    assert result.code == 1 and "0 to 40 allocations" in said(result) and "00000" not in result.out
+    assert result.code == 1 and "0 to 40 misses" in said(result) and "00000" not in result.out
     assert check(db, *policy(db, rules + "absolute_tolerance = 50")).code == 0
     assert check(db, *policy(db, rules.replace("lower", "higher"))).code == 0
-    assert check(db, *policy(db, rules.replace("allocations", "absent"))).code == 3
+    assert check(db, *policy(db, rules.replace("misses", "absent"))).code == 3
 
 
 def test_a_filter_chooses_rows_and_keeps_the_controls(db):
@@ -162,8 +160,12 @@ def test_rows_that_moved_together_are_one_finding(db):
     (finding,) = trend(db)["findings"]
     assert len(finding["benchmarks"]) == 3
     text = said(check(db))
-    assert text.startswith("1 open slowdown in 3 benchmarks")
-    assert text.index("driver 100 to 200") < text.index("stream/create, 3 rows") < text.index("priority:low")
+    assert text.startswith("REGRESSION: 1 open slowdown, in 3 benchmarks")
+    assert (
+        text.index("driver 100 to 200")
+        < text.index("stream/create, 3 benchmarks")
+        < text.index("priority:low")
+    )
 
 
 def test_one_event_can_be_accepted_alone(db):
@@ -184,5 +186,5 @@ def test_a_baseline_learns_from_a_red_run_only_what_was_accepted(db):
     add(db, [night(0)], "--verdict", "pass")
     add(db, [night(1, scale={ROW: 2, "stream/destroy": 2})], "--verdict", "regression")
     accept(db, 2, "--only", ROW)
-    green, red = recent_runs(db, 5)
+    green, red = learnable(db, 5)
     assert (set(green.names), set(red.names)) == ({*SUITE, *CONTROLS}, {ROW, *CONTROLS})

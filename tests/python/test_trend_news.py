@@ -32,8 +32,8 @@ def test_a_slowdown_is_new_again_when_its_waiver_has_expired(tmp_path):
 
 
 def test_a_history_that_has_stopped_growing_cannot_be_vouched_for(tmp_path):
-    date = (datetime.now(UTC) - timedelta(days=3)).isoformat()
-    db = store(tmp_path / "h.db", [night(0, context={"date": date})])
+    dates = [(datetime.now(UTC) - timedelta(days=8 - day)).isoformat() for day in range(6)]
+    db = store(tmp_path / "h.db", [night(day, context={"date": date}) for day, date in enumerate(dates)])
     stale = hipgauge("trend", "--db", db, "--max-age", "2d")
     assert (stale.code, "is 3.0 days old" in said(stale)) == (3, True)
     assert hipgauge("trend", "--db", db, "--max-age", "2d", "--check", "--since", 1).code == 3

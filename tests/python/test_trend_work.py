@@ -2,11 +2,10 @@ import csv
 from dataclasses import replace
 
 import pytest
-from nights import add, counted, night, said, trend
+from nights import add, counted, learnable, night, said, trend
 from support import hipgauge
 
 from hipgauge import trend as trend_of
-from hipgauge.history import recent_runs
 
 ROW = "event/record"
 MORE = {ROW: 1.11}
@@ -62,7 +61,7 @@ def test_a_row_s_time_is_whatever_metric_the_policy_chose(db, tmp_path, metric):
 
 
 def test_a_step_in_time_alone_says_that_work_did_not_move(db):
-    assert "outside this thread's instructions" in said(check(stepping(db, {}, scale={ROW: 1.3})))
+    assert "not in this thread's code" in said(check(stepping(db, {}, scale={ROW: 1.3})))
 
 
 @pytest.mark.parametrize(("work", "code"), [({}, 0), (MORE, 1)])
@@ -75,19 +74,19 @@ def test_runs_with_and_without_work_mix(db):
     kinds = (lambda run, _: run, counted, lambda run, work: counted(run, work, timed=False))
     for day in range(12):
         add(db, [kinds[day % 3](night(day), MORE if day >= 6 else {})])
-        assert check(db).code == (day >= 10)
+        assert check(db).code == (3 if day < 7 else 1 if day >= 10 else 0)  # until one kind has six runs
 
 
 def test_a_row_that_is_no_longer_counted_is_a_gap(db):
     last = counted(night(6))
     last = replace(last, work=last.work.only(set(last.names) - {ROW}))
     result = check(add(db, [*(counted(night(day)) for day in range(6)), last]))
-    assert result.code == 3 and "did not count 1 benchmark" in said(result)
+    assert result.code == 3 and f"{ROW} got no verdict: no counting process" in said(result)
 
 
 def test_work_is_stored_exported_and_plotted_beside_time(db, tmp_path):
     stepping(db, MORE)
-    assert recent_runs(db, 1)[0].work.repetitions(ROW, "instructions") == [(1210.0,)]
+    assert learnable(db, 1)[0].work.repetitions(ROW, "instructions") == [(1210.0,)]
     hipgauge("history", "export", "--db", db, "-o", out := tmp_path / "out")
     stored = (tmp_path / "history-run-7" / "work" / "process-1.json").read_bytes()
     assert (out / "run-8" / "work" / "process-1.json").read_bytes() == stored
@@ -110,4 +109,4 @@ def test_work_that_moved_to_another_thread_is_no_improvement(db):
             for d, (how, share) in enumerate(threads)
         ],
     )
-    assert trend(db)["changes"] == [] and check(db).code == 0
+    assert {one["status"] for one in trend(db)["changes"]} == {"unconfirmed"} and check(db).code == 0

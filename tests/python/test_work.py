@@ -85,7 +85,7 @@ def test_time_against_work_cannot_be_vouched_for(judge, stored):
     assert judge(stored(timed=False), old=[timed])[0] == 3
     code, report = judge(timed)
     assert (code, "work" in report["rows"][ROW]) == (0, False)
-    assert any("only its time is judged" in warning for warning in report["warnings"])
+    assert any("this run lacks them: atomics, instructions" in warning for warning in report["warnings"])
 
 
 def test_more_work_passes_if_the_time_is_shown_to_have_improved(judge, stored):
@@ -121,11 +121,10 @@ def test_a_waiver_and_a_budget_cover_work(judge, stored, tmp_path):
 
 
 @pytest.mark.parametrize("timed", [True, False])
-def test_a_budget_on_time_is_checked_or_said_not_to_be(judge, stored, tmp_path, timed):
+def test_a_budget_on_time_is_checked_or_no_pass(judge, stored, tmp_path, timed):
     (tmp_path / "b.toml").write_text(f'[[budget]]\nmatch = "{ROW}"\nat_most = "1 ns"')
     code, report = judge(stored(timed=timed), "--policy", "b.toml")
-    warned = any(f"budget for {ROW} is not checked" in warning for warning in report["warnings"])
-    assert (code, warned) == ((1, False) if timed else (0, True))
+    assert (code, "its budget" in report["rows"][ROW]["note"]) == (1 if timed else 3, True)
 
 
 def test_a_spike_does_not_move_the_figure(judge, stored):
@@ -179,7 +178,7 @@ def test_a_lost_count_shows_in_a_row_that_only_some_runs_have(stored, timed):
 
 def test_a_lost_count_shows_in_a_row_with_a_wild_time(stored):
     old = [*(stored() for _ in range(6)), stored(scale={ROW: 3})]
-    assert f"is wild on {ROW}" in " ".join(hipgauge("baseline", *old, "-o", "base.json").err.split())
+    assert f"is an outlier on {ROW}" in " ".join(hipgauge("baseline", *old, "-o", "base.json").err.split())
     run = stored({"uncounted": {ROW: "more than 60000 steps"}})
     assert hipgauge("check", run, "--baseline", "base.json").code == 3
 
@@ -252,17 +251,18 @@ def test_counts_do_not_make_up_for_a_metric_that_no_row_has(stored):
     assert [hipgauge("diff", *runs, "--metric", m).code for m in ("p99", "typo_per_second")] == [0, 3]
 
 
-@pytest.mark.parametrize(("timed", "lost"), [(True, "work"), (False, "time")])
-def test_accepting_from_one_kind_of_evidence_says_that_the_other_is_lost(stored, timed, lost):
-    def accepting(run):
-        hipgauge("baseline", stored(), stored(), "-o", "base.json")
-        result = hipgauge("baseline", run, "--accept", "stream/*", "-o", "base.json", "--format", "json")
-        return [warning for warning in json.loads(result.out)["warnings"] if "no longer" in warning]
-
-    one_kind = stored(change=time_alone) if timed else stored(timed=False)
-    assert accepting(stored()) == []
-    (warning,) = accepting(one_kind)
-    assert f"4 benchmarks, such as {CREATE[0]}, are no longer judged by {lost}" in warning
+@pytest.mark.parametrize("timed", [True, False])
+def test_accepting_one_kind_of_evidence_keeps_the_other(stored, timed):
+    hipgauge("baseline", stored(), stored(), "-o", "base.json")
+    slower, more = {"scale": {ROW: 2}}, {"scale": {ROW: 1.2}}
+    meant = stored(change=time_alone, **slower) if timed else stored(more, timed=False)
+    assert hipgauge("baseline", meant, "--accept", ROW, "-o", "base.json").code == 0
+    assert hipgauge("check", stored(more, **slower), "--baseline", "base.json").code == 1
+    as_accepted = stored(**slower) if timed else stored(more)
+    assert hipgauge("check", as_accepted, "--baseline", "base.json").code == 0
+    revised = stored(timed=False, change=lambda run: replace(run, work=edited(run.work, ROW, revision=2)))
+    refused = hipgauge("baseline", revised, "--accept", ROW, "-o", "base.json")
+    assert refused.code == 3 and "accept a run that has both" in " ".join(refused.err.split())
 
 
 def test_a_count_that_failed_or_did_not_finish_never_passes(judge, stored):
@@ -278,11 +278,9 @@ def test_a_count_that_failed_or_did_not_finish_never_passes(judge, stored):
 def test_rows_that_moved_together_are_one_finding_with_its_reason(judge, stored):
     run = stored({"scale": {"stream/create/*": 1.1}}, scale={"stream/create/*": 1.5, ROW: 2})
     text = " ".join(judge(run, form="text")[1].split())
-    assert (
-        "+400 instructions (+10%), all in libamdhip64; mostly in hip::validate (+400); still 1 ioctl" in text
-    )
-    assert "stream/create, 3 rows: +" in text
-    assert "the same 4,000 instructions, so the cause lies outside this thread's instructions" in text
+    assert "+400 instructions (+10%), all in libamdhip64, all in hip::validate" in text
+    assert "stream/create, 3 benchmarks: +" in text
+    assert "the same 4,000 instructions, so the cause is not in this thread's code" in text
     assert [sorted(one["benchmarks"]) for one in judge(run)[1]["findings"]] in (
         [[ROW], CREATE],
         [CREATE, [ROW]],
@@ -294,16 +292,16 @@ def test_every_format_carries_work(judge, stored):
     out = {form: judge(run, form=form)[1] for form in ("csv", "junit", "html", "prometheus")}
     assert next(csv.DictReader(io.StringIO(out["csv"])))["work_verdict"] == "regressed"
     assert "+400 instructions" in ElementTree.fromstring(out["junit"]).find(".//failure").get("message")
-    assert "Each change in instructions" in out["html"]
+    assert ">Work" in out["html"]
     assert "hipgauge_work_change_ratio" in out["prometheus"]
 
 
-def test_in_turns_work_explains_and_time_judges(stored):
+def test_in_turns_work_is_judged_too(stored):
     def in_turns(run):
         return replace(run, plan=replace(run.plan, alternated=True))
 
     more = {"scale": {ROW: 1.2}}
-    assert hipgauge("diff", "--paired", stored(change=in_turns), stored(more, change=in_turns)).code == 0
+    assert hipgauge("diff", "--paired", stored(change=in_turns), stored(more, change=in_turns)).code == 1
     assert hipgauge("diff", "--paired", stored(), stored(more)).code == 1
 
 

@@ -19,7 +19,7 @@ AnyPath = str | PathLike[str]
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class Response:
     report: Report = field(repr=False)
     one_line: bool = False
     """Whether the command prints only the headline, as text."""

@@ -1,9 +1,11 @@
-from hipgauge.api import AnyPath, Result, as_path, as_policy, as_profile, filtered
+from hipgauge.api import AnyPath, Response, as_path, as_policy, as_profile, filtered
 from hipgauge.api.node import each_gpu
 from hipgauge.baseline import NoBaselineError, find_baseline
 from hipgauge.errors import InputError
-from hipgauge.gate import Options, Remeasure, judge
 from hipgauge.gate.fitness import judge_fitness
+from hipgauge.gate.judgement import judge
+from hipgauge.gate.second_look import Remeasure
+from hipgauge.judge.options import Options
 from hipgauge.model import Run
 from hipgauge.policy import Policy
 from hipgauge.reports.check import check_report, no_baseline_report
@@ -28,12 +30,12 @@ def check(
     workload: Profile | AnyPath | None = None,
     remeasure: Remeasure | None = None,
     invocation: Invocation | None = None,
-) -> Result:
+) -> Response:
     """Gate a run, or a node's runs, against a baseline: a file, a folder of them, or the device's own.
 
     `remeasure` gives suspects a second look. `invocation` completes the command that reproduces them.
     """
-    options = Options(as_policy(policy), tolerance, controls, strict, work_tolerance=work_tolerance)
+    options = Options(as_policy(policy), tolerance, work_tolerance, controls=controls, strict=strict)
     profile = as_profile(workload)
     flags = {
         "--baseline": baseline,
@@ -45,19 +47,19 @@ def check(
         "--any-device": any_device,
     }
 
-    def gate(one: Run) -> Result:
+    def gate(one: Run) -> Response:
         if (is_health := is_health_run(one)) and (profile or filter):
-            raise InputError(f"{one.path}: a health run is judged whole, with no --filter or --workload")
+            raise InputError(f"{one.path}: a health run is judged as a whole, with no --filter or --workload")
         try:
             found = find_baseline(one.context, as_path(baseline), any_device=any_device)
         except NoBaselineError as error:
-            return Result(no_baseline_report(one, str(error), as_path(baseline)), one_line=is_health)
+            return Response(no_baseline_report(one, str(error), as_path(baseline)), one_line=is_health)
         if is_health:
-            return Result(fitness_report(judge_fitness(one, found, options)), one_line=True)
+            return Response(fitness_report(judge_fitness(one, found, options)), one_line=True)
         judgement = judge(filtered(one, filter, found.entries), found, options, remeasure)
-        report = check_report(judgement, invocation or Invocation(), flags, strict=strict)
+        report = check_report(judgement, options, invocation or Invocation(), flags)
         if profile:
-            report = with_workload(report, {"": cost_of(profile, shifts.of_gate(judgement.rows))})
-        return Result(report)
+            report = with_workload(report, {"": cost_of(profile, shifts.of_results(judgement.results))})
+        return Response(report)
 
     return each_gpu(gate, run)

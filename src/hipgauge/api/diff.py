@@ -1,9 +1,7 @@
-from typing import Any
-
-from hipgauge.api import AnyPath, Result, as_path, as_policy, as_profile, filtered
+from hipgauge.api import AnyPath, Response, as_path, as_policy, as_profile, filtered
 from hipgauge.api.node import each_gpu
-from hipgauge.compare.comparison import DiffOptions
-from hipgauge.compare.judge import compare_all
+from hipgauge.compare.comparison import compare_all
+from hipgauge.judge.options import FALSE_DISCOVERIES, Options
 from hipgauge.model import Run
 from hipgauge.policy import Policy
 from hipgauge.reports.diff import diff_report, labels_for
@@ -19,16 +17,39 @@ def diff(
     baseline: AnyPath | None = None,
     filter: str = "",
     workload: Profile | AnyPath | None = None,
-    **flags: Any,
-) -> Result:
-    """Compare each later run, or node, with the first. `flags` are the other fields of `DiffOptions`."""
-    options = DiffOptions(policy=as_policy(policy), baseline=as_path(baseline), **flags)
+    tolerance: float | None = None,
+    threshold: float | None = None,
+    work_tolerance: float | None = None,
+    metric: str | None = None,
+    false_discoveries: float = FALSE_DISCOVERIES,
+    paired: bool = False,
+    run_noise: float | None = None,
+    controls: bool = True,
+    strict: bool = False,
+    any_device: bool = False,
+) -> Response:
+    """Compare each later run, or node, with the first. `threshold` is another name for `tolerance`."""
+    options = Options(
+        policy=as_policy(policy),
+        tolerance=threshold if tolerance is None else tolerance,
+        work_tolerance=work_tolerance,
+        metric=metric,
+        controls=controls,
+        strict=strict,
+        any_device=any_device,
+        paired=paired,
+        false_discoveries=false_discoveries,
+        run_noise=run_noise,
+        baseline=as_path(baseline),
+    )
     profile = as_profile(workload)
 
-    def compare(*given: Run) -> Result:
+    def compare(*given: Run) -> Response:
         names = {name for run in given for name in run.names}
         runs = [filtered(run, filter, names) for run in given]
         labels, comparisons = labels_for(runs), compare_all(runs, options)
-        return Result(with_compared_workload(diff_report(labels, comparisons), profile, labels, comparisons))
+        return Response(
+            with_compared_workload(diff_report(labels, comparisons), profile, labels, comparisons)
+        )
 
     return each_gpu(compare, old, new, *more)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from hipgauge.api import AnyPath, Result, as_run
+from hipgauge.api import AnyPath, Response, as_run
 from hipgauge.errors import CannotVouchError, HipgaugeError
 from hipgauge.model import Run
 from hipgauge.read.node import gpu_folders, load_gpus
@@ -14,7 +14,7 @@ from hipgauge.reports.node import lost_report, node_report, with_place
 _Gpus = Mapping[str, Run | HipgaugeError]
 
 
-def each_gpu(judge: Callable[..., Result], *given: Run | AnyPath) -> Result:
+def each_gpu(judge: Callable[..., Response], *given: Run | AnyPath) -> Response:
     """`judge` takes a run for each of `given`. Nodes meet by index, and a single run meets every GPU."""
     sides = list(map(_load, given))
     names = {name for side in sides if not isinstance(side, Run) for name in side}
@@ -27,12 +27,12 @@ def each_gpu(judge: Callable[..., Result], *given: Run | AnyPath) -> Result:
             for path, side in zip(given, sides, strict=True)
         ]
         if causes := [str(one) for one in found if not isinstance(one, Run)]:
-            results[name] = Result(lost_report(causes[0]))
+            results[name] = Response(lost_report(causes[0]))
         else:
             results[name] = _placed(judge, [one for one in found if isinstance(one, Run)])
     title = ", ".join(str(one.path if isinstance(one, Run) else one) for one in given)
     report = node_report(title, {name: result.report for name, result in results.items()})
-    return Result(report, one_line=any(result.one_line for result in results.values()))
+    return Response(report, one_line=any(result.one_line for result in results.values()))
 
 
 def _load(given: Run | AnyPath) -> Run | _Gpus:
@@ -41,6 +41,6 @@ def _load(given: Run | AnyPath) -> Run | _Gpus:
     return {folder.name: found for folder, found in load_gpus(Path(given)).items()}
 
 
-def _placed(judge: Callable[..., Result], runs: list[Run]) -> Result:
+def _placed(judge: Callable[..., Response], runs: list[Run]) -> Response:
     result = judge(*runs)
     return replace(result, report=with_place(result.report, runs[-1].context))

@@ -1,15 +1,17 @@
 """Finding the baseline that fits a device. Another product's never stands in unasked."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hipgauge.baseline.load import is_baseline_file, load_baseline
+from hipgauge.baseline.load import devices_of, is_baseline_file, load_baseline
 from hipgauge.baseline.model import Baseline
 from hipgauge.errors import CannotVouchError
 from hipgauge.fingerprint import Context, Device, device_of
 
 FOLDER = Path("baselines")
 
+_ARCH = re.compile(r"sm_\d+|gfx[0-9a-f]+")
 _PACKAGE = Path(__file__).resolve().parents[1]
 _SEARCHED = (FOLDER, _PACKAGE.parents[1] / FOLDER, _PACKAGE / "committed_baselines")
 
@@ -32,26 +34,34 @@ def find_baseline(context: Context, where: Path | None = None, *, any_device: bo
             "the run names no GPU, so no baseline can be chosen for it: give --baseline FILE"
         )
     for folder in (where,) if where else _SEARCHED:
-        for baseline in _candidates(folder, device):
-            if baseline.fits(device):
-                return baseline
+        for path in _candidates(folder, device):
+            if any(other.fits(device) for other in devices_of(path)):
+                return load_baseline(path)
     raise NoBaselineError(f"no baseline fits {device}" + (f" in {where}" if where else ""))
 
 
-def _candidates(folder: Path, device: Device) -> Iterator[Baseline]:
+def _candidates(folder: Path, device: Device) -> Iterator[Path]:
     conventional = conventional_path(device, folder)
     if conventional.is_file():
-        yield load_baseline(conventional)
-    for path in sorted([*folder.glob("*.json"), *folder.glob("*/*.json")]):
+        yield conventional
+    # Other architectures' folders are passed over, but a folder of another name may hold anything.
+    inner = (
+        path
+        for path in folder.glob("*/*.json")
+        if path.parent == conventional.parent or not _ARCH.fullmatch(path.parent.name)
+    )
+    for path in sorted([*folder.glob("*.json"), *inner]):
         if path != conventional and is_baseline_file(path):
-            yield load_baseline(path)
+            yield path
 
 
 def _if_it_fits(baseline: Baseline, device: Device, any_device: bool) -> Baseline:
     other = baseline.device
     mismatch = f"{baseline.path} is for {other}, but the run is from {device}"
     if device.stand_in != other.stand_in:
-        raise NoBaselineError(f"{mismatch}: {device.stand_in or other.stand_in} figures never meet a GPU's")
+        raise NoBaselineError(
+            f"{mismatch}: {device.stand_in or other.stand_in} measurements never meet a GPU's"
+        )
     if device.known and other.known and not baseline.fits(device) and not any_device:
         raise NoBaselineError(f"{mismatch} (--any-device compares them anyway)")
     return baseline

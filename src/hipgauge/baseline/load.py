@@ -1,19 +1,21 @@
 """Reading a baseline. People edit and merge these files, so nothing in one is taken on trust."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from hipgauge.baseline.model import FORMAT, MAX_RUNS, Baseline, Learned, Source
 from hipgauge.errors import InputError
-from hipgauge.metric import LARGEST, ZERO
-from hipgauge.model import BASELINE_KIND, BASELINE_MARK
+from hipgauge.fingerprint import Device, device_of
+from hipgauge.metric import LARGEST, ZERO, Metric
+from hipgauge.model import BASELINE_KIND, BASELINE_MARK, TIME_METRICS
 from hipgauge.read.limits import MAX_BENCHMARKS, MAX_FIELDS, MAX_FIGURES, require_within
 from hipgauge.read.text import read_json, read_text
 from hipgauge.read.typed import typed
 from hipgauge.summary.summaries import Summary
+from hipgauge.trees import CallTrees
+from hipgauge.variables import without_credentials
 
 _Fractions = tuple[Annotated[float, Meta(ge=0, le=100)] | None, ...]
 
@@ -23,7 +25,7 @@ class NewerFormatError(InputError):
 
 
 class _StoredLine(Struct):
-    figures: list[Annotated[float, Meta(ge=ZERO, le=LARGEST)] | None]
+    figures: list[Annotated[float, Meta(ge=-LARGEST, le=LARGEST)] | None]
     noise: _Fractions
     scatter: _Fractions
 
@@ -41,6 +43,7 @@ class _StoredBaseline(Struct):
     context: dict[str, str]
     runs: Annotated[list[Source], Meta(min_length=1, max_length=MAX_RUNS)]
     benchmarks: dict[str, object]
+    call_trees: object = None
 
 
 def is_baseline_file(path: Path) -> bool:
@@ -50,7 +53,13 @@ def is_baseline_file(path: Path) -> bool:
         return False
 
 
-def load_baseline(path: Path) -> Baseline:
+def devices_of(path: Path) -> list[Device]:
+    """Those that a baseline learned from. This takes a tenth of the time that loading it does."""
+    stored = _stored(path)
+    return [device_of(stored.context | dict(run.context)) for run in stored.runs]
+
+
+def _stored(path: Path) -> _StoredBaseline:
     document, place = read_json(path), f"{path}: damaged baseline"
     if not isinstance(document, dict) or document.get("kind") != BASELINE_KIND:
         raise InputError(f"{path}: not a baseline: learn one with `hipgauge baseline RUN... -o FILE`")
@@ -59,7 +68,11 @@ def load_baseline(path: Path) -> Baseline:
             f"{path}: baseline format version {version} is newer than this hipgauge reads ({FORMAT}): "
             "upgrade hipgauge"
         )
-    stored = typed(document, _StoredBaseline, place)
+    return typed(document, _StoredBaseline, place)
+
+
+def load_baseline(path: Path) -> Baseline:
+    stored, place = _stored(path), f"{path}: damaged baseline"
     require_within(len(stored.benchmarks), MAX_BENCHMARKS, "benchmarks", path)
     require_within(
         len(stored.context) + max(len(run.context) for run in stored.runs),
@@ -73,24 +86,35 @@ def load_baseline(path: Path) -> Baseline:
     )
     if odd := [run.name for run in stored.runs if not 1 <= run.processes <= 1_000_000]:
         raise InputError(f"{place}: run {odd[0]}: `processes` must be from 1 to 1000000")
-    sources = tuple(replace(run, context={**stored.context, **run.context}) for run in stored.runs)
+    sources = tuple(
+        structs.replace(run, context=without_credentials(stored.context | dict(run.context)))
+        for run in stored.runs
+    )
     entries = {name: _entry(one, len(sources), f"{place}: {name}") for name, one in found.items()}
-    baseline = Baseline(sources, entries, path)
+    baseline = Baseline(sources, entries, path, CallTrees([(path, stored.call_trees)]))
     if not any(map(baseline.current, baseline.benchmarks)):
-        raise InputError(f"{place}: no benchmark has a figure")
+        raise InputError(f"{place}: no benchmark has a value")
     return baseline
 
 
 def _entry(entry: _StoredEntry, runs: int, place: str) -> Learned:
     if any(len(listed) > runs or set(listed) - set(range(runs)) for listed in (entry.steps, entry.wild)):
         raise InputError(f"{place}: `steps` and `wild` must list runs by index, from 0 to {runs - 1}")
-    metrics = {metric: _figures(line, runs, f"{place}: {metric}") for metric, line in entry.metrics.items()}
+    metrics = {
+        metric: _values(line, runs, f"{place}: {metric}", Metric.named(metric))
+        for metric, line in entry.metrics.items()
+    }
     return Learned(metrics, entry.revision, entry.gate_p99, entry.steps, entry.wild, entry.settings)
 
 
-def _figures(value: object, runs: int, place: str) -> dict[int, Summary]:
+def _values(value: object, runs: int, place: str, metric: Metric) -> dict[int, Summary]:
     line = typed(value, _StoredLine, place)
     noise, scatter = line.noise, line.scatter
     if not len(line.figures) == len(noise) == len(scatter) == runs:
         raise InputError(f"{place}: `figures`, `noise` and `scatter` need a value for each of {runs} runs")
-    return {i: Summary(v, noise[i], scatter[i] or 0.0) for i, v in enumerate(line.figures) if v is not None}
+    values = {
+        run: 0.0 if value == ZERO else value for run, value in enumerate(line.figures) if value is not None
+    }
+    if metric.name in TIME_METRICS and min(values.values(), default=1) <= 0:
+        raise InputError(f"{place}: `figures` holds a time that is not above zero")
+    return {run: Summary(value, noise[run], scatter[run] or 0.0) for run, value in values.items()}

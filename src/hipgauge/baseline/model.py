@@ -1,25 +1,31 @@
-"""A baseline keeps one figure per run, benchmark and metric. Bands are fitted from these when needed."""
+"""A baseline keeps one value per run, benchmark and metric. Limits are fitted from these when needed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from hipgauge import remarks, units
+from msgspec import Struct
+
+from hipgauge import units
 from hipgauge.fingerprint import Context, Device, device_of, executable_version
-from hipgauge.metric import INSTRUCTIONS
-from hipgauge.model import JUDGED_METRICS, is_control, is_host_control
+from hipgauge.judge.evidence import conditions
+from hipgauge.judge.reference import Reference
+from hipgauge.judge.steady import unsteadiness
+from hipgauge.metric import INSTRUCTIONS, Metric
+from hipgauge.model import MAIN_METRICS, is_control, is_host_control
+from hipgauge.summary.coverage import Coverage, Measured
 from hipgauge.summary.summaries import Summary
+from hipgauge.trees import CallTree
 
 FORMAT = 1
 MAX_RUNS = 1000
 SETTLED_RUNS = 5
-"""With fewer runs, the bands rest mostly on assumptions."""
+"""With fewer runs, the limits rest mostly on assumptions."""
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
+class Source(Struct, frozen=True, rename={"is_outlier": "wild"}):
     """One run that the baseline learned from."""
 
     name: str
@@ -27,7 +33,7 @@ class Source:
     date: str
     processes: int
     context: Context
-    wild: bool = False
+    is_outlier: bool = False
     reason: str = ""
     """Why the change that came with it was accepted."""
     uncounted: tuple[str, ...] = ()
@@ -42,20 +48,21 @@ class Learned:
     revision: int = 1
     gate_p99: bool = False
     steps: tuple[int, ...] = ()
-    """The runs at which an accepted change set a new level."""
-    wild: tuple[int, ...] = ()
+    """The runs at which a new level began."""
+    outliers: tuple[int, ...] = ()
     settings: str | None = None
     """The run settings that followed its name in the latest run, if that was recorded."""
 
     @property
     def is_timed(self) -> bool:
-        return self.judged_metric != INSTRUCTIONS.name
+        return self.main_metric != INSTRUCTIONS.name
 
     @property
-    def judged_metric(self) -> str:
-        return next((key for key in JUDGED_METRICS if key in self.metrics), INSTRUCTIONS.name)
+    def main_metric(self) -> str:
+        return next((key for key in MAIN_METRICS if key in self.metrics), INSTRUCTIONS.name)
 
     def era(self, run: int) -> int:
+        """How many steps came after this run."""
         return sum(step > run for step in self.steps) if self.steps else 0
 
 
@@ -64,6 +71,8 @@ class Baseline:
     sources: tuple[Source, ...] = ()
     entries: Mapping[str, Learned] = field(default_factory=dict)
     path: Path | None = None
+    trees: Mapping[str, CallTree] = field(default_factory=dict, compare=False)
+    """Each benchmark's, from the run that set its level."""
 
     @property
     def device(self) -> Device:
@@ -93,37 +102,92 @@ class Baseline:
         return {name for name, one in self.entries.items() if newer.issuperset(chain(*one.metrics.values()))}
 
     @cached_property
-    def _wild_sources(self) -> frozenset[int]:
-        return frozenset(run for run, source in enumerate(self.sources) if source.wild)
+    def _outlying_sources(self) -> frozenset[int]:
+        return frozenset(run for run, source in enumerate(self.sources) if source.is_outlier)
 
-    def wild_runs(self, name: str) -> frozenset[int]:
-        """Those that are wild as a whole, or on this benchmark."""
-        return self._wild_sources.union(self.entries[name].wild)
+    def outliers(self, name: str) -> frozenset[int]:
+        """The runs that are outliers as a whole, or on this benchmark."""
+        return self._outlying_sources.union(self.entries[name].outliers)
 
-    def figures(self, name: str, metric: str) -> dict[int, Summary]:
-        """The figures to learn from: all but the wild ones."""
-        wild = self.wild_runs(name)
-        return {run: f for run, f in self.entries[name].metrics.get(metric, {}).items() if run not in wild}
+    def values(self, name: str, metric: str) -> dict[int, Summary]:
+        """Those to learn from: all but the outliers."""
+        outliers = self.outliers(name)
+        return {
+            run: one for run, one in self.entries[name].metrics.get(metric, {}).items() if run not in outliers
+        }
 
     def current(self, name: str, metric: str | None = None) -> dict[int, Summary]:
-        """Those since the last accepted change."""
+        """Those at the latest level that has this metric. A step in one kind of evidence keeps the others."""
         entry = self.entries[name]
-        figures = self.figures(name, metric or entry.judged_metric)
-        return {run: figure for run, figure in figures.items() if entry.era(run) == 0}
+        values = self.values(name, metric or entry.main_metric)
+        start = max((step for step in entry.steps if step <= max(values, default=0)), default=0)
+        return {run: summary for run, summary in values.items() if run >= start} if start else values
+
+    def unsteadiness(self, name: str, metric: Metric) -> float:
+        """Of a steady metric. Runs at earlier levels, or on other kinds of host, still show it."""
+        levels: dict[tuple[int, object], list[Summary]] = {}
+        for run, summary in self.values(name, metric.name).items() if name in self.entries else ():
+            levels.setdefault((self.entries[name].era(run), self.kinds(metric)[run]), []).append(summary)
+        return unsteadiness(metric, levels.values())
+
+    def kinds(self, metric: Metric) -> Sequence[object]:
+        """For each run, what moves this metric. Each kind has a level of its own."""
+        if metric not in self._kinds:
+            self._kinds[metric] = [tuple(conditions(metric, one.context).items()) for one in self.sources]
+        return self._kinds[metric]
 
     @cached_property
-    def main_sources(self) -> list[Source]:
-        """The runs that set the level of most benchmarks, and so say which set-up the baseline is for."""
+    def _kinds(self) -> dict[Metric, Sequence[object]]:
+        return {}
+
+    @cached_property
+    def reference(self) -> Reference:
+        benchmarks = {name: self._measured(name) for name in self.entries}
+        counted = any(INSTRUCTIONS.name in one.metrics for one in benchmarks.values())
+        return Reference(
+            Coverage(benchmarks, self.is_timed, counted),
+            [source.context for source in self.sources],
+            [source.context for source in self.main_sources],
+            lambda name, metric: self.current(name, metric.name),
+            self.unsteadiness,
+            self.trees,
+        )
+
+    def _measured(self, name: str) -> Measured:
+        entry, outliers = self.entries[name], self.outliers(name)
+        metrics = frozenset(metric for metric, runs in entry.metrics.items() if not outliers.issuperset(runs))
+        main = entry.main_metric if entry.is_timed and entry.main_metric in metrics else ""
+        failed_to_count = (run for run in self._uncounted.get(name, ()) if run not in outliers)
+        sporadic = any(entry.era(run) == 0 for run in failed_to_count)
+        return Measured(metrics, main, entry.revision, entry.gate_p99, sporadic=sporadic)
+
+    @cached_property
+    def _uncounted(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for run, source in enumerate(self.sources):
+            for name in source.uncounted:
+                found.setdefault(name, []).append(run)
+        return found
+
+    @cached_property
+    def levels_set(self) -> list[int]:
+        """For each run, the number of benchmarks whose level it has a part in."""
         votes = [0] * len(self.sources)
         for name in self.benchmarks:
             for run in self.current(name):
                 votes[run] += 1
+        return votes
+
+    @cached_property
+    def main_sources(self) -> list[Source]:
+        """The runs that set the level of most benchmarks, and so say which set-up the baseline is for."""
+        votes = self.levels_set
         return [source for source, count in zip(self.sources, votes, strict=True) if 2 * count > max(votes)]
 
     @cached_property
     def runs(self) -> int:
         """How many runs the typical benchmark's noise is learned from."""
-        counts = sorted(len(self.figures(name, self.entries[name].judged_metric)) for name in self.benchmarks)
+        counts = sorted(len(self.values(name, self.entries[name].main_metric)) for name in self.benchmarks)
         return counts[len(counts) // 2]
 
     @property
@@ -131,8 +195,10 @@ class Baseline:
         """Why the baseline is provisional and what would help, or nothing."""
         advice = []
         if (more := SETTLED_RUNS - self.runs) > 0:
-            runs, wanted = units.count(self.runs, "run"), units.count(more, "more run")
-            advice.append(remarks.FEW_RUNS.format(runs=runs, more=wanted))
+            advice.append(
+                f"it rests on {units.count(self.runs, 'run')}, so its limits are mostly assumed: add "
+                f"{units.count(more, 'more run')}, best from other machines or days (baseline --add)"
+            )
         if self.is_timed and not any(map(is_host_control, self.entries)):
-            advice.append(remarks.NO_CONTROLS)
-        return remarks.PROVISIONAL.format(reasons="; and ".join(advice)) if advice else ""
+            advice.append("it has no controls, so it cannot tell a slow machine from slow code")
+        return f"the baseline is provisional: {'; and '.join(advice)}" if advice else ""

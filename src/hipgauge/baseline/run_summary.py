@@ -1,21 +1,20 @@
-"""What one run teaches a baseline. Working it out is the slow part, and needs no other run."""
+"""What a baseline takes from one run. Working it out is the slow part, and needs no other run."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from hipgauge.baseline.digest import digest_of
 from hipgauge.baseline.model import Source
 from hipgauge.fingerprint import stable_fields
-from hipgauge.metric import ZERO, Metric
+from hipgauge.metric import INSTRUCTIONS
 from hipgauge.model import Run
 from hipgauge.summary import complete, health
 from hipgauge.summary.summaries import Summaries, Summary, is_measured
+from hipgauge.trees import CallTrees
 
 
 class BenchmarkSummary(NamedTuple):
-    """Of one benchmark."""
-
-    figures: Mapping[str, Summary]
+    metrics: Mapping[str, Summary]
     revision: int
     gate_p99: bool | None
     """None if the run timed nothing."""
@@ -25,43 +24,43 @@ class BenchmarkSummary(NamedTuple):
 class RunSummary(NamedTuple):
     source: Source
     benchmarks: Mapping[str, BenchmarkSummary]
+    timed: bool
+    counted: bool
+    trees: CallTrees
     shortfalls: Sequence[str]
-    failures: Sequence[str]
-    symptoms: Sequence[str]
     warnings: Sequence[str]
 
     @classmethod
     def of(cls, run: Run, names: Collection[str] | None = None) -> "RunSummary":
+        summaries, settings = Summaries(run), complete.settings_of(run)
+        usual_settings = (
+            None if "hipgauge_version" in run.context else ""
+        )  # its own have none that could change
+        benchmarks, uncounted = {}, []
+        for name in (name for name in (run.names if names is None else names) if is_measured(run, name)):
+            measured = summaries.coverage.benchmarks[name]
+            if metrics := {metric.name: _rounded(one) for metric, one in summaries.all_of(name).items()}:
+                gate_p99 = measured.gate_p99 if run.processes else None
+                benchmarks[name] = BenchmarkSummary(
+                    metrics, measured.revision, gate_p99, settings.get(name, usual_settings)
+                )
+            if measured.message and INSTRUCTIONS.name not in metrics:
+                uncounted.append(name)
         processes = len(run.parts[0].processes) if run.parts else 0
-        context = stable_fields(run.context, placement=True)
-        figures, names = Summaries(run), run.names if names is None else names
-        taught, date = dict(_taught(figures, names)), run.context.get("date", "")
-        tried = (name for name in names if is_measured(run, name) and figures.why_not_counted(name))
-        uncounted = tuple(sorted(name for name in tried if not figures.counts(name)))
-        source = Source(str(run.path), digest_of(run), date, processes, context, uncounted=uncounted)
+        facts = str(run.path), digest_of(run), run.context.get("date", ""), processes
+        source = Source(
+            *facts, stable_fields(run.context, placement=True), uncounted=tuple(sorted(uncounted))
+        )
+        warnings = [f"{run.path}: {symptom}" for symptom in health.warnings(run)]
+        warnings += (f"{failure}. Those are left out" for failure in complete.failures(run))
+        kinds = bool(run.processes), bool(run.work)
         return cls(
-            source,
-            taught,
-            complete.shortfalls(run),
-            complete.failures(run),
-            health.warnings(run),
-            run.warnings,
+            source, benchmarks, *kinds, summaries.trees, complete.shortfalls(run), [*warnings, *run.warnings]
         )
 
 
-def _taught(figures: Summaries, names: Collection[str]) -> Iterator[tuple[str, BenchmarkSummary]]:
-    run, settings = figures.run, complete.settings_of(figures.run)
-    default = None if "hipgauge_version" in run.context else ""  # its own have no settings that could change
-    for name in names:
-        timed = {metric for one in run.benchmarks.get(name, ()) for metric in one.metrics}
-        metrics = map(Metric.named, timed.union(figures.counts(name)))
-        if found := {m.name: _rounded(figure) for m in metrics if (figure := figures.of(name, m))}:
-            worst = run.worst(name)
-            gate_p99 = worst.gate_p99 if run.processes else None
-            yield name, BenchmarkSummary(found, worst.revision, gate_p99, settings.get(name, default))
-
-
-def _rounded(figure: Summary) -> Summary:
+def _rounded(summary: Summary) -> Summary:
     """As the file holds it, so that a baseline judges alike before and after it is saved."""
-    value = float(f"{max(figure.value, ZERO):.5g}")
-    return Summary(value, figure.error and round(figure.error, 4), round(figure.scatter, 3))
+    return Summary(
+        float(f"{summary.value:.5g}"), summary.error and round(summary.error, 4), round(summary.scatter, 3)
+    )

@@ -10,6 +10,7 @@ from hipgauge.files import write_atomically
 from hipgauge.metric import LARGEST, Metric
 from hipgauge.model import BASELINE_KIND
 from hipgauge.read.limits import MAX_FIGURES, MAX_VALUES, require_within
+from hipgauge.trees import compact
 
 
 class _Line(dict[str, object]):
@@ -40,11 +41,12 @@ def _document(baseline: Baseline) -> dict[str, object]:
             name: _entry(entry, {m: expected[m].get(name) for m in entry.metrics}, len(baseline.sources))
             for name, entry in baseline.entries.items()
         },
+        **({"call_trees": compact(baseline.trees)} if baseline.trees else {}),
     }
 
 
 def _source(source: Source, shared: Mapping[str, str]) -> dict[str, object]:
-    optional = {"wild": source.wild, "reason": source.reason, "uncounted": source.uncounted}
+    optional = {"wild": source.is_outlier, "reason": source.reason, "uncounted": source.uncounted}
     return {
         # The rest of a path means nothing on another machine, and may name a user.
         "name": "/".join(part for part in PurePath(source.name).parts[-2:] if part != "/"),
@@ -58,21 +60,21 @@ def _source(source: Source, shared: Mapping[str, str]) -> dict[str, object]:
 
 def _entry(entry: Learned, expected: Mapping[str, Expectation | None], runs: int) -> dict[str, object]:
     metrics = {}
-    for metric, figures in entry.metrics.items():
-        columns = [figures.get(run) for run in range(runs)]
+    for metric, values in entry.metrics.items():
+        columns = [values.get(run) for run in range(runs)]
         metrics[metric] = _Line(
-            figures=[figure and _short(figure.value) for figure in columns],
-            noise=[figure and figure.error for figure in columns],
-            scatter=[figure and figure.scatter for figure in columns],
+            figures=[one and _short(one.value) for one in columns],
+            noise=[one and one.error for one in columns],
+            scatter=[one and one.scatter for one in columns],
         )
         if expectation := expected[metric]:
             metrics[metric].update(
-                band=round(min(expectation.band, LARGEST), 3), centre=_short(expectation.centre)
+                band=round(min(expectation.limit, LARGEST), 3), centre=_short(expectation.centre)
             )
     optional: dict[str, object] = {
         "gate_p99": entry.gate_p99,
         "steps": list(entry.steps),
-        "wild": list(entry.wild),
+        "wild": list(entry.outliers),
     }
     given = {key: value for key, value in optional.items() if value}
     given |= {} if entry.settings is None else {"settings": entry.settings}

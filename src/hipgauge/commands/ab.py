@@ -10,10 +10,11 @@ import time
 
 from hipgauge.commands import Streams, setup_flags, verdict_flags, workload_flags
 from hipgauge.commands.output import emit
-from hipgauge.compare.comparison import DiffOptions
-from hipgauge.compare.judge import compare_all
+from hipgauge.compare.comparison import compare_all
 from hipgauge.compare.turns import Turns
+from hipgauge.judge.options import Options
 from hipgauge.measure.folder import require_free
+from hipgauge.measure.locate import SEARCH_PATH
 from hipgauge.measure.setups import Setups, Side, blaming, require_times
 from hipgauge.read import load_run
 from hipgauge.reports.ab import with_setups
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace, streams: Streams) -> int:
     workload_flags.read_workload(args)
     began = time.monotonic()
-    verdict_options = DiffOptions(paired=True, **verdict_flags.chosen(args))
+    verdict_options = Options(paired=True, **verdict_flags.chosen(args))
     chosen = _setups(args)
     for name in chosen:
         require_free(args.folder / name)
@@ -59,7 +60,10 @@ def _setups(args: argparse.Namespace) -> Setups:
         chosen = setup_flags.quick_by_default(chosen)
     require_times(*next(iter(chosen.items())))  # a later set-up on another kind of device is refused anyway
     for name, bench in chosen.items():
-        if args.builds and bench.is_ours:
+        if bench.is_ours and SEARCH_PATH in bench.environment:
             with blaming(name):
-                Side(name, bench, bench.context).require_own_libraries()
+                side = Side(name, bench, bench.context)
+                side.require_unmixed()
+                if args.builds:
+                    side.require_own_libraries()
     return {name: workload_flags.narrowed(bench, args.workload) for name, bench in chosen.items()}

@@ -1,7 +1,7 @@
 """Find the build that brought a slowdown: compare the ends, keep the benchmarks that are slower, and halve.
 
 Give the builds oldest first, as set-ups of ab or as folders of libraries. One that does not load, or crashes,
-is stepped over. After an interrupt, the same command resumes.
+is stepped over. After an interrupt, the same command resumes. After an answer, it measures anew.
 Exits 1 if it found a slowdown, 0 if the ends agree, and 3 if it cannot tell.
 """
 
@@ -12,8 +12,8 @@ from hipgauge.commands import Streams, setup_flags, verdict_flags
 from hipgauge.commands.output import emit
 from hipgauge.compare.bisection import bisect
 from hipgauge.compare.builds import Builds
-from hipgauge.compare.comparison import DiffOptions
 from hipgauge.errors import CannotVouchError, HipgaugeError
+from hipgauge.judge.options import Options
 from hipgauge.measure.bench import Bench
 from hipgauge.measure.child import termination_as_interrupt
 from hipgauge.reports.bisect import bisect_report, step_line
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
-    options = DiffOptions(paired=True, **verdict_flags.chosen(args))
+    options = Options(paired=True, **verdict_flags.chosen(args))
     chosen = setup_flags.setups_from(args)
     if any(map(_is_ours, chosen.values())):
         chosen = setup_flags.quick_by_default(chosen)
@@ -39,6 +39,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
             )
     except KeyboardInterrupt:
         raise CannotVouchError(f"interrupted: the same command resumes from {args.folder}") from None
+    builds.end()
     return emit(bisect_report(found, builds.caveats), args, streams)
 
 

@@ -1,20 +1,20 @@
 """Gate a run: set each benchmark against its limits in the baseline for this kind of device.
 
 A run of the health suite gets one line: is this machine as good as its kind?
-Exits 0 if nothing regressed, 1 if something did, and 3 if it cannot vouch for the run.
+Exits 0 if nothing regressed, 1 if something did, and 3 if it cannot tell.
 """
 
 import argparse
 from pathlib import Path
 
-from hipgauge.api import Result
+from hipgauge.api import Response
 from hipgauge.api.check import check
 from hipgauge.baseline import load_baseline
 from hipgauge.commands import Streams
 from hipgauge.commands.flags import FlagGroup, add_filter_argument, add_work_tolerance_argument, fraction
 from hipgauge.commands.output import add_format_arguments, emit
 from hipgauge.commands.workload_flags import add_workload_argument
-from hipgauge.gate import Remeasure
+from hipgauge.gate.second_look import Remeasure
 from hipgauge.model import Run
 from hipgauge.policy import load_policy
 from hipgauge.reports.reproduce import Invocation
@@ -29,10 +29,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_filter_argument(parser)
     add_workload_argument(parser)
     add_gate_arguments(parser)
-    parser.set_defaults(bench=None, flags=())  # only `run --check` can know these
+    parser.set_defaults(bench=None, flags=(), platform=None)  # only `run --check` can know these
 
 
-def add_band_arguments(parser: FlagGroup) -> None:
+def add_tolerance_arguments(parser: FlagGroup) -> None:
     parser.add_argument("--policy", type=Path, metavar="FILE", help="tolerances, budgets and waivers (TOML)")
     parser.add_argument(
         "--tolerance",
@@ -52,7 +52,7 @@ def add_gate_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE_OR_DIR",
         help="default: the one for this device in ./baselines, else among those that come with hipgauge",
     )
-    add_band_arguments(gate)
+    add_tolerance_arguments(gate)
     gate.add_argument("--strict", action="store_true", help="exit 3 if any benchmark is inconclusive")
     gate.add_argument("--any-device", action="store_true", help="allow a baseline FILE of another device")
     add_format_arguments(parser, junit=True)
@@ -69,7 +69,7 @@ def prepare(args: argparse.Namespace) -> None:
     load_policy(args.policy)
 
 
-def gated(run: Run | Path, args: argparse.Namespace, remeasure: Remeasure | None = None) -> Result:
+def gated(run: Run | Path, args: argparse.Namespace, remeasure: Remeasure | None = None) -> Response:
     return check(
         run,
         args.baseline,
@@ -82,9 +82,9 @@ def gated(run: Run | Path, args: argparse.Namespace, remeasure: Remeasure | None
         any_device=args.any_device,
         workload=args.workload,
         remeasure=remeasure,
-        invocation=Invocation(args.bench, args.flags),
+        invocation=Invocation(args.bench, args.flags, args.platform),
     )
 
 
-def tell(result: Result, args: argparse.Namespace, streams: Streams) -> int:
+def tell(result: Response, args: argparse.Namespace, streams: Streams) -> int:
     return emit(result.report, args, streams, one_line=result.one_line and not args.all_rows)

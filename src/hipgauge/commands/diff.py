@@ -1,6 +1,6 @@
 """Compare two runs, or two result files of any Google Benchmark suite, with an interval for each change.
 
-Three or more give a matrix against the first. Exits 1 if something got slower, and 3 if it cannot vouch.
+Three or more give a matrix against the first. Exits 1 if something regressed, and 3 if it cannot tell.
 """
 
 import argparse
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--no-controls", action="store_true", help="do not adjust by the host controls")
     add_filter_argument(parser)
     add_workload_argument(parser)
-    verdict_flags.add_verdict_arguments(parser)
+    verdict_flags.add_verdict_arguments(parser, trees=True)
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:

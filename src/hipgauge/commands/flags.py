@@ -5,9 +5,9 @@ import math
 import re
 from typing import Any, Protocol
 
+from hipgauge.metric import WORK_TOLERANCE
 from hipgauge.model import passes_filter
 from hipgauge.policy import values
-from hipgauge.policy.rules import DEFAULT_WORK_TOLERANCE
 
 
 class FlagGroup(Protocol):
@@ -42,7 +42,7 @@ def add_filter_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def add_work_tolerance_argument(parser: FlagGroup) -> None:
-    text = f"the least more work that matters (default: the policy's, else {DEFAULT_WORK_TOLERANCE:.0%}%)"
+    text = f"the least more work that matters (default: the policy's, else {WORK_TOLERANCE:.0%}%)"
     parser.add_argument("--work-tolerance", type=fraction, metavar="SHARE", help=text)
 
 

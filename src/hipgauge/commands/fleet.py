@@ -8,11 +8,12 @@ An upgrade's report opens with its sign-off: go, no-go or cannot tell.
 import argparse
 from pathlib import Path
 
-from hipgauge.api.fleet import TOLERANCE, fleet
+from hipgauge.api.fleet import fleet
 from hipgauge.commands import Streams
 from hipgauge.commands.limit_flags import LIMITS, add_limit_arguments
 from hipgauge.commands.output import add_format_arguments, emit
 from hipgauge.commands.workload_flags import add_workload_argument
+from hipgauge.judge.options import BETWEEN_MACHINES
 
 EXAMPLE = "hipgauge fleet --before runs/rocm-6.4 --after runs/rocm-7.0"
 
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="for a change that no fingerprint shows, as in the BIOS",
     )
     add_workload_argument(parser)
-    add_limit_arguments(parser, f"{TOLERANCE:.0%}")
+    add_limit_arguments(parser, f"{BETWEEN_MACHINES:.0%}")
     add_format_arguments(parser, junit=True, hostlist=True)
 
 

@@ -16,9 +16,9 @@ from hipgauge.files import write_atomically, writing
 from hipgauge.history import History, open_history
 from hipgauge.history.labels import Labels
 from hipgauge.history.packing import PackedRun, pack
+from hipgauge.judge.options import Options
 from hipgauge.model import Run
 from hipgauge.policy import load_policy
-from hipgauge.policy.limits import Limits
 from hipgauge.read.node import gpu_folders, load_gpus
 from hipgauge.render import render
 from hipgauge.render.printable import printable
@@ -61,7 +61,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         why = child.add_mutually_exclusive_group(required=True)
         why.add_argument("--reason", type=_reason, help="why, for those who come later")
         why.add_argument("--undo", action="store_true", help="take it back")
-    accepted.add_argument("--only", action="append", metavar="PATTERN", help="just these rows; repeatable")
+    accepted.add_argument(
+        "--only", action="append", metavar="PATTERN", help="just these benchmarks; repeatable"
+    )
     accepted.add_argument("--event", action="store_true", help="just the steps that began at this run")
     add_limit_arguments(accepted, "that of trend", filtered=False)
 
@@ -110,7 +112,7 @@ def _list(args: argparse.Namespace, streams: Streams) -> int:
 
 
 def _export(args: argparse.Namespace, streams: Streams) -> int:
-    """write runs back out as folders, with all their figures as CSV"""
+    """write runs back out as folders, with all their measurements as CSV"""
     with open_history(args.db) as history:
         chosen = set(_numbers(history, args.runs))
         entries = [entry for entry in history.entries(args.device) if not chosen or entry.id in chosen]
@@ -146,12 +148,11 @@ def _accept(args: argparse.Namespace, streams: Streams) -> int:
             history.accept(numbers, [], None)
             return _confirm(numbers, "no longer accepted", streams)
         # The search for steps takes a while to import, and the other actions have no need of it.
-        from hipgauge.api.trend import TOLERANCE
         from hipgauge.reports.trend_findings import accepted_lines
         from hipgauge.trend.accepting import accept
 
-        limits = Limits(TOLERANCE, args.tolerance, load_policy(args.policy), args.work_tolerance)
-        closed = accept(history, numbers, args.only or ["*"], args.reason, limits, event=args.event)
+        options = Options(load_policy(args.policy), args.tolerance, args.work_tolerance)
+        closed = accept(history, numbers, args.only or ["*"], args.reason, options, event=args.event)
     lines = accepted_lines(numbers, args.only or (), closed, event=args.event)
     streams.out.writelines(f"{printable(line)}\n" for line in lines)
     return ExitCode.PASS

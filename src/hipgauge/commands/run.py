@@ -8,21 +8,21 @@ Exits 3 if a benchmark failed, a process did not finish or there is no GPU.
 import argparse
 import io
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from hipgauge import fingerprint, units
-from hipgauge.api import Result
+from hipgauge.api import Response
 from hipgauge.api.node import each_gpu
 from hipgauge.commands import Streams, check, complain, request_flags, workload_flags
 from hipgauge.commands.flags import count
 from hipgauge.commands.output import warn
 from hipgauge.errors import CannotVouchError, ExitCode, InputError
 from hipgauge.files import writing
+from hipgauge.gate.second_look import Suspects
 from hipgauge.measure.bench import Bench
 from hipgauge.measure.folder import require_free
-from hipgauge.measure.locate import find_executable
 from hipgauge.measure.record import record_run
 from hipgauge.metric import INSTRUCTIONS
 from hipgauge.model import Run, Status
@@ -82,7 +82,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
 def _measure(args: argparse.Namespace, streams: Streams) -> int:
     require_free(args.folder)
     workload_flags.read_workload(args)
-    bench = Bench(find_executable(args.bench), request_flags.request_from(args))
+    bench = request_flags.bench_from(args, streams.err)
     bench = workload_flags.narrowed(bench, args.workload)
     if bench.emulator:
         if args.no_work:
@@ -132,23 +132,23 @@ def _say_if_not_counting(bench: Bench, args: argparse.Namespace, streams: Stream
 
 
 def _record(
-    bench: Bench, folder: Path, args: argparse.Namespace, streams: Streams, only: Sequence[str] | None = None
+    bench: Bench, folder: Path, args: argparse.Namespace, streams: Streams, only: Suspects | None = None
 ) -> Run:
     return record_run(
         bench,
         folder,
-        0 if args.work_only else args.processes,
+        0 if args.work_only or (only and not only.time) else args.processes,
         io.StringIO() if args.quiet else streams.err,
-        only=only,
+        only=only.names if only else None,
         expected_runtime=args.expect_runtime,
-        work=not args.no_work,
+        work=only.work if only else not args.no_work,
     )
 
 
 def _record_and_check(bench: Bench, args: argparse.Namespace, streams: Streams) -> int:
-    def gate(run: Run) -> Result:
+    def gate(run: Run) -> Response:
         own = _on_gpu(bench, run.path) if args.all_devices else bench
-        return check.gated(run, args, lambda names: _record(own, run.path / RECHECK, args, streams, names))
+        return check.gated(run, args, lambda only: _record(own, run.path / RECHECK, args, streams, only))
 
     check.prepare(args)
     if args.all_devices:

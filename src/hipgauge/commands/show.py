@@ -1,4 +1,4 @@
-"""Print one run's figures, the sizes at which time jumps, and what may have distorted them.
+"""Print one run's measurements, its stalls and leaks, and the sizes at which time jumps.
 
 Exits 3 if a benchmark failed or the run is cut short.
 """
@@ -6,7 +6,7 @@ Exits 3 if a benchmark failed or the run is cut short.
 import argparse
 from pathlib import Path
 
-from hipgauge.api import Result
+from hipgauge.api import Response
 from hipgauge.api.node import each_gpu
 from hipgauge.commands import Streams
 from hipgauge.commands.flags import add_filter_argument
@@ -23,11 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "run", type=Path, metavar="RUN", help="a run's or a node's folder, or one result file"
     )
     add_filter_argument(parser)
-    add_format_arguments(parser, junit=False)
+    add_format_arguments(parser, junit=False, trees=True)
 
 
 def execute(args: argparse.Namespace, streams: Streams) -> int:
-    result = each_gpu(lambda run: Result(overview(_narrowed(run, args.filter))), args.run)
+    result = each_gpu(lambda run: Response(overview(_narrowed(run, args.filter))), args.run)
     return emit(result.report, args, streams)
 
 

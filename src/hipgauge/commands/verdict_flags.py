@@ -6,23 +6,24 @@ from typing import Any
 
 from hipgauge.commands.flags import add_work_tolerance_argument, fraction
 from hipgauge.commands.output import add_format_arguments
-from hipgauge.compare.comparison import FALSE_DISCOVERIES, THRESHOLD
+from hipgauge.judge.options import FALSE_DISCOVERIES, ON_ONE_MACHINE
 from hipgauge.policy import load_policy
 from hipgauge.reports.reproduce import spelled_out
 
 
-def add_verdict_arguments(parser: argparse.ArgumentParser) -> None:
+def add_verdict_arguments(parser: argparse.ArgumentParser, *, trees: bool = False) -> None:
     group = parser.add_argument_group("verdict")
     group.add_argument(
         "--threshold",
         "--tolerance",
+        dest="tolerance",
         type=fraction,
         metavar="SHARE",
-        help=f"the smallest change that matters (default: the policy's, else {THRESHOLD:.0%}%)",
+        help=f"the smallest change that matters (default: the policy's, else {ON_ONE_MACHINE:.0%}%)",
     )
     add_work_tolerance_argument(group)
     group.add_argument("--policy", type=Path, metavar="FILE", help="tolerances, metrics, budgets and waivers")
-    group.add_argument("--metric", help="the figure to judge (default: p50, else real_time)")
+    group.add_argument("--metric", help="the time or rate to judge (default: p50, else real_time)")
     group.add_argument(
         "--false-discoveries",
         type=fraction,
@@ -32,12 +33,12 @@ def add_verdict_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--strict", action="store_true", help="exit 3 if any benchmark is inconclusive")
     group.add_argument("--any-device", action="store_true", help="compare different kinds of GPU on purpose")
-    add_format_arguments(parser, junit=True)
+    add_format_arguments(parser, junit=True, trees=trees)
 
 
 def chosen(args: argparse.Namespace) -> dict[str, Any]:
     """As keywords of `hipgauge.diff`."""
-    keys = ("threshold", "work_tolerance", "metric", "false_discoveries", "strict", "any_device")
+    keys = ("tolerance", "work_tolerance", "metric", "false_discoveries", "strict", "any_device")
     return {"policy": load_policy(args.policy), **{key: getattr(args, key) for key in keys}}
 
 
@@ -46,7 +47,7 @@ def as_words(args: argparse.Namespace) -> list[str]:
     unusual = args.false_discoveries != FALSE_DISCOVERIES
     return spelled_out(
         {
-            "--threshold": args.threshold,
+            "--threshold": args.tolerance,
             "--work-tolerance": args.work_tolerance,
             "--policy": args.policy,
             "--metric": args.metric,

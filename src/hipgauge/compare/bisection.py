@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 
-from hipgauge.compare.comparison import Comparison, DiffRow
+from hipgauge.compare.comparison import Comparison
 from hipgauge.errors import ExitCode
 from hipgauge.stats.constants import CONFIRMATION, WRONG_TURN
-from hipgauge.verdict import Verdict
+from hipgauge.verdict import Change, Result, Verdict
 
 
 class Aim(StrEnum):
@@ -38,8 +38,8 @@ class Question:
     aim: Aim
     old: str
     new: str
-    slowdowns: Mapping[str, float]
-    """From end to end, for each benchmark to measure. Empty until the ends are compared."""
+    slowdowns: Mapping[str, Change]
+    """From end to end: the surest change of each benchmark to measure. Empty until the ends are compared."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ class Step:
     question: Question
     trial: Trial
     answer: Answer
-    slower: Sequence[DiffRow]
+    slower: Mapping[str, Change]
     builds_left: int
     """Those that could be the first bad one, before this step."""
 
@@ -62,8 +62,8 @@ class Step:
 @dataclass(slots=True)
 class Bisection:
     steps: list[Step] = field(default_factory=list)
-    slowdowns: dict[str, DiffRow] = field(default_factory=dict)
-    """The rows that regressed from end to end."""
+    slowdowns: dict[str, Change] = field(default_factory=dict)
+    """The benchmarks that regressed from end to end."""
     last_good: str | None = None
     first_bad: str | None = None
     untried: list[str] = field(default_factory=list)
@@ -102,7 +102,7 @@ class _Search:
         while len(self._open) > 1:
             step = self._ask(Aim.ENDS, self._open[0], self._open[-1])
             if step.answer is Answer.BAD:
-                self.found.slowdowns = {row.name: row for row in step.slower}
+                self.found.slowdowns = dict(step.slower)
                 return True
             if step.answer is not Answer.BROKEN:
                 if step.answer is Answer.UNCLEAR:
@@ -139,13 +139,13 @@ class _Search:
         self.found.last_good, self.found.first_bad = good, bad
         self.found.untried = self._builds[self._builds.index(good) + 1 : self._builds.index(bad)]
         self.found.unexplained = [
-            row.name for row in self._rows(step.trial) if _falls_short(row, self.found.slowdowns[row.name])
+            name
+            for name, change in self._changes(step.trial).items()
+            if _falls_short(change, self.found.slowdowns[name])
         ]
 
     def _ask(self, aim: Aim, old: str, new: str) -> Step:
-        question = Question(
-            aim, old, new, {name: row.change or 0 for name, row in self.found.slowdowns.items()}
-        )
+        question = Question(aim, old, new, dict(self.found.slowdowns))
         trial = self._compare(question)
         slower = self._slower(aim, trial)
         # At the ends, a benchmark that fails is no reason to give up those that are slower.
@@ -159,34 +159,66 @@ class _Search:
         self._tell(step)
         return step
 
-    def _rows(self, trial: Trial) -> list[DiffRow]:
-        rows = trial.comparison.rows if trial.comparison else ()
-        return [row for row in rows if row.name in self.found.slowdowns and row.change is not None]
+    def _changes(self, trial: Trial) -> dict[str, Change]:
+        """In the metrics that regressed from end to end."""
+        results = trial.comparison.results if trial.comparison else ()
+        totals = self.found.slowdowns
+        return {
+            r.name: c
+            for r in results
+            if r.name in totals
+            for c in r.changes
+            if c.metric == totals[r.name].metric
+        }
 
-    def _slower(self, aim: Aim, trial: Trial) -> list[DiffRow]:
+    def _slower(self, aim: Aim, trial: Trial) -> dict[str, Change]:
         if aim is Aim.ENDS:
-            rows = trial.comparison.rows if trial.comparison else ()
-            return [row for row in rows if row.verdict is Verdict.REGRESSED and (row.low or 0) > 0]
-        rows = self._rows(trial)
-        chance = CONFIRMATION if aim is Aim.CONFIRM else WRONG_TURN
-        proven = [row for row in rows if row.p_value is not None and row.p_value * len(rows) < chance]
-        return [row for row in proven if (row.change or 0) > (0 if aim is Aim.CONFIRM else self._bar(row))]
-
-    def _bar(self, row: DiffRow) -> float:
-        """A slowdown just past the threshold would fall short of it in every other measurement."""
-        return min(row.threshold or 0, (self.found.slowdowns[row.name].change or 0) / 2)
+            results = trial.comparison.results if trial.comparison else ()
+            return {result.name: change for result in results if (change := _surest(result))}
+        changes = self._changes(trial)
+        chance = (CONFIRMATION if aim is Aim.CONFIRM else WRONG_TURN) / max(len(changes), 1)
+        return {
+            name: one
+            for name, one in changes.items()
+            if _is_bad(one, self.found.slowdowns[name], aim, chance)
+        }
 
     def _is_good(self, aim: Aim, trial: Trial) -> bool:
         """That nothing is proven slower is not enough: most of the slowdowns must be ruled out."""
         if aim is Aim.ENDS:
-            return trial.comparison is not None and not trial.comparison.conclusion.doubts
-        totals = {name: row.change or 0 for name, row in self.found.slowdowns.items()}
-        ruled_out = sum(row.high is not None and row.high < totals[row.name] for row in self._rows(trial))
+            found = trial.comparison
+            red = (r for r in found.results if r.verdict is Verdict.REGRESSED) if found else ()
+            return bool(found and not found.conclusion.doubts) and not any(
+                c.is_red for r in red for c in r.changes
+            )
+        totals = self.found.slowdowns
+        ruled_out = sum(_bounds(one)[1] < totals[name].size for name, one in self._changes(trial).items())
         return 2 * ruled_out > len(totals)
 
 
-def _falls_short(step: DiffRow, total: DiffRow) -> bool:
-    """Whether the rest of a row's slowdown is both beyond the noise and large enough to matter."""
-    rest = (1 + (total.change or 0)) / (1 + (step.change or 0)) - 1
-    matters = rest > min(total.threshold or 0, (total.change or 0) / 3)
-    return matters and (step.high or 0) < (total.low or 0)
+def _surest(result: Result) -> Change | None:
+    """Time is what matters, where it is proven. A budget's breach is no change between builds."""
+    red = [one for one in result.changes if one.is_red and _bounds(one)[0] > 0]
+    return (
+        max(red, key=lambda one: (one.main, one.severity))
+        if red and result.verdict is Verdict.REGRESSED
+        else None
+    )
+
+
+def _bounds(change: Change) -> tuple[float, float]:
+    return change.interval or (change.size, change.size)
+
+
+def _is_bad(change: Change, total: Change, aim: Aim, chance: float) -> bool:
+    """A slowdown just past the tolerance would fall short of it in every other measurement."""
+    bar = min(change.limit or change.tolerance, total.size / 2)
+    if change.p_value is None:
+        return change.size > bar
+    return change.p_value < chance and change.size > (0 if aim is Aim.CONFIRM else bar)
+
+
+def _falls_short(step: Change, total: Change) -> bool:
+    """Whether the rest of a benchmark's slowdown is both beyond the noise and large enough to matter."""
+    matters = total.size - step.size > min(total.tolerance, total.size / 3)
+    return matters and _bounds(step)[1] < _bounds(total)[0]

@@ -1,6 +1,7 @@
 """The comparisons of a bisection. Each has a folder, from which an interrupted search resumes."""
 
 import hashlib
+import math
 import re
 import shutil
 from dataclasses import dataclass, field, replace
@@ -9,11 +10,11 @@ from pathlib import Path
 from typing import TextIO
 
 from hipgauge.compare.bisection import Aim, Question, Trial
-from hipgauge.compare.comparison import Comparison, DiffOptions
-from hipgauge.compare.judge import compare
+from hipgauge.compare.comparison import Comparison, compare
 from hipgauge.compare.turns import Goal, Turns
 from hipgauge.errors import CannotVouchError, HipgaugeError
 from hipgauge.files import write_atomically, writing
+from hipgauge.judge.options import Options
 from hipgauge.measure.libraries import library_identities
 from hipgauge.measure.locate import search_path
 from hipgauge.measure.setups import Setups, Side, require_times, sameness
@@ -33,7 +34,7 @@ class Caveats:
 
 
 class Builds:
-    def __init__(self, setups: Setups, path: Path, goal: Goal, options: DiffOptions, log: TextIO) -> None:
+    def __init__(self, setups: Setups, path: Path, goal: Goal, options: Options, log: TextIO) -> None:
         self._setups, self._path, self._goal, self._options, self._log = setups, path, goal, options, log
         self._sides: dict[str, Side] = {}
         self.caveats = Caveats()
@@ -82,13 +83,15 @@ class Builds:
         return ""
 
     def _goal_for(self, question: Question) -> Goal:
-        goal = self._goal
-        enough = SHARP_ENOUGH * min(question.slowdowns.values()) if question.aim is Aim.HALVE else 0
+        goal, changes = self._goal, question.slowdowns.values()
+        timed = [change.fraction for change in changes if not change.metric.is_steady]
+        enough = SHARP_ENOUGH * min(timed, default=math.inf) if question.aim is Aim.HALVE else 0
+        halves_by_time = question.aim is Aim.HALVE and not any(change.metric.counted for change in changes)
         return replace(
             goal,
             precision=max(goal.precision, enough),
             allow_same=True,  # most builds of a list change nothing
-            work=goal.work and question.aim is Aim.CONFIRM,
+            work=goal.work and not halves_by_time,
             only=sorted(question.slowdowns) or None,
         )
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from hipgauge.baseline import Baseline, NoBaselineError, find_baseline
-from hipgauge.compare.evidence import LearnedNoise
+from hipgauge.compare.estimators import LearnedNoise
 from hipgauge.metric import Metric
 from hipgauge.model import Run
 
@@ -27,11 +27,15 @@ def learned_noise(
 ) -> dict[tuple[str, Metric], LearnedNoise]:
     from hipgauge.baseline.fitting import controls_of, expectations  # two plain files need no NumPy
 
-    known = {name: metric for name, metric in subjects.items() if _knows(baseline, run, name)}
+    known = {
+        name: metric
+        for name, metric in subjects.items()
+        if _knows(baseline, run, name) and not metric.is_steady
+    }
     adjusting = [name for name in controls_of(baseline) if name in controls and _knows(baseline, run, name)]
     fits = {metric: expectations(baseline, metric, adjusting) for metric in set(known.values())}
     return {
-        (name, metric): LearnedNoise(fit.noise, fit.dof, fit.slopes)
+        (name, metric): LearnedNoise(fit.noise, fit.dof, fit.slopes or {})
         for name, metric in known.items()
         if (fit := fits[metric].get(name))
     }

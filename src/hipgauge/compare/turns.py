@@ -1,4 +1,4 @@
-"""Measuring set-ups in turns, until every row is precise enough or the time is spent."""
+"""Measuring set-ups in turns, until every benchmark is precise enough or the time is spent."""
 
 import math
 import random
@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from hipgauge import remarks, units
-from hipgauge.compare.comparison import DiffOptions
-from hipgauge.compare.judge import require_one_kind_of_device
-from hipgauge.compare.rows import Sides
+from hipgauge import units
+from hipgauge.compare.comparison import require_one_kind_of_device
+from hipgauge.compare.estimators import Sides
 from hipgauge.errors import CannotVouchError
+from hipgauge.judge.evidence import pairings
+from hipgauge.judge.options import Options
 from hipgauge.measure.bench import ProcessError
 from hipgauge.measure.child import DeadlineError
 from hipgauge.measure.folder import FAILURES_IN_A_ROW, guarded, side_folders
@@ -25,7 +26,7 @@ from hipgauge.model import Plan, Process, Run, is_control
 from hipgauge.stats.stopping import precise_enough
 from hipgauge.summary.summaries import Summaries
 
-_WORK_SHARE = 0.4
+NOT_ASKED = "not asked for"
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,24 +52,29 @@ def balanced_rounds(names: Sequence[str], rng: random.Random) -> Iterator[list[l
         yield rng.sample([order[shift:] + order[:shift] for shift in range(len(order))], len(order))
 
 
-def undecided(names: Sequence[str], runs: Sequence[Run], options: DiffOptions, precision: float) -> list[str]:
-    """The rows whose interval against the first run is still too wide, and that more turns can narrow."""
+def undecided(names: Sequence[str], runs: Sequence[Run], options: Options, precision: float) -> list[str]:
+    """The benchmarks whose interval against the first run is too wide, and that more turns can narrow."""
     first, *others = map(Summaries, runs)
-
-    def is_open(name: str, sides: Sides) -> bool:
-        subject = sides.subject(name, sides.metric(name))
-        differences = subject.differences if subject else []
-        return bool(differences) and not precise_enough(differences, math.log1p(precision))
-
-    pairs = [Sides(first, other, options) for other in others]
-    return [name for name in names if not is_control(name) and any(is_open(name, one) for one in pairs)]
+    too_wide = set()
+    for other in others:
+        for name, pairing in pairings(first.coverage, other.coverage, options).items():
+            subject = (
+                Sides(first, other).subject(name, pairing.main) if pairing.main and name in names else None
+            )
+            if (
+                subject
+                and subject.differences
+                and not precise_enough(subject.differences, math.log1p(precision))
+            ):
+                too_wide.add(name)
+    return [name for name in names if name in too_wide and not is_control(name)]
 
 
 class Turns:
-    """One `ab` measurement. Each side's folder is a whole run only once it has ended as planned."""
+    """One `ab` measurement. Each side's folder is a complete run only once it has ended as planned."""
 
     def __init__(
-        self, setups: Setups, path: Path, goal: Goal, options: DiffOptions, began: float | None = None
+        self, setups: Setups, path: Path, goal: Goal, options: Options, began: float | None = None
     ) -> None:
         """`began` is when the goal's seconds began to run, on the monotonic clock, if not now."""
         self._deadline = (time.monotonic() if began is None else began) + goal.seconds
@@ -82,12 +88,12 @@ class Turns:
         self._failing_alone: set[tuple[str, str]] = set()
         self._failed_in_a_row = 0
         self.count = 0
-        self.open_rows: list[str] = []
+        self.undecided: list[str] = []
         self.interrupted = False
         self.failures: dict[str, str] = {}
         """The first process of each side that left no result."""
-        self.why_no_lockstep = why_no_lockstep(setups) if goal.lockstep else remarks.NOT_ASKED
-        self.why_no_work = "" if goal.work else remarks.NOT_ASKED
+        self.why_no_lockstep = why_no_lockstep(setups) if goal.lockstep else NOT_ASKED
+        self.why_no_work = "" if goal.work else NOT_ASKED
 
     def take(self, log: TextIO) -> None:
         try:
@@ -121,7 +127,7 @@ class Turns:
         with progress(log) as advance:
             for orders in self._rounds():
                 began = time.monotonic()
-                rows = f", {units.count(len(self.open_rows), 'benchmark')} undecided" if self.count else ""
+                rows = f", {units.count(len(self.undecided), 'benchmark')} undecided" if self.count else ""
                 step = f"turn {self.count + 1}{rows}, {max(self._deadline - began, 0):.0f} s left"
                 advance((began - start) / max(self._deadline - start, 1), step)
                 for order in orders:
@@ -131,9 +137,9 @@ class Turns:
                 self._narrow()
                 length = time.monotonic() - began
                 if owes_work:
-                    self._count_work(log, self._goal.seconds * _WORK_SHARE)
+                    self._count_work(log)
                     owes_work = False
-                if not self.open_rows or time.monotonic() + length > self._deadline:
+                if not self.undecided or time.monotonic() + length > self._deadline:
                     return
 
     def _rounds(self) -> Iterator[list[list[str]]]:
@@ -154,10 +160,10 @@ class Turns:
             for draft in drafts.values():
                 draft.unlink(missing_ok=True)
             if not self.count:
-                self._fail_all(remarks.NO_TIME_FOR_A_TURN)
+                self._fail_all("--time ended within the first turn")
             raise _StopError from error
         for folder in self._folders.values():
-            # The plan stays one ahead, so that a side whose `ab` was killed never passes as whole.
+            # The plan stays one ahead, so that a side whose `ab` was killed never passes as complete.
             folder.amend(processes=number + 1)
         for name, process in measured.items():
             self._processes[name].append(process)
@@ -196,33 +202,25 @@ class Turns:
 
     def _inspect_first_turn(self) -> None:
         first, *others = self._runs()
-        self.open_rows = [name for name in first.benchmarks if not is_control(name)]
+        self.undecided = [name for name in first.benchmarks if not is_control(name)]
         for other in others:
             require_one_kind_of_device(first, other, self._options)
         if not self._goal.allow_same and (cause := sameness(self.sides())):
             self._fail_all(cause)
             raise _StopError
 
-    def _count_work(self, log: TextIO, seconds: float) -> None:
-        """On every side or on none. Each gets its part of the time, and what those before it left over."""
+    def _count_work(self, log: TextIO) -> None:
+        """However long it takes: a pass without the counts could turn the nightly gate red."""
         if cause := next(filter(None, (bench.why_not_counting for bench in self._setups.values())), ""):
             self.why_no_work = cause
             return
-        deadline = time.monotonic()
-        try:
-            for side in self.sides():
-                deadline = min(deadline + seconds / len(self._setups), self._deadline)
-                folder, only = self._folders[side.name], self._goal.only
-                count_work(folder, side.bench, log, only=only, context=side.context, deadline=deadline)
-        except DeadlineError:
-            self.why_no_work = remarks.NO_TIME_TO_COUNT.format(share=_WORK_SHARE)
-            for folder in self._folders.values():
-                folder.drop_work()
+        for side in self.sides():
+            count_work(self._folders[side.name], side.bench, log, only=self._goal.only, context=side.context)
 
     def _narrow(self) -> None:
-        remaining = undecided(self.open_rows, self._runs(), self._options, self._goal.precision)
-        if remaining != self.open_rows:
-            self.open_rows = self._only = remaining
+        remaining = undecided(self.undecided, self._runs(), self._options, self._goal.precision)
+        if remaining != self.undecided:
+            self.undecided = self._only = remaining
 
     def _runs(self) -> list[Run]:
         plan = Plan(self.count, alternated=True, lockstep=not self.why_no_lockstep)

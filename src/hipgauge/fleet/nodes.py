@@ -11,27 +11,32 @@ from typing import NamedTuple
 from hipgauge import fingerprint
 from hipgauge.errors import InputError
 from hipgauge.fingerprint import Context
-from hipgauge.model import Plan, Run, Status
-from hipgauge.policy.limits import Limits
+from hipgauge.judge.options import Options
+from hipgauge.model import Run
 from hipgauge.read import MANIFEST, load_run, process_files
 from hipgauge.read.node import absent_gpus, gpu_index
 from hipgauge.read.parallel import read_each
 from hipgauge.read.process import NotResultsError
 from hipgauge.read.run import WORK, natural_order
+from hipgauge.reasons import Cause, Reason
 from hipgauge.stats.constants import CLEARLY_BEYOND
 from hipgauge.summary import complete, health
-from hipgauge.summary.grid import Key, Reading, summarise, tracked_keys
+from hipgauge.summary.coverage import Coverage
+from hipgauge.summary.grid import Key, Reading, readings_of, tracked_keys
 from hipgauge.summary.summaries import Summaries
 
 _DEEPEST = 6
 
 
 class Problem(NamedTuple):
-    """A node that cannot be vouched for."""
+    """A GPU on which there is no verdict."""
 
     path: Path
-    cause: str
-    facts: Sequence[object] = ()
+    reason: Reason
+
+    @classmethod
+    def of(cls, path: Path, cause: Cause, **facts: object) -> "Problem":
+        return cls(path, Reason(cause, facts))
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,17 +45,15 @@ class Node:
 
     path: Path
     context: Context
-    figures: Mapping[Key, Reading]
-    skipped: frozenset[str]
-    plan: Plan | None
+    readings: Mapping[Key, Reading]
+    coverage: Coverage
     throttles: Sequence[str]
     symptoms: Sequence[str]
-    faults: Sequence[str]
+    shortfalls: Sequence[str]
     warnings: Sequence[str]
     settings: Mapping[str, str]
     erratic: Mapping[Key, Sequence[float]]
-    """Each process's cost, for the figures on which they disagree."""
-    waived_failures: frozenset[str]
+    """Each process's cost, for the values on which they disagree."""
 
     @property
     def gpu(self) -> str:
@@ -60,43 +63,38 @@ class Node:
     def host(self) -> str:
         return self.context.get("host_name", "")
 
-    def has(self, *, work: bool) -> bool:
-        return any(key.metric.is_work == work for key in self.figures)
-
     @property
     def uuid(self) -> str | None:
         return fingerprint.device_of(self.context).uuid or None
 
-    @property
-    def selection(self) -> tuple[str, str]:
-        """Nodes with different ones are not expected to have the same benchmarks."""
-        own = self.context.get("hipgauge_suite", ""), self.context.get("hipgauge_filter", "")
-        return (self.plan.suite, self.plan.filter) if self.plan else own
-
 
 class Snapshot(NamedTuple):
-    """What some folders hold. A node that is not whole has a problem too."""
+    """What some folders hold. A node that is not complete has a problem too."""
 
     nodes: Sequence[Node]
     problems: Sequence[Problem]
     passed_over: Sequence[Path]
 
 
-def read_nodes(roots: Iterable[Path], limits: Limits, *, loose_files: bool = False) -> Snapshot:
+def read_nodes(roots: Iterable[Path], options: Options, *, loose_files: bool = False) -> Snapshot:
     """With `loose_files`, result files that lie in a root are a run each, even with no folder beside them."""
     roots, passed_over = list(roots), list[Path]()
     paths = dict.fromkeys(
         path for root in roots for path in _find_runs(root, passed_over, loose_files=loose_files)
     )
     nodes, problems = [], []
-    for one in read_each(partial(_read, limits=limits), list(paths)):
+    for one in read_each(partial(_read, options=options), list(paths)):
         if isinstance(one, Node):
             nodes.append(one)
-        elif one.cause == "no results" and one.path not in roots:  # such as an earlier report
+        elif one.reason.facts.get("other_file") and one.path not in roots:  # such as an earlier report
             passed_over.append(one.path)
         else:
             problems.append(one)
-    problems += [Problem(node.path, "faults", node.faults) for node in nodes if node.faults]
+    problems += [
+        Problem.of(node.path, Cause.INCOMPLETE, detail="; ".join(node.shortfalls))
+        for node in nodes
+        if node.shortfalls
+    ]
     return Snapshot(nodes, [*problems, *_absent(nodes, roots)], passed_over)
 
 
@@ -107,7 +105,7 @@ def _absent(nodes: Sequence[Node], roots: Collection[Path]) -> Iterator[Problem]
         if gpu_index(node.path) is not None and node.path not in roots:
             contexts[node.path.parent].append(node.context)
     for folder, own in contexts.items():
-        yield from (Problem(path, "absent") for path in absent_gpus(folder, own))
+        yield from (Problem.of(path, Cause.ABSENT) for path in absent_gpus(folder, own))
 
 
 def _find_runs(
@@ -136,7 +134,7 @@ def _find_runs(
 def reload_counted(node: Node) -> Run | None:
     """All of a node's run, if it has counts that may explain what its summary has shown."""
     with suppress(InputError):
-        return load_run(node.path) if node.has(work=True) else None
+        return load_run(node.path) if node.coverage.counted else None
     return None
 
 
@@ -145,7 +143,7 @@ def repeats(nodes: Iterable[Node]) -> Iterator[Problem]:
     first: dict[str, Path] = {}
     for node in nodes:
         if node.gpu and first.setdefault(node.gpu, node.path) != node.path:
-            yield Problem(node.path, "duplicate", [first[node.gpu]])
+            yield Problem.of(node.path, Cause.DUPLICATE, twin=first[node.gpu])
 
 
 def by_product(nodes: Sequence[Node]) -> dict[str, list[Node]]:
@@ -155,28 +153,29 @@ def by_product(nodes: Sequence[Node]) -> dict[str, list[Node]]:
     return dict(sorted(groups.items()))
 
 
-def _read(path: Path, limits: Limits) -> Node | Problem:
+def _read(path: Path, options: Options) -> Node | Problem:
     try:
         run = load_run(path)
     except InputError as error:
-        cause = "no results" if isinstance(error, NotResultsError) and path.is_file() else "unreadable"
-        return Problem(path, cause, [str(error).removeprefix(f"{path}: ")])
-    if run.names and not any(map(limits.includes, run.names)):
-        return Problem(path, "filtered")
-    waived = {name for name in run.failed if limits.waiver(name, run.context)}
-    if limits.filter or waived:
-        run = run.only(set(filter(limits.includes, run.names)) - waived)
-    faults = [fault.removeprefix(f"{path}: ") for fault in complete.faults(run)]
-    figures = Summaries(run)
-    if not (summaries := summarise(run, tracked_keys(run, limits.metric), figures)):
-        return Problem(path, "unreadable" if faults else "no figure", faults)
-    skipped = frozenset(name for name in run.names if run.worst(name).status is Status.SKIPPED)
+        other_file = isinstance(error, NotResultsError) and path.is_file()
+        return Problem.of(
+            path, Cause.UNREADABLE, detail=str(error).removeprefix(f"{path}: "), other_file=other_file
+        )
+    if run.names and not any(map(options.includes, run.names)):
+        return Problem.of(path, Cause.FILTERED)
+    if options.filter:
+        run = run.only(set(filter(options.includes, run.names)))
+    summaries = Summaries(run)
+    chosen = (Key(name, metric) for name in run.names if (metric := options.chosen(name)))
+    if not (readings := readings_of(summaries, [*tracked_keys(summaries), *chosen])):
+        causes = (fault.removeprefix(f"{path}: ") for fault in complete.faults(run))
+        return Problem.of(path, Cause.UNREADABLE, detail="; ".join(causes))
     erratic = {
         key: costs
-        for key in summaries
-        if not limits.is_extra_tail(key) and not key.metric.is_work and (figure := figures.of(*key))
-        if max(costs := tuple(figure.costs.values())) - min(costs) > CLEARLY_BEYOND / 2
+        for key in readings
+        if not key.metric.is_steady and options.is_main(*key) and (summary := summaries.of(*key))
+        if max(costs := tuple(summary.costs.values())) - min(costs) > CLEARLY_BEYOND / 2
     }
-    health_of = health.throttle_reasons(run), health.warnings(run)
-    facts = run.plan, *health_of, faults, run.warnings, complete.settings_of(run), erratic, frozenset(waived)
-    return Node(path, run.context, summaries, skipped, *facts)
+    shortfalls = [cause.removeprefix(f"{path}: ") for cause in complete.shortfalls(run)]
+    facts = health.throttle_reasons(run), health.warnings(run), shortfalls, run.warnings
+    return Node(path, run.context, readings, summaries.coverage, *facts, complete.settings_of(run), erratic)

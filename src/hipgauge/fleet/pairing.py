@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hipgauge import fingerprint
+from hipgauge.errors import InputError
 from hipgauge.fleet.nodes import Node, Problem, repeats
+from hipgauge.reasons import Cause
 
 _MOVES_BY_ITSELF = frozenset({"pcie_link"})  # an idle GPU slows its link down
-_NO_RUN = ("unreadable", "absent")
+_NO_RUN = (Cause.UNREADABLE, Cause.ABSENT)
 
 
 class RunPair(NamedTuple):
@@ -45,18 +47,26 @@ def pair_up(before: SnapshotFolder, after: SnapshotFolder) -> tuple[list[RunPair
         if devices[0].fits(devices[1]):
             pairs.append(RunPair(old[identity], node))
         else:
-            problems.append(Problem(node.path, "other device", devices))
+            problems.append(Problem.of(node.path, Cause.OTHER_DEVICE, old=devices[0], new=devices[1]))
+    _require_order(pairs, before.folder, after.folder)
     return pairs, [*problems, *_unpaired(before, after, "after"), *_unpaired(after, before, "before")]
+
+
+def _require_order(pairs: Sequence[RunPair], before: Path, after: Path) -> None:
+    """With the folders swapped, every slowdown would read as a gain."""
+    dates = ([fingerprint.unix_time(node.context.get("date", "")) for node in pair] for pair in pairs)
+    if 2 * sum(bool(old and new and old > new) for old, new in dates) > len(pairs):
+        raise InputError(f"--before {before} was measured later than --after {after}: swap the two")
 
 
 def _unpaired(side: SnapshotFolder, other: SnapshotFolder, when: str) -> Iterator[Problem]:
     """A GPU whose other run, or all of its node, is already listed as unreadable is not listed again."""
     partners = other.by_identity()
-    listed = {other.place(problem.path) for problem in other.problems if problem.cause in _NO_RUN}
+    listed = {other.place(problem.path) for problem in other.problems if problem.reason.cause in _NO_RUN}
     for identity, node in reversed(side.by_identity().items()):
         place = side.place(node.path)
         if identity not in partners and listed.isdisjoint((place, place.parent)):
-            yield Problem(node.path, "missing", [when])
+            yield Problem.of(node.path, Cause.UNPAIRED, when=when)
 
 
 def reached(pairs: Sequence[RunPair]) -> tuple[list[RunPair], list[Problem]]:
@@ -67,14 +77,14 @@ def reached(pairs: Sequence[RunPair]) -> tuple[list[RunPair], list[Problem]]:
     changes = [pair.differences for pair in pairs]
     counts = Counter(key for changed in changes for key in changed)
     if not counts:
-        return list(pairs), [Problem(pair.after.path, "nothing changed") for pair in pairs]
+        return list(pairs), [Problem.of(pair.after.path, Cause.NOTHING_CHANGED) for pair in pairs]
     main = [key for key, count in counts.items() if 2 * count > max(counts.values())]
     targets = {key: {changed[key][1] for changed in changes if key in changed} for key in main}
     upgraded, waiting = [], []
     for pair, changed in zip(pairs, changes, strict=True):
         now = {key: pair.after.context.get(key, fingerprint.UNSET) for key in main}
         if stale := [f"{key} {value}" for key, value in now.items() if value not in targets[key]]:
-            waiting.append(Problem(pair.after.path, "not upgraded", stale))
+            waiting.append(Problem.of(pair.after.path, Cause.NOT_UPGRADED, stale=stale))
         if not changed.keys().isdisjoint(main):
             upgraded.append(pair)
     return upgraded, waiting

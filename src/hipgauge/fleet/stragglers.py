@@ -1,125 +1,129 @@
-"""Which nodes are slow beyond doubt, in a table of their figures or of what an upgrade did to those."""
+"""The estimator against peers: which nodes stand apart, by their values or by an upgrade's changes."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from hipgauge.fleet.nodes import Node, Problem, reload_counted
-from hipgauge.model import Run
-from hipgauge.policy.limits import Limits
+from hipgauge.fleet.nodes import Node
+from hipgauge.judge import enforce
+from hipgauge.judge.decide import decide, despite_scatter
+from hipgauge.judge.options import Options
+from hipgauge.metric import INSTRUCTIONS, RUNTIME_INSTRUCTIONS
+from hipgauge.stats import constants as k
 from hipgauge.stats.arrays import Floats
-from hipgauge.stats.constants import COUNT_SCATTERS, COUNT_SPREAD, EVIDENCE_SIGMAS
-from hipgauge.stats.outliers import Deviations, deviations
+from hipgauge.stats.outliers import deviations
 from hipgauge.summary.grid import Grid, Key
-from hipgauge.summary.weighing import despite_scatter
-from hipgauge.verdict import Row, Verdict, WorkChange
+from hipgauge.verdict import Change, Details, Result
 
 ProcessCosts = Callable[[int, Key], Sequence[float]]
-"""For a node's place and a figure on which its processes disagree: each one's, on the table's scale."""
+"""For a node's place and a value on which its processes disagree: each one's, on the table's scale."""
 MOST_EXPLAINED = 10
 """Nodes, since each means reading its run again."""
 
 
-class SlowFigure(NamedTuple):
-    key: Key
-    usual: float  # a cost
-    excess: float
-    score: float
-    in_slow_group: bool = False
-    """Whether the fleet falls into two groups on it."""
-    note: str = ""
-    work: WorkChange | None = None
+class Ranking:
+    """Each kind of metric is ranked apart, since a count is far steadier than a time."""
 
+    def __init__(self, grid: Grid, tolerances: Floats, rate: float) -> None:
+        self.grid, self.tolerances = grid, tolerances
+        self.usual, self.bounds = np.full((2, len(grid.keys)), np.nan)
+        self.scores = np.full(grid.costs.shape, np.nan)
+        self.proven = np.zeros(grid.costs.shape, bool)
+        self.is_split = np.zeros(len(grid.keys), bool)
+        kinds = defaultdict(list)
+        for column in np.flatnonzero(np.isfinite(grid.costs).sum(axis=0) > 1).tolist():
+            metric = grid.keys[column].metric
+            kinds[metric.name if metric.is_steady else ""].append(column)
+        for kind, columns in kinds.items():
+            self._rank(columns, rate, steady=bool(kind))
 
-@dataclass(frozen=True, slots=True)
-class Stragglers:
-    slow: list[list[SlowFigure]]
-    """For each node, worst first."""
-    erratic: list[Problem] = field(default_factory=list)
+    def _rank(self, columns: Sequence[int], rate: float, *, steady: bool) -> None:
+        costs, errors, least = (
+            self.grid.costs[:, columns],
+            self.grid.errors[:, columns],
+            self.tolerances[columns],
+        )
+        if steady:
+            floor = math.log1p(self.grid.keys[columns[0]].metric.tolerance or 0) / k.FLEET_STEADINESS
+            ranks, least = (
+                deviations(costs, 0 * errors, rate, floor),
+                np.maximum(least, k.COUNT_SCATTERS * np.nanmedian(errors, axis=0)),
+            )
+        else:
+            ranks = deviations(costs, errors, rate)
+        signs = (costs - ranks.usual > least) & (ranks.scores > k.EVIDENCE_SIGMAS)
+        for row, (own, scores) in enumerate(zip(signs, ranks.scores, strict=True)):
+            self.proven[row, columns] = own & ranks.beyond_doubt(scores[own].tolist())
+        self.usual[columns], self.scores[:, columns], self.is_split[columns] = (
+            ranks.usual,
+            ranks.scores,
+            ranks.is_split,
+        )
+        self.bounds[columns] = ranks.usual + np.maximum(least, ranks.bars[-1] * ranks.spreads)
+
+    def change(self, row: int, column: int, options: Options, processes: Sequence[float] = ()) -> Change:
+        key, usual, cost = (
+            self.grid.keys[column],
+            float(self.usual[column]),
+            float(self.grid.costs[row, column]),
+        )
+        score, tolerance = float(self.scores[row, column]), float(self.tolerances[column])
+        return Change(
+            metric=key.metric,
+            main=options.is_main(*key),
+            old=key.metric.value(usual),
+            new=key.metric.value(cost),
+            size=cost - usual,
+            tolerance=tolerance,
+            significant=bool(self.proven[row, column]) or score < -k.EVIDENCE_SIGMAS,
+            reach=tolerance,
+            deviations=score,
+            excesses=[one - float(self.bounds[column]) for one in processes],
+        )
 
     @property
     def slow_group(self) -> tuple[int, ...]:
         """Where the fleet falls into two groups: the places of the nodes most often slow together."""
-        places: dict[Key, list[int]] = defaultdict(list)
-        for place, figures in enumerate(self.slow):
-            for figure in figures:
-                places[figure.key] += [place] * figure.in_slow_group
-        groups = Counter(tuple(group) for group in places.values() if len(group) > 1)
+        groups = Counter(
+            tuple(np.flatnonzero(slow).tolist()) for slow in self.proven.T[self.is_split] if slow.sum() > 1
+        )
         return max(groups, key=lambda group: (groups[group], len(group)), default=())
 
 
-def find_stragglers(
-    nodes: Sequence[Node], grid: Grid, tolerances: Floats, processes: ProcessCosts, limits: Limits
-) -> Stragglers:
-    """Counts are ranked apart from times, being far steadier."""
-    found, tolerance = Stragglers([[] for _ in nodes]), dict(zip(grid.keys, tolerances, strict=True))
-    shared = grid.shared_by(2)
-    timed, counted = shared.only(~shared.is_work), shared.only(shared.is_work)
-    rate, faster = limits.policy.false_alarm_rate, set()
+@dataclass(frozen=True)
+class Stragglers:
+    ranking: Ranking
+    nodes: Sequence[Node]
+    processes: ProcessCosts
+    details: Callable[[int, str], Details]
+    options: Options
+    restate: Callable[[int, Key, Change], Change] = lambda _row, _key, change: change
 
-    def unwaived(row: int, figures: Sequence[SlowFigure]) -> list[SlowFigure]:
-        return [one for one in figures if not limits.waiver(one.key.name, nodes[row].context)]
+    def results(self) -> Iterator[list[Result]]:
+        """For each node, its benchmarks that stand apart or are in doubt, worst first."""
+        ranking, columns = self.ranking, self.ranking.grid.columns_by_name()
+        keys, ranked = ranking.grid.keys, np.isfinite(ranking.scores)
+        is_work = np.array([key.metric in (INSTRUCTIONS, RUNTIME_INSTRUCTIONS) for key in keys], bool)
+        collapsed = (ranking.grid.costs - ranking.usual < -k.COLLAPSE) & is_work
+        places = {key: column for column, key in enumerate(keys)}
+        for row, node in enumerate(self.nodes):
+            odd = np.flatnonzero(ranking.proven[row] | collapsed[row]).tolist()
+            erratic = (places[key] for key in node.erratic if key in places and ranked[row, places[key]])
+            odd += (column for column in erratic if despite_scatter(self._change(row, column)))
+            results = []
+            for name in dict.fromkeys(keys[column].name for column in odd):
+                changes = [self._change(row, column) for column in columns[name] if ranked[row, column]]
+                results.append(
+                    enforce.waived(
+                        decide(name, changes, (), self.details(row, name)), node.context, self.options
+                    )
+                )
+            yield sorted(results, key=lambda result: -max(change.size for change in result.changes))
 
-    if timed.keys:
-        ranks = deviations(timed.costs, timed.errors, rate)
-        least = np.array([tolerance[key] for key in timed.keys])
-        for row, node in enumerate(nodes):
-            signs = unwaived(row, _signs(timed, ranks, row, least))
-            proven = {one.key: one for one in signs if ranks.beyond_doubt([s.score for s in signs])}
-            erratic = _erratic(timed, ranks, row, least, processes)
-            proven |= {one.key: one for one in unwaived(row, erratic[Verdict.REGRESSED])}
-            found.slow[row] += proven.values()
-            if doubts := [] if proven else unwaived(row, erratic[Verdict.INCONCLUSIVE]):
-                found.erratic.append(Problem(node.path, "erratic", [doubts[0].key, doubts[0].note]))
-        gains = (ranks.usual - timed.costs > least) & (ranks.scores < -EVIDENCE_SIGMAS)
-        faster = {(row, timed.keys[column].name) for row, column in np.argwhere(gains).tolist()}
-    if counted.keys:
-        ranks = deviations(counted.costs, 0 * counted.errors, rate, COUNT_SPREAD)
-        unsteady = COUNT_SCATTERS * np.nanmedian(counted.errors, axis=0)
-        least = np.maximum([tolerance[key] for key in counted.keys], unsteady)
-        for row, slow in enumerate(found.slow):
-            signs = [
-                s
-                for s in unwaived(row, _signs(counted, ranks, row, least))
-                if (row, s.key.name) not in faster
-            ]
-            slow += signs if ranks.beyond_doubt([one.score for one in signs]) else []
-    for slow in found.slow:
-        slow.sort(key=lambda one: -one.excess)
-    return found
-
-
-def _signs(grid: Grid, ranks: Deviations, row: int, least: Floats) -> list[SlowFigure]:
-    signs = (grid.costs[row] - ranks.usual > least) & (ranks.scores[row] > EVIDENCE_SIGMAS)
-    return [_figure(grid, ranks, row, column) for column in np.flatnonzero(signs).tolist()]
-
-
-def _erratic(
-    grid: Grid, ranks: Deviations, row: int, least: Floats, processes: ProcessCosts
-) -> dict[Verdict, list[SlowFigure]]:
-    """Figures by the verdict of their single processes, which the node's own scatter cannot soften."""
-    found: dict[Verdict, list[SlowFigure]] = defaultdict(list)
-    bounds = (ranks.usual + np.maximum(least, ranks.bars[-1] * ranks.spreads)).tolist()
-    for column, (key, bound) in enumerate(zip(grid.keys, bounds, strict=True)):
-        if (costs := processes(row, key)) and max(costs) > bound and np.isfinite(grid.costs[row, column]):
-            judged = despite_scatter(Row(name=key.name, verdict=Verdict.OK), [c - bound for c in costs])
-            if judged.verdict is not Verdict.OK:
-                found[judged.verdict].append(_figure(grid, ranks, row, column)._replace(note=judged.note))
-    return found
-
-
-def _figure(grid: Grid, ranks: Deviations, row: int, column: int) -> SlowFigure:
-    usual, score = float(ranks.usual[column]), float(ranks.scores[row, column])
-    excess = float(grid.costs[row, column]) - usual
-    return SlowFigure(grid.keys[column], usual, excess, score, bool(ranks.is_split[column]))
-
-
-def with_reasons(slow: Sequence[SlowFigure], old: Run | None, node: Node, limits: Limits) -> list[SlowFigure]:
-    """With the node's counts against those of `old`, if both have any."""
-    if not (slow and old and (new := reload_counted(node))):
-        return list(slow)
-    work = limits.work_changes(old, new, {one.key.name for one in slow})
-    return [one._replace(work=work.get(one.key.name)) for one in slow]
+    def _change(self, row: int, column: int) -> Change:
+        key = self.ranking.grid.keys[column]
+        change = self.ranking.change(row, column, self.options, self.processes(row, key))
+        return self.restate(row, key, change)

@@ -8,16 +8,15 @@ from statistics import median
 from hipgauge import fingerprint
 from hipgauge.baseline.fitting import controls_of
 from hipgauge.baseline.model import Baseline
+from hipgauge.judge.controls import Distrust, adjusts, describes_machine, distrust
 from hipgauge.metric import Metric
-from hipgauge.model import is_host_control
 from hipgauge.stats.constants import UNSEEN_CONTROL_RATIO
-from hipgauge.summary.controls import Distrust, distrust
 from hipgauge.summary.summaries import Summaries
 
 
 @dataclass(frozen=True, slots=True)
 class ControlReading:
-    """A control's figure in the run, and its figures in the baseline."""
+    """A control's time in the run, and its times in the baseline."""
 
     name: str
     value: float
@@ -42,22 +41,16 @@ class Machine:
     adjusting: Sequence[ControlReading]
     distrust: Distrust | None = None
 
-    def is_judged(self, name: str) -> bool:
-        return name not in self.readings and not is_host_control(name)
 
-
-def inspect(figures: Summaries, baseline: Baseline, *, adjust: bool) -> Machine:
-    run, contexts = figures.run, [source.context for source in baseline.main_sources]
+def inspect(summaries: Summaries, baseline: Baseline, *, adjust: bool) -> Machine:
+    run, contexts = summaries.run, [source.context for source in baseline.main_sources]
     differences = _differences(contexts, run.context)
-    new_gpu_software = all(fingerprint.gpu_software_differs(context, run.context) for context in contexts)
     readings = {
         name: reading
         for name in controls_of(baseline)
-        if (is_host_control(name) or not new_gpu_software) and (reading := _reading(figures, baseline, name))
+        if describes_machine(name, contexts, run.context) and (reading := _reading(summaries, baseline, name))
     }
-    # A runtime variable can move a GPU control, which would then excuse what the variable did to the rest.
-    new_variables = any(field.startswith("env.") for field in differences)
-    adjusting = [r for r in readings.values() if adjust and (is_host_control(r.name) or not new_variables)]
+    adjusting = [r for r in readings.values() if adjust and adjusts(r.name, differences)]
     # Within the range that it has seen, the baseline has learned what a control means.
     moves = {reading.name: max(math.log(reading.value / max(reading.seen)), 0) for reading in adjusting}
     return Machine(differences, readings, adjusting, distrust(moves, contexts, run.context))
@@ -79,9 +72,9 @@ def _differences(
     return found
 
 
-def _reading(figures: Summaries, baseline: Baseline, name: str) -> ControlReading | None:
+def _reading(summaries: Summaries, baseline: Baseline, name: str) -> ControlReading | None:
     entry = baseline.entries[name]
-    figure = figures.of(name, Metric.named(entry.judged_metric))
-    if figure is None or figures.run.worst(name).revision != entry.revision:
+    summary = summaries.of(name, Metric.named(entry.main_metric))
+    if summary is None or summaries.run.worst(name).revision != entry.revision:
         return None
-    return ControlReading(name, figure.value, [seen.value for seen in baseline.current(name).values()])
+    return ControlReading(name, summary.value, [seen.value for seen in baseline.current(name).values()])

@@ -11,12 +11,11 @@ from pathlib import Path
 
 from hipgauge.errors import InputError
 from hipgauge.fingerprint import Context, unix_time
-from hipgauge.metric import Metric
 from hipgauge.model import Run
 from hipgauge.read import MANIFEST, process_files
 from hipgauge.read.run import RECHECK, WORK
 from hipgauge.summary import complete
-from hipgauge.summary.grid import Key, Reading, summarise
+from hipgauge.summary.grid import Key, Reading, readings_of
 from hipgauge.summary.summaries import Summaries
 
 _FOLDERS = (".", WORK, RECHECK, f"{RECHECK}/{WORK}")
@@ -68,10 +67,12 @@ def _dated(run: Run, given: str | None) -> tuple[str, float]:
 
 
 def figures_of(run: Run) -> tuple[dict[Key, Reading], dict[Key, Reading]]:
-    """The tracked ones, and every timed one, so that a policy can choose without the files being read."""
-    timed = ((name, key) for name, ones in run.benchmarks.items() for one in ones for key in one.metrics)
-    figures, others = Summaries(run), (Key(name, Metric.named(key)) for name, key in dict.fromkeys(timed))
-    return summarise(run, figures=figures), summarise(run, others, figures)
+    """The tracked ones, and all others, so that a policy can choose without the files being read."""
+    summaries = Summaries(run)
+    others = (
+        Key(name, metric) for name in run.names for metric in summaries.all_of(name) if not metric.is_part
+    )
+    return readings_of(summaries), readings_of(summaries, others)
 
 
 def unpack(files: Mapping[str, bytes], folder: Path) -> Path:

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
@@ -20,11 +20,14 @@ from hipgauge.history.entry import Acceptance, Entry
 from hipgauge.history.labels import Labels, amended
 from hipgauge.history.migration import convert, overlay
 from hipgauge.history.packing import PackedRun, digest_of, figures_of, unpack
-from hipgauge.metric import COUNTS, TAIL, Metric
+from hipgauge.metric import Metric
 from hipgauge.model import Run, is_control
 from hipgauge.read import MANIFEST, load_run
 from hipgauge.summary.complete import settings_of, shortfalls
-from hipgauge.summary.grid import ChooseMetric, Grid, Key, Reading
+from hipgauge.summary.grid import Grid, Key, Reading
+
+_ChooseMetric = Callable[[str], Metric | None]
+"""From a benchmark's name to the metric that a policy judges it by, if any."""
 
 
 class History:
@@ -119,23 +122,22 @@ class History:
             raise InputError(f"{self.path}: holds no run {run}. See: hipgauge history list --db {self.path}")
         return number
 
-    def grid(self, entries: Sequence[Entry], choose: ChooseMetric = lambda _: None) -> Grid:
+    def grid(self, entries: Sequence[Entry], choose: _ChooseMetric = lambda _: None) -> Grid:
         """The measurements of these runs."""
         with transaction(self._db, write=False):
             return self._grid(entries, choose)
 
-    def _grid(self, entries: Sequence[Entry], choose: ChooseMetric) -> Grid:
+    def _grid(self, entries: Sequence[Entry], choose: _ChooseMetric) -> Grid:
         tracked = {
             place for (place,) in self._db.execute("SELECT DISTINCT benchmark FROM figures WHERE tracked")
         }
         keys, chosen = {}, []
         for place, name, stored in self._db.execute("SELECT * FROM benchmarks ORDER BY name, metric"):
-            metric = Metric.named(stored)
             if (choice := choose(name)) and choice.name == stored:
                 keys[place] = Key(name, choice)
                 chosen.append(str(place))
-            elif place in tracked and (choice is None or metric in (TAIL, *COUNTS)):
-                keys[place] = Key(name, metric)
+            elif place in tracked:
+                keys[place] = Key(name, Metric.named(stored))
         column = np.full(1 + max((*keys, *tracked), default=0), -1)  # the last is for those not wanted
         column[list(keys)] = np.arange(len(keys))
         table = np.full((len(entries), len(keys) + 1, 3), np.nan)
@@ -213,26 +215,27 @@ def open_history(path: Path, *, create: bool = False) -> Iterator[History]:
         yield History(path, connection)
 
 
-def recent_runs(db: Path, last: int, device: str | None = None) -> list[Run]:
-    """The last runs of one device that a baseline may learn from, oldest first."""
+def recent_runs(history: History, entries: Sequence[Entry], last: int) -> list[tuple[Run, set[str]]]:
+    """The last runs that a baseline may learn from, oldest first, each with the benchmarks accepted there."""
     if last < 1:
         raise InputError(f"--last {last}: expected 1 or more")
-    with open_history(db) as history:
-        entries = history.entries(device)
-        if len({entry.device for entry in entries}) > 1:
-            raise InputError(f"{db}: choose one of its devices with --device: {_devices(entries)}")
-        fit = (_as_accepted(history.load(e.id), e) for e in reversed(entries) if e.fit_to_learn_from)
-        runs = list(islice((run for run in fit if not shortfalls(run)), last))
-    if not runs:
-        raise InputError(f"{db}: holds no run that is whole, not excluded, and either not red or accepted")
+    if len({entry.device for entry in entries}) > 1:
+        raise InputError(f"{history.path}: choose one of its devices with --device: {_devices(entries)}")
+    fit = (
+        _as_accepted(history.load(entry.id), entry) for entry in reversed(entries) if entry.fit_to_learn_from
+    )
+    if not (runs := list(islice((pair for pair in fit if not shortfalls(pair[0])), last))):
+        raise InputError(
+            f"{history.path}: holds no run that is complete, not excluded, and either not red or accepted"
+        )
     return runs[::-1]
 
 
-def _as_accepted(run: Run, entry: Entry) -> Run:
+def _as_accepted(run: Run, entry: Entry) -> tuple[Run, set[str]]:
     """Of a red run, only what was accepted may be learned, and the controls that explain it."""
-    if entry.verdict != "regression":
-        return run
-    return run.only({name for name in run.names if is_control(name) or entry.acceptance_of(name)})
+    accepted = {name for name in run.names if not is_control(name) and entry.acceptance_of(name)}
+    is_red = entry.verdict == "regression"
+    return run.only(accepted.union(filter(is_control, run.names))) if is_red else run, accepted
 
 
 def _devices(entries: Sequence[Entry]) -> str:

@@ -1,7 +1,6 @@
-"""The policy: tolerances, metrics, budgets and waivers, written by people. `check` and `diff` share it."""
+"""The policy: tolerances, metrics, budgets and waivers, written by people."""
 
-from hipgauge.policy.enforce import enforce
 from hipgauge.policy.load import load_policy
 from hipgauge.policy.rules import Budget, Policy, Rule, Settings, Waiver
 
-__all__ = ["Budget", "Policy", "Rule", "Settings", "Waiver", "enforce", "load_policy"]
+__all__ = ["Budget", "Policy", "Rule", "Settings", "Waiver", "load_policy"]

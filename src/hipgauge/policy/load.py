@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hipgauge.errors import InputError
-from hipgauge.metric import Metric
+from hipgauge.metric import DECLARED, Metric
 from hipgauge.model import TIME_METRICS
 from hipgauge.policy import values
 from hipgauge.policy.rules import Budget, Policy, Rule, Settings, Waiver
@@ -18,7 +18,7 @@ from hipgauge.read.text import read_text
 from hipgauge.read.typed import typed
 
 FORMAT = 1
-_SETTINGS = ("metric", "better", "tolerance", "absolute_tolerance", "work_tolerance")
+_SETTINGS = ("metric", "better", "tolerance", "absolute_tolerance", "work_tolerance", "tolerances")
 _TABLES = {
     "benchmark": ("match", *_SETTINGS),
     "budget": ("match", "metric", "at_most", "at_least"),
@@ -33,6 +33,7 @@ _AMOUNTS = ("absolute_tolerance", "at_most", "at_least")
 _NOTATIONS: dict[str, Callable[[object], object]] = {
     "tolerance": values.fraction,
     "work_tolerance": values.fraction,
+    "tolerances": values.tolerances,
     "false_alarm_rate": values.fraction,
     "blind_share": values.share,
     "expires": values.day,
@@ -101,7 +102,7 @@ def _read(content: dict[str, Any], known: tuple[str, ...], place: str) -> dict[s
 
 def _settings(table: dict[str, Any], place: str) -> Settings:
     metric = table.get("metric", "p50")
-    usual = "lower" if metric in TIME_METRICS else "higher" if Metric.named(metric).unit else None
+    usual = "lower" if metric in DECLARED else "higher" if Metric.named(metric).unit else None
     if (better := table.get("better", usual)) not in ("higher", "lower"):
         raise InputError(
             f'{place}: for {metric!r}, write better = "higher" or better = "lower". '

@@ -1,16 +1,13 @@
 """What a policy says, and what that comes to for one benchmark."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from fnmatch import fnmatchcase
 
-from hipgauge import remarks
 from hipgauge.metric import Metric
 
 DEFAULT_FALSE_ALARM_RATE = 0.05
-DEFAULT_WORK_TOLERANCE = 0.05
-"""Of rows with 3% more work under a new driver, a third were slower. With 5% more, nine in ten were."""
 
 
 def matches(pattern: str, name: str) -> bool:
@@ -28,6 +25,8 @@ class Settings:
     metric: str | None = None
     higher_is_better: bool = False
     work_tolerance: float | None = None
+    tolerances: Mapping[str, float] = field(default_factory=dict)
+    """For single metrics, by name."""
 
     @property
     def chosen_metric(self) -> Metric | None:
@@ -41,17 +40,8 @@ class Settings:
                 merged = replace(merged, absolute_tolerance=None)  # it was in another unit
             merged = replace(merged, metric=metric.name, higher_is_better=metric.higher_is_better)
         given = {key: getattr(later, key) for key in ("tolerance", "absolute_tolerance", "work_tolerance")}
+        given["tolerances"] = {**self.tolerances, **later.tolerances}
         return replace(merged, **{key: value for key, value in given.items() if value is not None})
-
-    def work_tolerated(self, flag: float | None) -> float:
-        return next(
-            value for value in (flag, self.work_tolerance, DEFAULT_WORK_TOLERANCE) if value is not None
-        )
-
-    def tolerated(self, reference: float, *, flag: float | None, default: float) -> float:
-        """The change from `reference`, as a fraction, that is too small to matter."""
-        relative = next(value for value in (flag, self.tolerance, default) if value is not None)
-        return max(relative, (self.absolute_tolerance or 0.0) / reference if reference > 0 else 0.0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +52,7 @@ class Rule:
 
 @dataclass(frozen=True, slots=True)
 class Budget:
-    """Limits on the measured figure itself, whatever the baseline and the machine's state."""
+    """Limits on the measurement itself, whatever the baseline and the machine's state."""
 
     pattern: str
     metric: str | None = None
@@ -78,10 +68,6 @@ class Waiver:
     """The last day on which it holds."""
     arch: str | None = None
     driver: str | None = None
-
-    @property
-    def expiry_warning(self) -> str:
-        return remarks.EXPIRED.format(waiver=self)
 
     def fits(self, context: Mapping[str, str]) -> bool:
         arch = context.get("gpu_arch", "").partition(":")[0]
@@ -100,7 +86,7 @@ class Policy:
     false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE
     """The share of unchanged runs that may go red."""
     blind_share: float = 0.5
-    """The share of rows that may be too noisy to rule out a 50% slowdown."""
+    """The share of benchmarks that may be too noisy to rule out a 50% slowdown."""
 
     def waiver(self, name: str, context: Mapping[str, str], today: date) -> Waiver | None:
         in_force = (one for one in self.waivers if today <= one.expires and one.fits(context))

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from datetime import date, datetime
 
-from hipgauge.model import TIME_METRICS
+from hipgauge.metric import DECLARED, Metric
 
 _QUANTITY = re.compile(r"\s*([0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?)\s*(\S*)\s*")
 _NANOSECONDS = {"ns": 1.0, "us": 1e3, "µs": 1e3, "\u03bcs": 1e3, "ms": 1e6, "s": 1e9}
@@ -36,9 +36,16 @@ def share(value: object) -> float:
     return number
 
 
+def tolerances(value: object) -> dict[str, float]:
+    """A table of fractions, by metric."""
+    if not isinstance(value, dict) or not value.keys() <= DECLARED.keys():
+        raise ValueError(f'expected a table such as {{ mean = "50%" }}, with keys from {", ".join(DECLARED)}')
+    return {name: fraction(one) for name, one in value.items()}
+
+
 def quantity(value: object, metric: str | None) -> float:
     """An amount of `metric`, which is a time unless it names a counter."""
-    if metric is None or metric in TIME_METRICS:
+    if metric is None or Metric.named(metric).unit == "ns":
         units, example = _NANOSECONDS, 'a time with its unit, such as "200 ns" or "1.5 us"'
     elif metric == "bytes_per_second":
         units, example = _BYTES_PER_SECOND, 'a bandwidth such as "40 GB/s"'

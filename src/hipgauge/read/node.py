@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TypeVar
 
 from hipgauge.errors import CannotVouchError, HipgaugeError, InputError
@@ -23,7 +23,7 @@ def gpu_folder(node: Path, index: int) -> Path:
     return node / f"gpu-{index}"
 
 
-def gpu_index(folder: Path) -> int | None:
+def gpu_index(folder: PurePath) -> int | None:
     return int(match[1]) if (match := _GPU_FOLDER.fullmatch(folder.name)) else None
 
 

@@ -1,31 +1,25 @@
 """What `ab` adds to the report on a comparison: what each set-up ran, and how far the turns got."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hipgauge import remarks, units
-from hipgauge.compare.turns import Turns
+from hipgauge import units
+from hipgauge.compare.turns import NOT_ASKED, Turns
 from hipgauge.measure.libraries import library_identities, loaded_libraries
-from hipgauge.measure.setups import SEARCH_PATH, Side
-from hipgauge.render.report import Cell, Command, Paragraph, Report, Table
-
-_SECRET = re.compile(
-    "SECRET|TOKEN|PASS|PWD|KEY|CRED|AUTH|COOKIE|SESSION|CERT|PRIVATE|LICEN[CS]E|SIGNATURE|JWT|BEARER|"
-    "WEBHOOK|_(PAT|PW|DSN|URL|URI)(_|$)",
-    re.IGNORECASE,
-)
-"""The names that the executable keeps out of a fingerprint."""
+from hipgauge.measure.locate import SEARCH_PATH
+from hipgauge.measure.setups import Side
+from hipgauge.render.report import Cell, Command, Details, Paragraph, Report, Table
+from hipgauge.variables import shown
 
 
 def with_setups(report: Report, turns: Turns, precision: float, again: Sequence[str]) -> Report:
     sides = turns.sides()
     goal = f"the precision of ±{precision:.1%}"
-    if turns.open_rows:
-        ending = f"{units.count(len(turns.open_rows), 'benchmark')} had not reached {goal}"
+    if turns.undecided:
+        ending = f"{units.count(len(turns.undecided), 'benchmark')} had not reached {goal}"
     else:
         ending = f"every benchmark that could be compared had reached {goal}"
-    place = next(i for i, block in enumerate(report.blocks) if isinstance(block, Table)) + 1
+    place = next(i for i, block in enumerate(report.blocks) if isinstance(block, Details)) + 1
     return replace(
         report,
         blocks=[
@@ -42,7 +36,7 @@ def with_setups(report: Report, turns: Turns, precision: float, again: Sequence[
             "turns": turns.count,
             "lockstep": turns.in_lockstep,
             "fresh_benchmarks": turns.alone,
-            "undecided": turns.open_rows,
+            "undecided": turns.undecided,
         },
     )
 
@@ -50,7 +44,7 @@ def with_setups(report: Report, turns: Turns, precision: float, again: Sequence[
 def _method(turns: Turns) -> str:
     fresh = "In each turn, each set-up had a fresh process to itself"
     if not turns.in_lockstep:
-        return f"{fresh}{': these benchmarks need that' * bool(turns.alone)}."
+        return f"{fresh}: these benchmarks need that." if turns.alone else f"{fresh}."
     alive = "In each turn, a new process of each set-up measured in lockstep with the others"
     if not turns.alone:
         return f"{alive}."
@@ -58,9 +52,9 @@ def _method(turns: Turns) -> str:
 
 
 def _fallbacks(turns: Turns) -> Iterator[str]:
-    if turns.why_no_lockstep not in ("", remarks.NOT_ASKED):
+    if turns.why_no_lockstep not in ("", NOT_ASKED):
         yield f"no lockstep, so intervals are wider: {turns.why_no_lockstep}"
-    if turns.why_no_work not in ("", remarks.NOT_ASKED) and any(side.bench.is_ours for side in turns.sides()):
+    if turns.why_no_work not in ("", NOT_ASKED) and any(side.bench.is_ours for side in turns.sides()):
         yield f"work was not counted: {turns.why_no_work}"
 
 
@@ -98,6 +92,4 @@ def _setups_table(sides: Sequence[Side]) -> Table:
 
 
 def _shown_variables(side: Side) -> dict[str, str]:
-    return {
-        name: "(hidden)" if _SECRET.search(name) else value for name, value in side.bench.environment.items()
-    }
+    return {name: shown(name, value) for name, value in side.bench.environment.items()}

@@ -7,13 +7,13 @@ from typing import cast
 from hipgauge import units
 from hipgauge.compare.bisection import Aim, Answer, Bisection, Impasse, Step
 from hipgauge.compare.builds import Caveats
-from hipgauge.compare.comparison import Comparison, DiffRow
+from hipgauge.compare.comparison import Comparison
 from hipgauge.render.report import Block, Case, Cell, Outcome, Paragraph, Report, Table, Tone
-from hipgauge.reports import diff_tables as tables
+from hipgauge.reports import tables, why
 from hipgauge.reports.diff import diff_report
-from hipgauge.reports.findings import finding_blocks, groups
-from hipgauge.reports.why import work_cell
-from hipgauge.verdict import VERDICT_WORDS
+from hipgauge.reports.findings import finding_blocks, flame_graphs, groups
+from hipgauge.reports.sentences import sentences
+from hipgauge.verdict import VERDICT_WORDS, Change
 
 Records = Sequence[Mapping[str, object]]
 
@@ -52,21 +52,21 @@ def bisect_report(found: Bisection, caveats: Caveats) -> Report:
             "untried": found.untried,
             "several_steps": bool(found.unexplained),
             "unexplained": found.unexplained,
-            "benchmarks": _rows(found, cast("Records", report.data.get("benchmarks", ()))),
+            "benchmarks": _benchmarks(found, cast("Records", report.data.get("benchmarks", ()))),
             "steps": list(map(_step_data, found.steps)),
         },
-        records=_rows(found, report.records),
+        records=_benchmarks(found, report.records),
         cases=[Case("bisect", outcome, headline)],
         samples=report.samples if found.first_bad else (),
         exit_code=found.exit_code,
     )
 
 
-def _rows(found: Bisection, at_last_step: Records) -> Records:
+def _benchmarks(found: Bisection, at_last_step: Records) -> Records:
     """Each benchmark that is slower from end to end, with what the first bad build did to it."""
-    known = {row["name"]: row for row in at_last_step if found.first_bad}
+    known = {one["name"]: one for one in at_last_step if found.first_bad}
     return [
-        {"name": name, **known.get(name, {}), "total_change": total.change}
+        {"name": name, **known.get(name, {}), "total_change": total.fraction}
         for name, total in found.slowdowns.items()
     ]
 
@@ -79,7 +79,9 @@ def step_line(step: Step) -> str:
 def _doubt(impasse: Impasse, last: Step) -> str:
     doubts = last.trial.comparison.conclusion.doubts if last.trial.comparison else ()
     return _IMPASSES[impasse].format(
-        old=last.question.old, new=last.question.new, doubt=next(iter(doubts), "")
+        old=last.question.old,
+        new=last.question.new,
+        doubt=next(iter(sentences(doubts)), "a slowdown is not proven"),
     )
 
 
@@ -92,7 +94,7 @@ def _headline(found: Bisection) -> str:
     blamed = f"{found.first_bad} is the first bad build"
     if found.untried:
         blamed += f", unless one that was stepped over is ({units.listed(found.untried)})"
-    more = " The slowdown came in several steps." * bool(found.unexplained)
+    more = " The slowdown came in several steps." if found.unexplained else ""
     return f"{blamed}. Against {found.last_good}, {_note(last)}.{more}"
 
 
@@ -100,20 +102,31 @@ def _note(step: Step) -> str:
     if step.answer is Answer.BROKEN:
         return "; ".join(f"stepped over {build} ({fault})" for build, fault in step.trial.faults.items())
     if step.slower:
-        worst = max(step.slower, key=lambda row: row.change or 0)
-        others = f", and {len(step.slower) - 1} more" * (len(step.slower) > 1)
-        return f"{worst.name} is slower by {tables.change(worst).removeprefix('+')}{others}"
+        name, worst = max(step.slower.items(), key=lambda item: item[1].size)
+        others = f", and {len(step.slower) - 1} more" if len(step.slower) > 1 else ""
+        if worst.metric.is_typical_time:
+            return f"{name} is slower by {why.amount(worst).removeprefix('+')}{others}"
+        return f"{name} is worse ({worst.metric.name} {why.amount(worst)}){others}"
     return "nothing is slower" if step.answer is Answer.GOOD else "the measurement cannot tell"
 
 
 def _findings(found: Bisection, comparison: Comparison | None) -> Iterator[Block]:
-    at_step = {row.name: row for row in comparison.rows} if comparison and found.first_bad else {}
-    names = sorted(found.slowdowns, key=lambda name: -(at_step.get(name, found.slowdowns[name]).change or 0))
-    rows = [[Cell(name), *_figures(at_step.get(name)), _change(found.slowdowns[name])] for name in names]
-    columns = ("benchmark", f"at {found.first_bad}", "interval", "work", "from end to end")
-    yield Table("Slower", columns, rows, tables.BRIEF)
-    if found.first_bad:
-        yield from finding_blocks(groups(row for row in at_step.values() if tables.is_news(row)), {})
+    results = (
+        [one for one in comparison.results if one.name in found.slowdowns]
+        if comparison and found.first_bad
+        else []
+    )
+    at_step = {r.name: c for r in results for c in r.changes if c.metric == found.slowdowns[r.name].metric}
+    names = sorted(found.slowdowns, key=lambda name: -at_step.get(name, found.slowdowns[name]).size)
+    rows = [_cells(name, at_step.get(name), found.slowdowns[name]) for name in names]
+    yield from finding_blocks(moved := groups(results))
+    yield Table(
+        "Slower",
+        ("benchmark", "metric", f"at {found.first_bad}", "noise", "from end to end"),
+        rows,
+        tables.BRIEF,
+    )
+    yield from flame_graphs(moved)
     if found.unexplained:
         yield Paragraph(
             f"{found.first_bad} does not explain all of the slowdown in {units.listed(found.unexplained)}. "
@@ -121,12 +134,10 @@ def _findings(found: Bisection, comparison: Comparison | None) -> Iterator[Block
         )
 
 
-def _figures(row: DiffRow | None) -> list[Cell]:
-    return [_change(row), Cell(tables.interval(row), row.low), work_cell(row)] if row else [Cell("")] * 3
-
-
-def _change(row: DiffRow) -> Cell:
-    return Cell(tables.change(row), row.change)
+def _cells(name: str, at_step: Change | None, total: Change) -> list[Cell]:
+    metric = Cell("" if total.metric.is_typical_time else total.metric.name)
+    noise = Cell(tables.noise(at_step) if at_step else "")
+    return [Cell(name), metric, tables.change_cell(at_step), noise, tables.change_cell(total)]
 
 
 def _steps_table(steps: Sequence[Step]) -> Table:
@@ -164,6 +175,6 @@ def _step_data(step: Step) -> dict[str, object]:
         "new": step.question.new,
         "answer": step.answer,
         "note": _note(step),
-        "slower": [row.name for row in step.slower],
+        "slower": list(step.slower),
         "runs": [str(comparison.old.path), str(comparison.new.path)] if comparison else [],
     }

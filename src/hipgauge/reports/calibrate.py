@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from hipgauge import fingerprint, remarks, units
+from hipgauge import fingerprint, units
 from hipgauge.gate.calibration import SLOWDOWNS, LeftOut, caught
 from hipgauge.model import Run
 from hipgauge.render.report import Cell, Origin, Paragraph, Report, Table, Tone
+from hipgauge.reports.sentences import sentences
 
 
 def calibration_report(outcomes: Sequence[LeftOut], runs: Sequence[Run], warnings: Sequence[str]) -> Report:
@@ -27,7 +28,7 @@ def calibration_report(outcomes: Sequence[LeftOut], runs: Sequence[Run], warning
     each = [
         [
             Cell(outcome.run),
-            Cell(units.percent(outcome.band), outcome.band),
+            Cell(units.percent(outcome.limit), outcome.limit),
             Cell(
                 units.listed(outcome.alarms, 1) or "none",
                 len(outcome.alarms),
@@ -46,19 +47,23 @@ def calibration_report(outcomes: Sequence[LeftOut], runs: Sequence[Run], warning
                 detection,
             ),
             Table("Each run, left out", ("run", "median limit", "false alarms"), each),
-            Paragraph("This takes the runs to be of unchanged code. Changes are their figures, scaled up."),
-            Paragraph("A limit is how far noise may move a figure."),
+            Paragraph(
+                "This takes the runs to be of unchanged code. Changes are their measurements, scaled up."
+            ),
+            Paragraph("A limit is how far noise may move a measurement."),
         ],
         warnings=[
             *warnings,
-            *(said for outcome in outcomes for said in remarks.judged_as_usual(outcome.lacking)),
+            *sentences(reason for outcome in outcomes for reason in outcome.remarks),
             *(warning for run in runs for warning in run.warnings),
         ],
         notices=fingerprint.notices(runs[0].context),
         data={
             "false_alarms": red,
             "detection": records,
-            "runs": [{"run": o.run, "median_band": o.band, "false_alarms": list(o.alarms)} for o in outcomes],
+            "runs": [
+                {"run": o.run, "median_band": o.limit, "false_alarms": list(o.alarms)} for o in outcomes
+            ],
         },
         records=records,
         origins=[Origin.of(run.path, run.context) for run in runs],

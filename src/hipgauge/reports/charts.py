@@ -1,12 +1,11 @@
 """Charts that several commands share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from hipgauge.metric import BANDWIDTH, INSTRUCTIONS
-from hipgauge.render.report import Curve, Interval, IntervalChart, LineChart
+from hipgauge.render.report import Curve, LineChart
 from hipgauge.summary.summaries import Summaries
 from hipgauge.summary.sweeps import size_sweeps
-from hipgauge.verdict import Row
 
 MIN_SIZES = 3
 
@@ -16,7 +15,7 @@ _BESIDE_TIME = {"bandwidth": BANDWIDTH, "work": INSTRUCTIONS}
 
 def size_charts(runs: Mapping[str, Summaries]) -> list[LineChart]:
     """Time against size, with bandwidth and work where there are any, and a curve for each labelled run."""
-    sweeps = {label: size_sweeps(figures) for label, figures in runs.items()}
+    sweeps = {label: size_sweeps(summaries) for label, summaries in runs.items()}
     charts = []
     for stem in sorted({stem for found in sweeps.values() for stem in found}):
         sides = {label: found[stem] for label, found in sweeps.items() if stem in found}
@@ -26,7 +25,7 @@ def size_charts(runs: Mapping[str, Summaries]) -> list[LineChart]:
         charts.append(LineChart(stem, "size", "time", times, x_unit="bytes", y_unit="ns"))
         for title, metric in _BESIDE_TIME.items():
             found = {
-                label: {p.size: figure.value for p in points if (figure := runs[label].of(p.name, metric))}
+                label: {p.size: summary.value for p in points if (summary := runs[label].of(p.name, metric))}
                 for label, points in sides.items()
             }
             if any(found.values()):
@@ -35,13 +34,3 @@ def size_charts(runs: Mapping[str, Summaries]) -> list[LineChart]:
                 ]
                 charts.append(LineChart(stem, "size", title, curves, "bytes", metric.unit or metric.name))
     return charts
-
-
-def work_chart(rows: Iterable[Row], side: str = "") -> IntervalChart:
-    intervals = [
-        Interval.in_band(row.name, w.change, w.band, w.verdict)
-        for row in rows
-        if (w := row.work) and w.change is not None and w.band is not None
-    ]
-    legend = "Each change in instructions, and the limits within which it does not count."
-    return IntervalChart(f"Work{side}", sorted(intervals, key=lambda one: -one.change), legend=legend)

@@ -11,7 +11,7 @@ from hipgauge.metric import ZERO
 from hipgauge.render.report import Cell, Report, RunChart, RunCharts, Tone
 from hipgauge.reports.differences import describe, in_words
 from hipgauge.reports.trend import TONES
-from hipgauge.reports.trend_findings import amount
+from hipgauge.reports.why import amount
 from hipgauge.stats.arrays import Floats
 from hipgauge.stats.constants import MIN_RUNS
 from hipgauge.stats.estimate import Estimate
@@ -75,5 +75,5 @@ def _chart(track: Track, start: int, findings: Sequence[LevelChange]) -> RunChar
 
 def _badge(finding: LevelChange) -> Cell:
     kind = "step" if finding.is_step else "drift"
-    text = f"{amount(finding)} {kind}, {finding.status}"
+    text = f"{amount(finding.change)} {kind}, {finding.status}"
     return Cell(text, tone=TONES.get(finding.status, Tone.PLAIN))

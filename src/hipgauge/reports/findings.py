@@ -1,87 +1,176 @@
-"""Rows that moved together, as one finding each, and the evidence that a verdict rests on."""
+"""Benchmarks that moved together, as one finding each."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
-from statistics import median, median_high
+from statistics import median
 
 from hipgauge import fingerprint, units
 from hipgauge.fingerprint import Context
-from hipgauge.render.report import Paragraph
-from hipgauge.reports.why import why
-from hipgauge.verdict import Row, Verdict
+from hipgauge.render.report import CHANGE_TONES, Finding, FlameGraph, Paragraph, Tone
+from hipgauge.reports import why
+from hipgauge.reports.sentences import note
+from hipgauge.reports.where import call_path, cause_document, flame_graph
+from hipgauge.trees import TREE_COUNTS, WorkCause
+from hipgauge.verdict import Change, Result, Verdict
 
-_MOST_TOLD = {Verdict.REGRESSED: 8, Verdict.INCONCLUSIVE: 3, Verdict.IMPROVED: 3}
+_MOST_TOLD = {Verdict.REGRESSED: 8, Verdict.INCONCLUSIVE: 3, Verdict.IMPROVED: 3, Verdict.OK: 3}
+_MOST_FLAME_GRAPHS = 60
 _APART = 2.0
-"""Related rows are different findings if one moved this many times as far as the next."""
+"""Related benchmarks are different findings if one moved this many times as far as the next."""
 
 
-@dataclass(frozen=True, slots=True)
+def leading_change(result: Result) -> Change | None:
+    """The one that says most about its verdict. None if there is no news in it."""
+    changes = sorted(result.changes, key=why.telling_first)
+    news = {
+        Verdict.REGRESSED: (one for one in changes if one.is_red),
+        Verdict.IMPROVED: (one for one in reversed(changes) if one.verdict is Verdict.IMPROVED and one.main),
+        Verdict.INCONCLUSIVE: filter(_is_suspect, changes),
+    }.get(result.verdict, iter(()))
+    if result.control or result.verdict is Verdict.WAIVED:
+        return None
+    return next(news, None) or next((one for one in changes if one.moved and one.metric.is_steady), None)
+
+
+def _is_suspect(change: Change) -> bool:
+    """A large change that is not proven must not look like no change."""
+    low, high = change.interval or (0, 0)
+    leans = (low > 0 or high < 0) and abs(change.size) > change.tolerance and change.main
+    return change.verdict is Verdict.INCONCLUSIVE and (leans or bool(change.reason))
+
+
+@dataclass(frozen=True)
 class Group:
-    verdict: Verdict
-    rows: Sequence[Row]
+    members: Sequence[tuple[Result, Change]]
+    """Each with its leading change, the largest first."""
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for result, _ in self.members]
+
+    @property
+    def typical(self) -> tuple[Result, Change]:
+        return self.members[len(self.members) // 2]
+
+    @property
+    def verdict(self) -> Verdict:
+        result, change = self.typical
+        return Verdict.OK if change.excused else result.verdict
 
     @property
     def name(self) -> str:
-        columns = zip(*(row.name.split("/") for row in self.rows), strict=False)
+        columns = zip(*(result.name.split("/") for result in self.results), strict=False)
         return "/".join(parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, columns))
 
     @property
-    def change(self) -> float | None:
-        changes = [row.change for row in self.rows if row.change is not None]
-        return median(changes) if changes else None
-
-    @property
     def weight(self) -> float:
-        """Many rows count for more than one that moved as far."""
-        return _size(self.rows[len(self.rows) // 2]) * math.sqrt(len(self.rows))
+        """Many benchmarks count for more than one that moved as far."""
+        return abs(self.typical[1].size) * math.sqrt(len(self.members))
 
-    @property
-    def why(self) -> str:
-        work = [row.work for row in self.rows if row.work]
-        return why(work, time_moved=self.change is not None) if work else ""
+    @cached_property
+    def cause(self) -> WorkCause | None:
+        """Of the most telling count that moved."""
+        moved = (change for change in sorted(self.typical[0].changes, key=why.telling_first) if change.moved)
+        return next(filter(None, (why.cause(change.metric, self.results) for change in moved)), None)
+
+    @cached_property
+    def reasons(self) -> list[str]:
+        return why.reasons_for(self.typical[0], self.results)
 
 
-def groups(rows: Iterable[Row]) -> list[Group]:
-    """Rows of one operation with one verdict and a like change. The worst come first."""
+def groups(results: Iterable[Result]) -> list[Group]:
+    """Benchmarks of one operation with one verdict and a like change. The worst come first."""
     related = defaultdict(list)
-    for row in sorted(rows, key=lambda row: -_size(row)):
-        more_work = bool(row.work and row.work.verdict is row.verdict)
-        related[row.verdict, more_work, (row.change or 0) > 0 or more_work, *row.name.split("/")[:2]].append(
-            row
-        )
-    found = []
-    for first, *others in related.values():
-        members = [[first]]
-        for row in others:
-            if _size(members[-1][-1]) > _APART * _size(row):
-                members.append([])
-            members[-1].append(row)
-        found += [Group(first.verdict, some) for some in members]
-    return sorted(found, key=lambda one: (list(Verdict).index(one.verdict), -one.weight))
+    for result in results:
+        if change := leading_change(result):
+            kind = result.verdict, change.metric, change.size > 0, *result.name.split("/")[:2]
+            related[kind].append((result, change))
+    found: list[Group] = []
+    for members in related.values():
+        parts: list[list[tuple[Result, Change]]] = []
+        for member in sorted(members, key=lambda pair: (-abs(pair[1].size), pair[0].name)):
+            if not parts or abs(parts[-1][-1][1].size) > _APART * abs(member[1].size):
+                parts.append([])
+            parts[-1].append(member)
+        found += map(Group, parts)
+    return sorted(found, key=lambda one: (one.verdict.rank, -one.weight, one.name))
 
 
-def finding_blocks(found: Sequence[Group], spelled: dict[str, str]) -> Iterator[Paragraph]:
-    """`spelled` has the change of each row whose metric is no time."""
+def finding_blocks(found: Sequence[Group]) -> Iterator[Finding]:
     for verdict, most in _MOST_TOLD.items():
         some = [group for group in found if group.verdict is verdict]
-        yield from (Paragraph(_sentence(group, spelled)) for group in some[:most])
+        yield from map(_finding, some[:most])
         if rest := some[most:]:
             names = units.listed(list(dict.fromkeys(group.name for group in rest)), 6)
-            yield Paragraph(f"Also {verdict}: {names}.")
+            also = "excused" if verdict is Verdict.OK else verdict
+            yield Finding(f"Also {also}: {names}.", CHANGE_TONES.get(verdict, Tone.PLAIN))
 
 
-def other_machine_blocks(rows: Iterable[Row], old: Sequence[Context], new: Context) -> list[Paragraph]:
-    """Between machines, time cannot tell a slower GPU from slower software, and no control sees a GPU."""
-    slower = [row for row in rows if row.verdict is Verdict.REGRESSED]
-    by_time = all(
-        (row.change or 0) > 0 and not (row.work and row.work.verdict is row.verdict) for row in slower
-    )
+def _finding(group: Group) -> Finding:
+    result, change = group.typical
+    noisy = (one for one in result.changes if not one.metric.is_steady and (one.moved or one is change))
+    times = [why.phrase(one, result) for one in noisy]
+    title = why.title(change)
+    if not change.metric.is_steady:
+        facts = [*times, *group.reasons]
+    elif change.moved:
+        facts = [*group.reasons, *times, *why.unmoved_time(result)]
+    else:
+        facts = [why.phrase(change, result), *group.reasons]
+    if not change.moved:
+        title = f"Perhaps {title[0].lower()}{title[1:]}"
+    if (remark := note(result)) and all(note(other) == remark for other in group.results):
+        facts.append(remark)
+    name = group.name + (f", {len(group.members)} benchmarks" if len(group.members) > 1 else "")
+    lines = [f"{'; '.join(facts[1:])}."] if facts[1:] else []
+    if group.cause and len(group.cause.path) > 2:
+        lines.append(f"Call path: {call_path(group.cause)}")
+    return Finding(f"{title} in {name}: {facts[0]}.", CHANGE_TONES.get(group.verdict, Tone.PLAIN), lines)
+
+
+def finding_documents(found: Iterable[Group]) -> list[dict[str, object]]:
+    documents = []
+    for group in found:
+        times = [result.main.fraction for result in group.results if result.main]
+        document: dict[str, object] = {
+            "name": group.name,
+            "verdict": group.verdict,
+            "metric": group.typical[1].metric.name,
+            "change": median(times) if times else None,
+            "why": "; ".join(group.reasons),
+            "benchmarks": [result.name for result in group.results],
+        }
+        documents.append(document | ({"where": cause_document(group.cause)} if group.cause else {}))
+    return documents
+
+
+def flame_graphs(found: Iterable[Group]) -> list[FlameGraph]:
+    """One for each benchmark whose counts changed, the worst first."""
+    graphs: list[FlameGraph] = []
+    for result in (result for group in found for result in group.results):
+        counts = (c.metric.name for c in result.changes if c.moved and c.metric.name in TREE_COUNTS)
+        if result.trees and (count := next(counts, None)) and len(graphs) < _MOST_FLAME_GRAPHS:
+            graphs.append(flame_graph(result.name, *result.trees, count))
+    return graphs
+
+
+def other_machine_blocks(results: Iterable[Result], old: Sequence[Context], new: Context) -> list[Paragraph]:
+    """Between machines, time cannot tell a slower GPU from slower software."""
+    red = [
+        change
+        for result in results
+        if result.verdict is Verdict.REGRESSED
+        for change in result.changes
+        if change.is_red
+    ]
     gpus = list(map(fingerprint.gpu_identity, (new, *old)))
     is_another = all(gpus) and gpus[0] not in gpus[1:]
-    if not (slower and by_time and is_another) or all(fingerprint.differences(one, new) for one in old):
+    by_time = red and all(change.metric.follows_host for change in red)
+    if not (by_time and is_another) or all(fingerprint.differences(one, new) for one in old):
         return []
     return [
         Paragraph(
@@ -89,58 +178,3 @@ def other_machine_blocks(rows: Iterable[Row], old: Sequence[Context], new: Conte
             "machine. A run on one of the earlier machines will tell."
         )
     ]
-
-
-def finding_documents(found: Iterable[Group]) -> list[dict[str, object]]:
-    return [
-        {"name": one.name, "verdict": one.verdict, "change": one.change, "why": one.why}
-        | {"benchmarks": [row.name for row in one.rows]}
-        for one in found
-    ]
-
-
-def vouched(rows: Iterable[Row]) -> dict[str, int]:
-    """How many rows each kind of evidence speaks for. A row can have both."""
-    kinds = [row.vouched_by for row in rows if not row.never_measured]
-    by_work, by_time = (sum(pair[kind] for pair in kinds) for kind in (0, 1))
-    return {"work": by_work, "time": by_time, "neither": sum(not any(pair) for pair in kinds)}
-
-
-def evidence_block(rows: Sequence[Row]) -> Paragraph:
-    counts = vouched(rows)
-    if not (bands := [row.work.band for row in rows if row.work and row.work.band is not None]):
-        vouches = f"This rests on time alone, which vouches for {units.count(counts['time'], 'benchmark')}."
-        return Paragraph(vouches * any(row.compared for row in rows))
-    return Paragraph(
-        f"Work vouches for {counts['work']} benchmarks, time for {counts['time']}, and neither for "
-        f"{counts['neither']}. Work could have caught {units.percent(median_high(bands))} in "
-        "instructions on the calling thread, and is blind to the GPU, the kernel, other threads and "
-        "cache misses."
-    )
-
-
-def _size(row: Row) -> float:
-    """Of the change that gave the row its verdict."""
-    change = row.work.change if row.work and row.work.verdict is row.verdict else row.change
-    return abs(math.log1p(max(change or 0, -0.999)))
-
-
-def _lead(group: Group) -> str:
-    by_work = all(row.work and row.work.verdict is row.verdict for row in group.rows)
-    if group.verdict is Verdict.REGRESSED:
-        return "More work" if by_work else "Worse"
-    if group.verdict is Verdict.IMPROVED:
-        return "Less work" if group.change is None else "Better"
-    return (
-        "Perhaps worse"
-        if group.change is None or group.change > 0 or group.rows[0].doubt
-        else "Perhaps better"
-    )
-
-
-def _sentence(group: Group, spelled: dict[str, str]) -> str:
-    middle = group.rows[len(group.rows) // 2]
-    time = "" if group.change is None else spelled.get(middle.name) or f"{units.percent(group.change)} time"
-    name = group.name + (f", {len(group.rows)} rows" if group.rows[1:] else "")
-    facts = filter(None, (time, group.why, middle.note * all(row.note == middle.note for row in group.rows)))
-    return f"{_lead(group)} in {name}: {'; '.join(facts)}."

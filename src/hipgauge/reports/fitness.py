@@ -2,53 +2,51 @@
 
 from collections.abc import Iterator
 
-from hipgauge import fingerprint, units
-from hipgauge.gate import GateRow
+from hipgauge import fingerprint
 from hipgauge.gate.fitness import Fitness
-from hipgauge.render.report import CHANGE_TONES, Case, Cell, Origin, Outcome, Report, Sample, Table, Tone
-from hipgauge.reports.cases import doubt_cases, row_case
-from hipgauge.reports.samples import labels_of, row_samples, run_samples
+from hipgauge.render.report import Case, Cell, Origin, Outcome, Report, Sample, Table
+from hipgauge.reports import benchmarks, tables, why
+from hipgauge.reports.samples import labels_of, result_samples, run_samples
+from hipgauge.reports.sentences import note, sentences
 from hipgauge.summary import health
 from hipgauge.summary.vitals import VITALS
-from hipgauge.verdict import Verdict
-
-_FIELDS = ("name", "verdict", "change", "metric", "reference", "value", "band", "note")
+from hipgauge.verdict import Result, Verdict
 
 
 def fitness_report(found: Fitness) -> Report:
-    run, conclusion, signs = found.figures.run, found.conclusion, dict(_signs(found))
-    records = [{field: getattr(row, field) for field in _FIELDS} for row in found.rows]
-    columns = ("benchmark", "speaks for", "here", "usual", "change", "limit", "verdict")
+    run, conclusion, signs = found.summaries.run, found.conclusion, dict(_signs(found))
+    doubts = sentences(conclusion.doubts)
+    columns = ("benchmark", "speaks for", "here", "usual", "change", "noise", "verdict", "note")
     throttled = Outcome.FAILED if found.throttles else Outcome.PASSED
     return Report(
         title="hipgauge health",
         headline=_headline(found, signs),
-        blocks=[Table("Against the median machine of its kind", columns, list(map(_cells, found.rows)))],
+        blocks=[Table("Against the median machine of its kind", columns, list(map(_cells, found.results)))],
         warnings=[
             *run.warnings,
             *health.warnings(run),
             *filter(None, [found.baseline.provisional]),
-            *found.policy_warnings,
+            *sentences(conclusion.remarks),
         ],
         notices=fingerprint.notices(run.context),
         data={
             "verdict": conclusion.word,
-            "doubts": list(conclusion.doubts),
+            "doubts": doubts,
             "signs": list(signs),
             "baseline": {"path": str(found.baseline.path)},
-            "benchmarks": records,
+            "benchmarks": list(map(benchmarks.document, found.results)),
         },
-        records=records,
+        records=list(map(benchmarks.record, found.results)),
         cases=[
-            *map(row_case, found.rows),
+            *map(benchmarks.case, found.results),
             Case("run/not_throttled", throttled, ", ".join(found.throttles)),
-            *doubt_cases(conclusion.doubts),
+            *benchmarks.doubt_cases(doubts),
         ],
         exit_code=conclusion.exit_code,
         origins=[Origin.of(run.path, run.context)],
         samples=[
-            *run_samples(found.figures),
-            *row_samples(found.rows),
+            *run_samples(found.summaries),
+            *result_samples(found.results),
             Sample("throttled", "Whether the GPU was throttled.", {}, bool(found.throttles)),
         ],
         labels=labels_of(run.context),
@@ -59,26 +57,31 @@ def _signs(found: Fitness) -> Iterator[tuple[str, str]]:
     """Each sick part, with its worst benchmark."""
     if found.throttles:
         yield "throttled", ", ".join(found.throttles)
-    slow = sorted((row for row in found.rows if row.verdict is Verdict.REGRESSED), key=lambda r: -r.bands_out)
-    for part in dict.fromkeys(VITALS[row.name].name for row in slow):
-        row = next(row for row in slow if VITALS[row.name].name == part)
-        against = f"{units.percent(row.change or 0)}, limit {units.percent(row.band or 0)}"
-        yield f"slow {part}", f"{row.name} {row.note or against}"
+    slow = [result for result in benchmarks.worst_first(found.results) if result.verdict is Verdict.REGRESSED]
+    for part in dict.fromkeys(VITALS[result.name].name for result in slow):
+        worst = next(result for result in slow if VITALS[result.name].name == part)
+        against = f"{why.amount(worst.main)}, {tables.noise(worst.main)}" if worst.main else ""
+        yield f"slow {part}", f"{worst.name} {note(worst) or against}"
 
 
 def _headline(found: Fitness, signs: dict[str, str]) -> str:
-    device = fingerprint.device_of(found.figures.run.context)
+    device = fingerprint.device_of(found.summaries.run.context)
     if signs:
         return f"UNHEALTHY: {'; '.join(f'{sign} ({evidence})' for sign, evidence in signs.items())}."
     if found.conclusion.doubts:
-        return f"INCOMPLETE: {found.conclusion.doubts[0]}."
+        return f"INCOMPLETE: {sentences(found.conclusion.doubts)[0]}."
     return f"HEALTHY: link, GPU and host are as good as usual for {device}."
 
 
-def _cells(row: GateRow) -> list[Cell]:
-    times = [Cell.of(time, units.duration) for time in (row.value, row.reference)]
-    shares = [Cell.of(share, units.percent) for share in (row.change, row.band)]
-    verdict = Cell(
-        ": ".join(filter(None, (row.verdict, row.note))), tone=CHANGE_TONES.get(row.verdict, Tone.PLAIN)
-    )
-    return [Cell(row.name), Cell(VITALS[row.name].name), *times, *shares, verdict]
+def _cells(result: Result) -> list[Cell]:
+    times = [Cell("")] * 4
+    if change := result.main:
+        values = (Cell.of(value, change.metric.spell) for value in (change.new, change.old))
+        times = [*values, tables.change_cell(change), Cell(tables.noise(change))]
+    return [
+        Cell(result.name),
+        Cell(VITALS[result.name].name),
+        *times,
+        tables.verdict_cell(result),
+        Cell(note(result)),
+    ]

@@ -1,66 +1,62 @@
 """What the two fleet reports say alike."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from hipgauge import fingerprint, units
 from hipgauge.errors import ExitCode
 from hipgauge.fleet.nodes import Node, Problem, Snapshot, repeats
-from hipgauge.fleet.stragglers import SlowFigure
 from hipgauge.fleet.survey import settings_that_differ
-from hipgauge.metric import RUNTIME_INSTRUCTIONS, as_change
+from hipgauge.reasons import Cause
 from hipgauge.render.report import Block, Case, Cell, Origin, Outcome, Table
-from hipgauge.reports.cases import doubt_cases
-from hipgauge.reports.why import why
-from hipgauge.verdict import Conclusion
+from hipgauge.reports import why
+from hipgauge.reports.benchmarks import doubt_cases, metric_document
+from hipgauge.reports.sentences import note, sentence, sentences
+from hipgauge.summary.grid import Key
+from hipgauge.verdict import Change, Conclusion, Result
 
 _MOST_NAMED = 10
-_PROBLEMS = {
-    "unreadable": ("unreadable", "{all}"),
-    "no figure": ("unreadable", "no benchmark has a figure"),
-    "no results": ("unreadable", "{all}"),
-    "filtered": ("not compared", "--filter matches none of its benchmarks"),
-    "alone": ("not compared", "no other GPU here is {0}"),
-    "nothing shared": ("not compared", "no other run has a figure for any of its benchmarks"),
-    "all waived": ("not compared", "all its benchmarks are waived"),
-    "erratic": ("erratic", "{0} is {1}"),
-    "faults": ("incomplete", "{all}"),
-    "lacking": ("incomplete", "{0} of its benchmarks cannot be compared, such as {1} ({2})"),
-    "duplicate": ("duplicate", "the same GPU as {0}"),
-    "other device": ("other device", "was {0}, and is {1}"),
-    "missing": ("missing", "this GPU has no run from {0} the upgrade"),
-    "absent": ("missing", "its node has this GPU, but no run of it"),
-    "not upgraded": ("not upgraded", "it still has {all}"),
-    "nothing changed": ("not upgraded", "its fingerprint is the same (if it should be: --assume-upgraded)"),
+_KINDS = {
+    Cause.UNREADABLE: "unreadable",
+    **dict.fromkeys((Cause.FILTERED, Cause.ALONE, Cause.NOTHING_COMPARED, Cause.ONLY_WAIVED), "not compared"),
+    **dict.fromkeys((Cause.SOMETIMES_FAR_SLOWER, Cause.TOO_ERRATIC, Cause.UNPROVEN), "erratic"),
+    Cause.DUPLICATE: "duplicate",
+    Cause.OTHER_DEVICE: "other device",
+    **dict.fromkeys((Cause.UNPAIRED, Cause.ABSENT, Cause.FEWER_GPUS), "missing"),
+    Cause.FAR_FASTER: "far faster",
+    **dict.fromkeys((Cause.NOT_UPGRADED, Cause.NOTHING_CHANGED), "not upgraded"),
 }
 
 
 def spelled(problem: Problem) -> dict[str, str]:
-    kind, template = _PROBLEMS[problem.cause]
-    detail = template.format(*problem.facts, all="; ".join(map(str, problem.facts)))
-    return {"path": str(problem.path), "kind": kind, "detail": detail}
+    kind = _KINDS.get(problem.reason.cause, "incomplete")
+    return {"path": str(problem.path), "kind": kind, "detail": sentence(problem.reason)}
 
 
-def conclude_fleet(red: bool, problems: Sequence[Problem], doubts: Sequence[str]) -> Conclusion:
-    kinds = Counter(spelled(problem)["kind"] for problem in problems)
-    return Conclusion.of(red, [*(f"{count} {kind}" for kind, count in kinds.items()), *doubts])
+def doubts_of(conclusion: Conclusion, problems: Sequence[Problem]) -> list[str]:
+    """The problems by kind, since the table has each, and then the doubts about the fleet."""
+    kinds = Counter(kind for _, kind in dict.fromkeys((one.path, spelled(one)["kind"]) for one in problems))
+    return [
+        *(f"{count} {kind}" for kind, count in kinds.items()),
+        *sentences(conclusion.doubts[len(problems) :]),
+    ]
 
 
-def headline(finding: str, conclusion: Conclusion) -> str:
-    doubts = "; ".join(conclusion.doubts)
+def headline(finding: str, conclusion: Conclusion, problems: Sequence[Problem]) -> str:
+    doubts = "; ".join(doubts_of(conclusion, problems))
     if conclusion.exit_code is ExitCode.CANNOT_VOUCH:
-        return f"Cannot vouch for the fleet: {doubts}. {finding}."
+        return f"No verdict on the fleet: {doubts}. {finding}."
     return f"{finding}. Also: {doubts}." if doubts else f"{finding}."
 
 
 def problem_table(problems: Sequence[Problem]) -> list[Block]:
     rows = [[Cell(text) for text in spelled(problem).values()] for problem in problems]
-    return [Table("Not vouched for", ("Run", "Problem", "Detail"), rows, brief=50)] if rows else []
+    return [Table("No verdict on these", ("Run", "Problem", "Detail"), rows, brief=50)] if rows else []
 
 
 def problem_cases(conclusion: Conclusion, problems: Sequence[Problem]) -> list[Case]:
     cases = [Case("{path}: {kind}".format(**p), Outcome.ERROR, p["detail"]) for p in map(spelled, problems)]
-    return cases or doubt_cases(conclusion.doubts)
+    return cases or doubt_cases(sentences(conclusion.doubts))
 
 
 def notices(nodes: Sequence[Node]) -> list[str]:
@@ -87,38 +83,50 @@ def reading_warnings(*snapshots: Snapshot) -> Iterator[str]:
         yield f"{units.count(rest, 'more warning')} from reading the runs: hipgauge show RUN gives them"
     if len(snapshots) == 1:  # in an upgrade, these are problems
         twins = list(repeats(snapshots[0].nodes))
-        yield from (f"{one.path} is from the same GPU as {one.facts[0]}" for one in twins[:_MOST_NAMED])
+        yield from (
+            f"{one.path} is from the same GPU as {one.reason.facts['twin']}" for one in twins[:_MOST_NAMED]
+        )
         if rest := len(twins[_MOST_NAMED:]):
             yield f"an earlier run's GPU is measured again in {units.count(rest, 'more run')}"
 
 
-def comparison_warnings(device: str, nodes: Sequence[Node], counts: Collection[object]) -> Iterator[str]:
+def comparison_warnings(device: str, nodes: Sequence[Node], results: Sequence[Result]) -> Iterator[str]:
     if settings := settings_that_differ(nodes):
         name, tally = next(iter(settings.items()))
-        rows = units.count(len(settings), "benchmark")
-        yield f"{device}: the run settings of {rows} differ, such as {name}: {tallied(tally)}"
-    if RUNTIME_INSTRUCTIONS in counts:
-        yield f"{device}: libc or the compiler differs, so work is judged by runtime_instructions"
-    elif not counts and sum(node.has(work=True) for node in nodes) > 1:
-        yield f"{device}: its counts of work cannot be compared, so time alone is judged"
+        some = units.count(len(settings), "benchmark")
+        yield f"{device}: the run settings of {some} differ, such as {name}: {tallied(tally)}"
+    if any(change.metric.name == "runtime_instructions" for result in results for change in result.changes):
+        yield f"{device}: libc, compiler or processor differ, so work is judged by runtime_instructions"
 
 
 def tallied(tally: Counter[str]) -> str:
     return ", ".join(f"{value} on {count}" for value, count in tally.most_common(4))
 
 
-def excess(slow: SlowFigure) -> str:
-    metric = slow.key.metric
-    return metric.spell_change(
-        as_change(slow.excess), *map(metric.value, (slow.usual, slow.usual + slow.excess))
-    )
+def red_changes(slow: Sequence[Result]) -> list[tuple[Result, Change]]:
+    """Worst first."""
+    found = ((result, change) for result in slow for change in result.changes if change.is_red)
+    return sorted(found, key=lambda pair: -pair[1].size)
 
 
-def slow_text(slow: Sequence[SlowFigure]) -> str:
-    worst, others = slow[0], len({one.key.name for one in slow}) - 1
-    text = f"{worst.key} {excess(worst)} against the fleet" + f", and {others} more" * bool(others)
-    return "; ".join(filter(None, (text, worst.note, reason(worst))))
+def slow_text(slow: Sequence[Result]) -> str:
+    result, change = red_changes(slow)[0]
+    more = f", and {len(slow) - 1} more" if len(slow) > 1 else ""
+    text = f"{Key(result.name, change.metric)} {why.amount(change)} against the fleet{more}"
+    return "; ".join(filter(None, (text, note(result), *why.reasons_for(result))))
 
 
-def reason(slow: SlowFigure) -> str:
-    return why([slow.work], time_moved=not slow.key.metric.is_work) if slow.work else ""
+def slow_documents(slow: Sequence[Result]) -> list[dict[str, object]]:
+    return [
+        {
+            "name": result.name,
+            "metric": change.metric.name,
+            "change": change.fraction,
+            "usual": change.old,
+            "usual_ns": change.old if change.metric.unit == "ns" and not change.metric.relative else None,
+            "deviations": change.deviations,
+            "why": "; ".join(why.reasons_for(result)),
+            "metrics": {one.metric.name: metric_document(one, result) for one in result.changes},
+        }
+        for result, change in red_changes(slow)
+    ]

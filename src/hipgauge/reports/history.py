@@ -29,14 +29,14 @@ def listing(path: Path, entries: Sequence[Entry]) -> Report:
 
 
 def figure_records(entries: Sequence[Entry], grid: Grid, *, work: bool) -> Report:
-    """Every count of work, or else every other figure."""
+    """Every count and other steady metric, or else every time."""
     unit = "count" if work else "nanoseconds"
     records = [
         {"run": entry.id, "date": entry.date, "device": entry.device}
         | {"name": key.name, "metric": key.metric.name, unit: float(f"{key.metric.value(cost):.7g}")}
         for entry, costs in zip(entries, grid.costs, strict=True)
         for key, cost in zip(grid.keys, costs.tolist(), strict=True)
-        if math.isfinite(cost) and key.metric.is_work == work
+        if math.isfinite(cost) and key.metric.is_steady == work
     ]
     return Report("", "", records=records)
 

@@ -10,12 +10,19 @@ from hipgauge.errors import ExitCode
 from hipgauge.fleet.hosts import Hosts, short_name
 from hipgauge.fleet.nodes import Node, Problem
 from hipgauge.read.run import natural_order
+from hipgauge.reasons import Cause
 from hipgauge.render.report import Cell, Report, Sample, Table
 from hipgauge.reports.fleet import spelled
 from hipgauge.reports.node import verdict_samples
 from hipgauge.reports.samples import labels_of, timestamp_samples
 
-_NO_FAULT_OF_THE_NODE = ("filtered", "alone", "all waived", "nothing changed")
+_NO_FAULT_OF_THE_NODE = (
+    Cause.FILTERED,
+    Cause.ALONE,
+    Cause.ONLY_WAIVED,
+    Cause.NOTHING_CHANGED,
+    Cause.FAR_FASTER,
+)
 _BRIEF = 50
 
 
@@ -31,7 +38,7 @@ def by_host(
     for path, text in odd.items():
         signs[path].append(text)
     for problem in problems:
-        if problem.cause not in _NO_FAULT_OF_THE_NODE:
+        if problem.reason.cause not in _NO_FAULT_OF_THE_NODE:
             signs[problem.path].append(spelled(problem)["kind"])
     paths = defaultdict[str, list[Path]](list)
     for path in signs:
@@ -49,7 +56,7 @@ def by_host(
     return replace(
         report,
         blocks=[Table("Nodes to look at", ("Host", "GPUs", "Why"), rows, _BRIEF), *report.blocks],
-        warnings=[*report.warnings, *[unlisted] * bool(nameless)],
+        warnings=[*report.warnings, *([unlisted] if nameless else [])],
         data={**report.data, "hosts": documents},
         records=[
             {**record, "host": hosts.of(run)} if isinstance(run := record.get("path"), Path) else record

@@ -7,8 +7,8 @@ from typing import cast
 from hipgauge import units
 from hipgauge.errors import ExitCode
 from hipgauge.fingerprint import Context
-from hipgauge.render.report import Block, Command, Paragraph, Report, Sample
-from hipgauge.reports.cases import doubt_cases
+from hipgauge.render.report import Block, Command, Details, Finding, Paragraph, Report, Sample
+from hipgauge.reports.benchmarks import doubt_cases
 from hipgauge.reports.samples import labels_of
 from hipgauge.verdict import VERDICT_WORDS
 
@@ -41,10 +41,15 @@ def node_report(name: str, gpus: Mapping[str, Report]) -> Report:
     ranked = dict(sorted(gpus.items(), key=lambda item: _WORST_FIRST.index(item[1].exit_code)))
     worst = next(iter(ranked.values())).exit_code
     hosts = {report.labels["host"] for report in gpus.values() if "host" in report.labels}
+    leads, details = zip(*(_blocks(gpu, report) for gpu, report in ranked.items()), strict=True)
     return Report(
         title=f"hipgauge: {name}",
         headline=_headline(ranked),
-        blocks=[block for gpu, report in ranked.items() for block in _blocks(gpu, report)],
+        blocks=[
+            *(block for own in leads for block in own),
+            Details(),
+            *(block for own in details for block in own),
+        ],
         warnings=list(_warnings(gpus)),
         notices=list(dict.fromkeys(notice for report in gpus.values() for notice in report.notices)),
         data={
@@ -89,16 +94,23 @@ def _headline(ranked: Mapping[str, Report]) -> str:
     unsure = [
         name for name, one in ranked.items() if one.exit_code is not ExitCode.PASS and name not in alike
     ]
-    others += f" Cannot vouch for {', '.join(unsure)}." if unsure else ""
+    others += f" No verdict on {', '.join(unsure)}." if unsure else ""
     return f"{lead}{len(alike)} of {every}. {gpu}: {rest}{others}"
 
 
-def _blocks(gpu: str, report: Report) -> Iterator[Block]:
-    yield Paragraph(f"{gpu}: {report.headline}")
+def _blocks(gpu: str, report: Report) -> tuple[list[Block], list[Block]]:
+    """What leads the GPU's report, and its details."""
+    lead: list[Block] = [Paragraph(f"{gpu}: {report.headline}")]
+    details: list[Block] = []
+    part = lead
     for block in report.blocks:
-        yield (
-            block if isinstance(block, Paragraph | Command) else replace(block, title=f"{gpu}: {block.title}")
-        )
+        if isinstance(block, Details):
+            part = details
+        elif isinstance(block, Paragraph | Finding | Command):
+            part.append(block)
+        else:
+            part.append(replace(block, title=f"{gpu}: {block.title}"))
+    return lead, details
 
 
 def _warnings(gpus: Mapping[str, Report]) -> Iterator[str]:

@@ -9,9 +9,11 @@ from pathlib import Path
 from hipgauge.fingerprint import Context, device_of
 from hipgauge.model import Run, filter_for
 from hipgauge.render.report import Command
-from hipgauge.verdict import Row, Verdict
+from hipgauge.variables import HIDDEN
+from hipgauge.verdict import Result, Verdict
 
 _REPRODUCED = 5
+_WORTH_REPEATING = (Verdict.REGRESSED, Verdict.ERROR)
 _LOADERS = ("env.LD_LIBRARY_PATH", "env.LD_PRELOAD")
 """These matter even where the baseline had the same, since another build may now lie at that path."""
 
@@ -22,16 +24,17 @@ class Invocation:
 
     bench: str | None = None
     bench_flags: Sequence[str] = ()
+    platform: str | None = None
 
 
 def reproduce(
     run: Run,
-    rows: Sequence[Row],
+    results: Sequence[Result],
     differing: Collection[str],
     invocation: Invocation,
     flags: Mapping[str, object],
 ) -> list[Command]:
-    worst = [row.name for row in rows if row.verdict in (Verdict.REGRESSED, Verdict.ERROR) or row.doubt]
+    worst = [one.name for one in results if one.verdict in _WORTH_REPEATING or (one.obstacle and one.changes)]
     words = [*_environment(run.context, differing), *command_for(run, worst[:_REPRODUCED], invocation, flags)]
     return [Command("Reproduce the worst", words)] if worst else []
 
@@ -43,14 +46,15 @@ def command_for(
     group = filter_for(dict.fromkeys(re.sub(r"#\d+$", "", name) for name in names))  # namesakes are numbered
     # Another suite's filter sees the run settings after a name.
     wanted = f"^control/|^{group}$" if device.known else f"^{group}(/|$)"
-    found_unasked = device.known and device.arch != "sim"
+    is_found = invocation.platform or (device.known and device.arch != "sim")
     suite = run.plan.suite if run.plan and run.plan.suite else context.get("hipgauge_suite")
     selection = {
         "--suite": "full" if suite == "full" else None,
         "--managed": device.known and any("/managed/" in name for name in names),
         "--device": None if (index := context.get("gpu_index")) in ("0", "unknown") else index,
         "--work-only": not run.processes,
-        "--bench": invocation.bench or (None if found_unasked else context.get("executable", "EXECUTABLE")),
+        "--platform": invocation.platform,
+        "--bench": invocation.bench or (None if is_found else context.get("executable", "EXECUTABLE")),
     }
     return [
         *("hipgauge", "run", "-o", _unused_folder(run), "--filter", wanted, *spelled_out(selection)),
@@ -71,11 +75,13 @@ def spelled_out(given: Mapping[str, object]) -> list[str]:
 def _environment(context: Context, differing: Collection[str]) -> list[str]:
     keys = sorted({*(key for key in differing if key.startswith("env.")), *(context.keys() & _LOADERS)})
     unset = [word for key in keys if key not in context for word in ("-u", key.removeprefix("env."))]
-    assigned = [f"{key.removeprefix('env.')}={context[key]}" for key in keys if key in context]
+    assigned = [
+        f"{key.removeprefix('env.')}={context[key]}" for key in keys if context.get(key, HIDDEN) != HIDDEN
+    ]
     return ["env", *unset, *assigned] if keys else []
 
 
 def _unused_folder(run: Run) -> str:
     name = (run.path.stem if run.path.is_file() else run.path.name).strip("-.") or "run"
-    folders = (f"{name}-again" + f"-{number}" * (number > 1) for number in count(1))
+    folders = (f"{name}-again" if number == 1 else f"{name}-again-{number}" for number in count(1))
     return next(folder for folder in folders if not Path(folder).exists())

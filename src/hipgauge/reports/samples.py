@@ -1,4 +1,4 @@
-"""A run's figures and their changes, as Prometheus's samples."""
+"""A run's measurements and their changes, as Prometheus's samples."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -6,8 +6,9 @@ from hipgauge import fingerprint
 from hipgauge.fingerprint import Context
 from hipgauge.metric import BANDWIDTH, INSTRUCTIONS
 from hipgauge.render.report import Sample
+from hipgauge.reports.tables import shown_change
 from hipgauge.summary.summaries import Summaries
-from hipgauge.verdict import Row, Verdict
+from hipgauge.verdict import Result, Verdict
 
 
 def labels_of(context: Context) -> dict[str, str]:
@@ -24,24 +25,33 @@ def timestamp_samples(date: str, labels: Mapping[str, str]) -> Iterator[Sample]:
         yield Sample("run_timestamp_seconds", "When the run began.", labels, moment)
 
 
-def run_samples(figures: Summaries, **labels: str) -> Iterator[Sample]:
-    run = figures.run
+def run_samples(summaries: Summaries, **labels: str) -> Iterator[Sample]:
+    run = summaries.run
     yield from timestamp_samples(run.context.get("date", ""), labels)
     for name in run.names:
         own = labels | {"benchmark": name}
-        if figure := figures.time(name):
-            yield Sample("time_seconds", "The time of one operation.", own, figure.value / 1e9)
-        if figure := figures.of(name, BANDWIDTH):
-            yield Sample("bandwidth_bytes_per_second", "The rate of a transfer.", own, figure.value)
-        if figure := figures.of(name, INSTRUCTIONS):
-            yield Sample("instructions", "The instructions of one operation.", own, figure.value)
+        if summary := summaries.time(name):
+            yield Sample("time_seconds", "The time of one operation.", own, summary.value / 1e9)
+        if summary := summaries.of(name, BANDWIDTH):
+            yield Sample("bandwidth_bytes_per_second", "The rate of a transfer.", own, summary.value)
+        if summary := summaries.of(name, INSTRUCTIONS):
+            yield Sample("instructions", "The instructions of one operation.", own, summary.value)
 
 
-def row_samples(rows: Iterable[Row], **labels: str) -> Iterator[Sample]:
-    for row in rows:
-        own = labels | {"benchmark": row.name}
-        yield Sample("regressed", "Whether the benchmark regressed.", own, row.verdict is Verdict.REGRESSED)
-        if row.change is not None:
-            yield Sample("change_ratio", "Its change in time: 0.31 is 31% slower.", own, row.change)
-        if row.work and row.work.change is not None:
-            yield Sample("work_change_ratio", "Its change in instructions.", own, row.work.change)
+def result_samples(results: Iterable[Result], **labels: str) -> Iterator[Sample]:
+    for result in (result for result in results if not result.control):
+        own = labels | {"benchmark": result.name}
+        yield Sample(
+            "regressed", "Whether the benchmark regressed.", own, result.verdict is Verdict.REGRESSED
+        )
+        if time := shown_change(result):
+            yield Sample("change_ratio", "Its change in time: 0.31 is 31% slower.", own, time.fraction)
+        if result.work:
+            yield Sample("work_change_ratio", "Its change in instructions.", own, result.work.fraction)
+        for change in (change for change in result.changes if change.is_red):
+            yield Sample(
+                "metric_regressed",
+                "1 for each metric that regressed.",
+                own | {"metric": change.metric.name},
+                1,
+            )

@@ -8,12 +8,13 @@ from statistics import stdev
 
 from hipgauge import fingerprint, units
 from hipgauge.errors import ExitCode
-from hipgauge.metric import Metric
+from hipgauge.metric import INSTRUCTIONS, MEAN, Metric
 from hipgauge.model import Run, Status
 from hipgauge.read.run import natural_order
 from hipgauge.render.report import Block, Cell, Origin, Paragraph, Report, Table, Tone
 from hipgauge.reports.charts import size_charts
 from hipgauge.reports.samples import labels_of, run_samples
+from hipgauge.reports.symptoms import symptom_findings, symptoms
 from hipgauge.summary import health
 from hipgauge.summary.cliffs import Cliff, find_cliffs
 from hipgauge.summary.complete import faults, shortfalls
@@ -40,18 +41,19 @@ class Shown:
 
 
 def overview(run: Run) -> Report:
-    figures = Summaries(run)
-    rows = [_shown(figures, name) for name in sorted(run.names, key=natural_order)]
-    cliffs = find_cliffs(figures)
+    summaries = Summaries(run)
+    rows = [_shown(summaries, name) for name in sorted(run.names, key=natural_order)]
+    cliffs = find_cliffs(summaries)
     records = [asdict(row) for row in rows]
-    whole = not faults(run)
+    complete, found = not faults(run), symptoms(summaries)
     blocks: list[Block] = [
         Paragraph("; ".join(f"{key} {run.context[key]}" for key in _SUMMARY_FIELDS if key in run.context)),
+        *symptom_findings(found),
         _unmeasured_table(rows),
         _cliff_table(cliffs),
-        *_figure_blocks(run, rows),
-        _work_table(figures, rows),
-        *size_charts({run.path.name or str(run.path): figures}),
+        *_time_blocks(run, rows),
+        _work_table(summaries, rows),
+        *size_charts({run.path.name or str(run.path): summaries}),
         Table("Context", ("field", "value"), [(Cell(k), Cell(v)) for k, v in run.context.items()], brief=0),
     ]
     return Report(
@@ -62,29 +64,31 @@ def overview(run: Run) -> Report:
         warnings=[*shortfalls(run), *run.warnings, *health.warnings(run)],
         data={
             "run": str(run.path),
-            "complete": whole,
+            "complete": complete,
             "processes": len(run.processes),
             "context": run.context,
-            "benchmarks": [record | _work(figures, row) for record, row in zip(records, rows, strict=True)],
+            "benchmarks": [record | _work(summaries, row) for record, row in zip(records, rows, strict=True)],
+            "symptoms": [{"name": one.name, "metric": one.metric.name, "text": one.text} for one in found],
             "cliffs": [_cliff_record(cliff) for cliff in cliffs],
         },
-        records=[record | _totals(figures, row) for record, row in zip(records, rows, strict=True)],
+        records=[record | _totals(summaries, row) for record, row in zip(records, rows, strict=True)],
         origins=[Origin.of(run.path, run.context)],
-        samples=list(run_samples(figures)),
+        samples=list(run_samples(summaries)),
         labels=labels_of(run.context),
-        exit_code=ExitCode.PASS if whole else ExitCode.CANNOT_VOUCH,
+        call_trees=[summaries.trees],
+        exit_code=ExitCode.PASS if complete else ExitCode.CANNOT_VOUCH,
     )
 
 
-def _shown(figures: Summaries, name: str) -> Shown:
-    run, worst = figures.run, figures.run.worst(name)
-    if (time := figures.time(name)) is None:
-        return Shown(name, worst.status, worst.message * (worst.status is not Status.OK))
+def _shown(summaries: Summaries, name: str) -> Shown:
+    run, worst = summaries.run, summaries.run.worst(name)
+    if (time := summaries.time(name)) is None:
+        return Shown(name, worst.status, "" if worst.status is Status.OK else worst.message)
 
     def value(metric: str) -> float | None:
-        return figure.value if (figure := figures.of(name, Metric.named(metric))) else None
+        return summary.value if (summary := summaries.of(name, Metric.named(metric))) else None
 
-    metric = figures.time_metric(name).name
+    metric = summaries.time_metric(name).name
     logs = list(
         time.costs.values() if len(run.processes) > 1 else map(math.log, *run.repetitions(name, metric))
     )
@@ -93,7 +97,9 @@ def _shown(figures: Summaries, name: str) -> Shown:
         Status.OK,
         metric=metric,
         time_ns=time.value,
-        mean_ns=value("real_time"),
+        mean_ns=summaries.absolute(name, MEAN)
+        if summaries.coverage.is_ours and summaries.of(name, MEAN)
+        else value("real_time"),
         p99_ns=value("p99"),
         bytes_per_second=value("bytes_per_second"),
         spread=stdev(logs) if len(logs) > 1 else None,
@@ -128,11 +134,13 @@ def _unmeasured_table(rows: Sequence[Shown]) -> Table:
     return Table("Not measured", ("benchmark", "status", "reason"), cells)
 
 
-def _figure_blocks(run: Run, rows: Sequence[Shown]) -> list[Block]:
+def _time_blocks(run: Run, rows: Sequence[Shown]) -> list[Block]:
     """Two tables, because one with both p99 and bandwidth leaves names too little of 80 columns."""
     measured = [row for row in rows if row.time_ns is not None]
     calls = [
-        (*_lead(row), Cell.of(row.p99_ns, units.duration)) for row in measured if not row.bytes_per_second
+        (*_lead(row), *(Cell.of(time, units.duration) for time in (row.mean_ns, row.p99_ns)))
+        for row in measured
+        if not row.bytes_per_second
     ]
     transfers = [
         (*_lead(row), Cell.of(row.bytes_per_second, units.bandwidth))
@@ -140,32 +148,57 @@ def _figure_blocks(run: Run, rows: Sequence[Shown]) -> list[Block]:
         if row.bytes_per_second
     ]
     level = "processes" if len(run.processes) > 1 else "repetitions of the one process"
-    legend = f"Time is p50, else real_time. Spread is the relative standard deviation between {level}."
+    legend = (
+        "Time is that of the typical call, and the mean includes any stalls. "
+        f"Spread is the relative standard deviation between {level}."
+    )
     return [
-        Table("Calls", ("benchmark", "time", "spread", "p99"), calls),
+        Table("Calls", ("benchmark", "time", "spread", "mean", "p99"), calls),
         Table("Transfers", ("benchmark", "time", "spread", "bandwidth"), transfers),
         Paragraph(legend if measured else ""),
     ]
 
 
-def _totals(figures: Summaries, row: Shown) -> dict[str, float]:
-    return {key: value for key, value in figures.counts(row.name).items() if not Metric.named(key).is_part}
+def _totals(summaries: Summaries, row: Shown) -> dict[str, float]:
+    """Its steady metrics, each in its own unit."""
+    metrics = (metric for metric in summaries.all_of(row.name) if metric.is_steady and not metric.is_part)
+    return {m.name: value for m in metrics if (value := summaries.absolute(row.name, m)) is not None}
 
 
-def _work(figures: Summaries, row: Shown) -> dict[str, object]:
-    counts, reason = figures.counts(row.name), figures.why_not_counted(row.name)
-    return {"work": counts} if counts else {"not_counted": reason} if reason else {}
+def _work(summaries: Summaries, row: Shown) -> dict[str, object]:
+    found: dict[str, object] = {"metrics": _totals(summaries, row)}
+    if summaries.of(row.name, INSTRUCTIONS):
+        return found | {
+            "work": {m.name: one.value for m, one in summaries.all_of(row.name).items() if m.counted}
+        }
+    return found | ({"not_counted": reason} if (reason := _why_not_counted(summaries, row)) else {})
 
 
-def _work_table(figures: Summaries, rows: Sequence[Shown]) -> Table:
-    keys, cells = ("instructions", "runtime_instructions", "syscalls", "atomics"), []
+def _why_not_counted(summaries: Summaries, row: Shown) -> str:
+    return summaries.coverage.benchmarks[row.name].message if row.status is Status.OK else ""
+
+
+def _work_table(summaries: Summaries, rows: Sequence[Shown]) -> Table:
+    keys, cells = (
+        ("instructions", "runtime_instructions", "syscalls", "atomics", "allocations", "packets"),
+        [],
+    )
     for row in (row for row in rows if row.status is Status.OK):
-        totals, reason = _totals(figures, row), figures.why_not_counted(row.name)
-        if totals or reason:
+        totals, reason = _totals(summaries, row), _why_not_counted(summaries, row)
+        if INSTRUCTIONS.name in totals or reason:
             cells.append(
                 [Cell(row.name), *(Cell.of(totals.get(key), units.number) for key in keys), Cell(reason)]
             )
-    columns = ("benchmark", "instructions", "in runtime", "syscalls", "atomics", "not counted")
+    columns = (
+        "benchmark",
+        "instructions",
+        "in runtime",
+        "syscalls",
+        "atomics",
+        "allocations",
+        "packets",
+        "not counted",
+    )
     return Table("Work of one operation, on the calling thread", columns, cells)
 
 

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from hipgauge import fingerprint, units
 from hipgauge.fleet.nodes import Node, Problem
-from hipgauge.fleet.stragglers import SlowFigure
 from hipgauge.fleet.survey import Outlier, Survey
-from hipgauge.metric import as_change
 from hipgauge.model import is_host_control
-from hipgauge.render.report import Block, Case, Cell, Outcome, Paragraph, Report, Table, Tone
-from hipgauge.reports import fleet
+from hipgauge.render.report import Block, Case, Cell, Outcome, Paragraph, Report, Table
+from hipgauge.reports import benchmarks, fleet, tables
 from hipgauge.reports.differences import describe, in_words
 from hipgauge.reports.hosts import by_host
 from hipgauge.reports.node import place_of
-from hipgauge.reports.samples import labels_of, row_samples
-from hipgauge.verdict import Row, Verdict
+from hipgauge.reports.samples import labels_of, result_samples
+from hipgauge.reports.sentences import sentences
+from hipgauge.summary.grid import Key
+from hipgauge.verdict import Change, Conclusion, Result
 
 _LINK = re.compile(r"control/gpu/link_(read|write)|memcpy/(h2d|d2h)/pinned/.*bytes:\d{8,}")
 _BRIEF, _MOST_IN_A_GROUP = 6, 32
@@ -25,12 +25,14 @@ _MOST_DETAILED = 10
 
 
 def survey_report(
-    roots: Sequence[Path], surveys: Sequence[Survey], problems: Sequence[Problem], warnings: Sequence[str]
+    roots: Sequence[Path],
+    surveys: Sequence[Survey],
+    problems: Sequence[Problem],
+    conclusion: Conclusion,
+    warnings: Sequence[str],
 ) -> Report:
     nodes = [node for survey in surveys for node in survey.nodes]
     outliers = [outlier for survey in surveys for outlier in survey.outliers]
-    problems = [*problems, *(problem for survey in surveys for problem in survey.problems)]
-    conclusion = fleet.conclude_fleet(bool(outliers), problems, ())
     found = units.count(len(outliers), "outlier") if outliers else "No outlier"
     found += f" among {units.count(len(nodes), 'GPU')}"
     if halves := [survey.groups for survey in surveys if survey.groups]:
@@ -41,11 +43,21 @@ def survey_report(
     listed = {*failures, *(problem.path for problem in problems)}
     report = Report(
         "hipgauge fleet",
-        fleet.headline(found, conclusion),
+        fleet.headline(found, conclusion, problems),
         [*(block for survey in surveys for block in _survey_blocks(survey)), *fleet.problem_table(problems)],
-        [*warnings, *(warning for survey in surveys for warning in _warnings(survey))],
+        [
+            *warnings,
+            *sentences(conclusion.remarks),
+            *(warning for survey in surveys for warning in _warnings(survey)),
+        ],
         data={
             "verdict": conclusion.word,
+            "doubts": fleet.doubts_of(conclusion, problems),
+            "benchmarks": [
+                benchmarks.document(result) | {"device": survey.device}
+                for survey in surveys
+                for result in benchmarks.worst_first(survey.results)
+            ],
             "products": [{"device": survey.device, "gpus": len(survey.nodes)} for survey in surveys],
             "outliers": documents,
             "groups": [
@@ -70,17 +82,10 @@ def survey_report(
         notices=fleet.notices(nodes),
         origins=[fleet.origin(units.listed(list(map(str, roots))), nodes)],
         samples=[
-            sample for one in outliers for sample in row_samples(_rows(one), **labels_of(one.node.context))
+            sample for one in outliers for sample in result_samples(one.slow, **labels_of(one.node.context))
         ],
     )
     return by_host(report, nodes, {one.node.path: ", ".join(_signs(one)) for one in outliers}, problems)
-
-
-def _rows(outlier: Outlier) -> list[Row]:
-    """One for each benchmark: its worst time, if it has one."""
-    changes: dict[str, float | None] = dict.fromkeys(slow.key.name for slow in outlier.slow)
-    changes |= {s.key.name: as_change(s.excess) for s in reversed(outlier.slow) if not s.key.metric.is_work}
-    return [Row(name=name, verdict=Verdict.REGRESSED, change=change) for name, change in changes.items()]
 
 
 def _warnings(survey: Survey) -> Iterator[str]:
@@ -88,7 +93,7 @@ def _warnings(survey: Survey) -> Iterator[str]:
         yield f"{survey.device}: its GPUs are split over {key}: {fleet.tallied(tally)}"
     if survey.mostly_throttled:
         yield f"{survey.device}: most of its GPUs were throttled"
-    yield from fleet.comparison_warnings(survey.device, survey.nodes, survey.counts)
+    yield from fleet.comparison_warnings(survey.device, survey.nodes, survey.results)
 
 
 def _paths(nodes: Sequence[Node]) -> list[str]:
@@ -96,11 +101,11 @@ def _paths(nodes: Sequence[Node]) -> list[str]:
 
 
 def _survey_blocks(survey: Survey) -> Iterator[Block]:
-    kinds = {"time": any(node.has(work=False) for node in survey.nodes), "work": survey.counts}
+    kinds = {"time": any(one.main for one in survey.results), "work": any(one.work for one in survey.results)}
     evidence = " and ".join(kind for kind, seen in kinds.items() if seen) or "nothing"
     yield Paragraph(
         f"{fingerprint.device_of(survey.nodes[0].context)}: {units.count(len(survey.nodes), 'GPU')}, "
-        f"compared on {units.count(survey.compared, 'benchmark')}, by {evidence}."
+        f"compared on {units.count(len(survey.results), 'benchmark')}, by {evidence}."
     )
     if groups := survey.groups:
         yield Paragraph(f"The slow group: {units.listed(_paths(groups.slow), _MOST_IN_A_GROUP)}.")
@@ -115,32 +120,35 @@ def _survey_blocks(survey: Survey) -> Iterator[Block]:
         yield Table("Outliers", ("Run", "Host", "Evidence"), rows, brief=50)
     for rank, outlier in enumerate(one for one in survey.outliers if one.slow):
         columns = ("Benchmark", "Here", "Usual", "Change", "Standard deviations")
-        is_repeat = rank > 0 and survey.groups and outlier.slow[0].in_slow_group
+        is_repeat = rank > 0 and survey.groups and any(outlier.node is node for node in survey.groups.slow)
         brief = 0 if is_repeat or rank >= _MOST_DETAILED else _BRIEF
-        yield Table(f"Slow on {outlier.node.path}", columns, list(map(_slow_row, outlier.slow)), brief)
+        yield Table(
+            f"Slow on {outlier.node.path}",
+            columns,
+            [_slow_row(*pair) for pair in fleet.red_changes(outlier.slow)],
+            brief,
+        )
 
 
-def _slow_row(slow: SlowFigure) -> list[Cell]:
-    metric, change = slow.key.metric, as_change(slow.excess)
-    here, usual = metric.value(slow.usual + slow.excess), metric.value(slow.usual)
+def _slow_row(result: Result, change: Change) -> list[Cell]:
     return [
-        Cell(str(slow.key)),
-        *(Cell(metric.spell(value), value) for value in (here, usual)),
-        Cell(fleet.excess(slow), change, Tone.BAD),
-        Cell(f"{slow.score:.1f}", slow.score),
+        Cell(str(Key(result.name, change.metric))),
+        *(Cell(change.metric.spell(value), value) for value in (change.new, change.old)),
+        tables.change_cell(change),
+        Cell.of(change.deviations, "{:.1f}".format),
     ]
 
 
 def _signs(outlier: Outlier) -> list[str]:
     """What the evidence points to. Large copies between pinned and device memory time only the link."""
+    red = fleet.red_changes(outlier.slow)
     signs = {
-        "slow link": any(_LINK.fullmatch(slow.key.name) for slow in outlier.slow),
-        "slow host": any(is_host_control(slow.key.name) for slow in outlier.slow),
-        "more work": any(slow.key.metric.is_work for slow in outlier.slow),
-        "throttled": outlier.throttled,
-        "other software": outlier.other_software,
+        "slow link": any(_LINK.fullmatch(result.name) and change.main for result, change in red),
+        "slow host": any(is_host_control(result.name) for result in outlier.slow),
+        "more work": any(change.metric.counted for _, change in red),
+        "leak": any(change.metric.name.startswith("retained_") for _, change in red),
     }
-    return [sign for sign, seen in signs.items() if seen] or ["slow"]
+    return [*(sign for sign, seen in signs.items() if seen), *sentences(outlier.reasons)] or ["slow"]
 
 
 def _evidence(outlier: Outlier) -> str:
@@ -154,12 +162,7 @@ def _evidence(outlier: Outlier) -> str:
 def _outlier_document(outlier: Outlier) -> dict[str, object]:
     return fleet.identity(outlier.node) | {
         "signs": _signs(outlier),
-        "benchmarks": [
-            {"name": one.key.name, "metric": one.key.metric.name, "change": as_change(one.excess)}
-            | {"usual": (usual := one.key.metric.value(one.usual)), "deviations": one.score}
-            | {"usual_ns": usual if one.key.metric.unit == "ns" else None, "why": fleet.reason(one)}
-            for one in outlier.slow
-        ],
+        "benchmarks": fleet.slow_documents(outlier.slow),
         "context_differences": outlier.differences,
         "health": outlier.node.symptoms,
     }

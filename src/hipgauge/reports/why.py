@@ -1,94 +1,166 @@
-"""What the counts of work say about a change."""
+"""A benchmark's changes in words: what kind each is, how large, and where in the code it lies."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import median
 
 from hipgauge import units
-from hipgauge.metric import Metric
-from hipgauge.render.report import CHANGE_TONES, Cell, Tone
-from hipgauge.verdict import Row, Verdict, WorkChange
+from hipgauge.metric import INSTRUCTIONS, MEAN, Metric
+from hipgauge.reports.where import where
+from hipgauge.trees import TREE_COUNTS, WorkCause, cause_of
+from hipgauge.verdict import Change, Details, Result, Verdict
 
+_TITLES = {
+    "retained_bytes": ("A leak", "A smaller leak"),
+    "retained_device_bytes": ("A leak", "A smaller leak"),
+    "retained_handles": ("A leak", "A smaller leak"),
+    "mean": ("Stalls", "Fewer stalls"),
+    "other_thread_cpu": ("Work on another thread", "Less work on other threads"),
+    "thread_waits": ("A wait for another thread", "No wait for another thread"),
+    "syscalls": ("More system calls", "Fewer system calls"),
+    "packets": ("More packets", "Fewer packets"),
+    "instructions": ("More work", "Less work"),
+    "runtime_instructions": ("More work", "Less work"),
+    "atomics": ("More locking", "Less locking"),
+    "allocations": ("More allocations", "Fewer allocations"),
+}
+"""For worse and for better. Where several metrics moved, the first here says most about the cause."""
 _UNMOVED = 0.01
-"""Counts differ by half of this between machines."""
+"""Counts of instructions differ by half of this between machines."""
 _MOST_NAMED = 3
 _NAMED_SHARE = 0.1
 """A smaller share of the change is not worth a name."""
 
 
-def why(changes: Sequence[WorkChange], *, time_moved: bool = False) -> str:
-    """For rows that moved together, such as `+430 instructions (+7.9%), all in libcuda; still 1 ioctl`."""
-    if not (counted := [one for one in changes if one.change is not None]):
-        return "; ".join(dict.fromkeys(f"no longer counted: {one.note}" for one in changes))
-    typical = sorted(counted, key=lambda one: one.change or 0)[len(counted) // 2]
-    change, gain = typical.change or 0, (typical.new or 0) - typical.old
-    calls = list(_system_calls(typical.counts))
-    if abs(change) < _UNMOVED and typical.verdict is Verdict.OK:
-        elsewhere = ", so the cause lies outside this thread's instructions" * time_moved
-        return "; ".join([f"the same {units.number(typical.old)} instructions{elsewhere}", *calls])
-    ratio = Metric.named(typical.metric).spell_change(change, typical.old, typical.new)
-    noun = "instructions" if typical.metric == "instructions" else "runtime instructions"
-    total = ", ".join(filter(None, (f"{gain:+,.0f} {noun} ({ratio})", _libraries(typical.counts, gain))))
-    functions = _largest(_median_gains(counted, "instructions_of:"), gain)
-    named = [f"mostly in {', '.join(f'{name} ({more:+,.0f})' for name, more in functions)}"] * bool(functions)
-    return "; ".join([total, *named, *calls, *_locked(typical.counts)])
+def telling_first(change: Change) -> tuple[bool, int]:
+    """A sort key. Time comes last, since it says only that something happened."""
+    order = list(_TITLES)
+    return not change.metric.is_steady, order.index(
+        change.metric.name
+    ) if change.metric.name in order else not change.main
 
 
-def with_work_document(record: dict[str, object], row: Row) -> dict[str, object]:
-    """A row's JSON, with `work` if it was counted."""
-    if (work := row.work) is None:
-        return record
-    fields = {key: getattr(work, key) for key in ("verdict", "change", "old", "new", "band", "metric")}
-    moved = {key: pair for key, pair in work.counts.items() if pair[0] != pair[1] and key != work.metric}
-    said = why(
-        [work], time_moved=row.change is not None and row.verdict in (Verdict.REGRESSED, Verdict.IMPROVED)
+def title(change: Change) -> str:
+    usual = ("Slower", "Faster") if change.metric.is_typical_time else ("Worse", "Better")
+    return _TITLES.get(change.metric.name, usual)[change.size < 0]
+
+
+def amount(change: Change) -> str:
+    """`+31%`, or `0 to 40`."""
+    return change.metric.spell_change(change.fraction, change.old, change.new)
+
+
+def cause(metric: Metric, results: Sequence[Result]) -> WorkCause | None:
+    """Where a count changed, over benchmarks that moved together."""
+    pairs = [result.trees for result in results if result.trees]
+    return cause_of(pairs, metric.name) if pairs and metric.name in TREE_COUNTS else None
+
+
+def phrase(change: Change, result: Result, place: WorkCause | None = None) -> str:
+    """Such as `leaks 512 bytes a call`, or `+430 instructions (+7.9%), all in getenv, called from ...`."""
+    metric, gain = change.metric, change.new - change.old
+    place = place if place and place.change * gain > 0 else None
+    if metric.is_typical_time:
+        return f"{amount(change)} time"
+    if change.is_work:
+        found = where(place) if place else _by_shares(result.details, gain)
+        return ", ".join(filter(None, (f"{gain:+,.0f} {metric.noun}s ({amount(change)})", found)))
+    if metric.noun:
+        return _count(change, result.details, place)
+    if change.size > 0 and (said := symptom(metric, change.new, result.details, _time(result), change.old)):
+        return said
+    return f"{metric.name} {amount(change)}" + (" of the typical time" if metric.relative else "")
+
+
+def symptom(metric: Metric, value: float, details: Details, time: float | None, usual: float = 0.0) -> str:
+    """What a value that is too high means for each call. Empty for a metric that has no words of its own."""
+    gain = value - usual
+    if metric == MEAN and time:
+        mean = f"its mean is {units.duration(value * time)}, {value:.2f} times its typical time"
+        length, period = (details.get(name, (0, 0))[1] for name in ("stall_time", "stall_period"))
+        if length and period:
+            calls = float(f"{period:.2g}")
+            return f"stalls for {units.duration(length * time)} about once in {calls:,.0f} calls, so {mean}"
+        return mean
+    if metric.name == "other_thread_cpu" and time:
+        more = " more" if usual > 0.1 else ""
+        return f"keeps another thread busy for {units.duration(gain * time)}{more} a call"
+    size = f"{gain:,.0f} bytes" if gain < 10_000 else units.size(gain)
+    return {
+        "retained_bytes": f"leaks {size} a call",
+        "retained_device_bytes": f"leaks {size} of device memory a call",
+        "retained_handles": f"leaks descriptors or threads, {gain:.2g} a call",
+        "thread_waits": "waits for one of the runtime's own threads",
+    }.get(metric.name, "")
+
+
+def _time(result: Result) -> float | None:
+    return result.typical_times[1] if result.typical_times else None
+
+
+def _count(change: Change, details: Details, place: WorkCause | None) -> str:
+    named = _gains(details, "syscalls_of:", both=False) if change.metric.name == "syscalls" else {}
+    if calls := [_more_or_fewer(gain, name) for name, gain in named.items() if gain]:
+        caller = where(place).partition(", ")[2] if place else ""
+        return ", ".join(filter(None, (units.listed(calls), caller)))
+    gain = change.new - change.old
+    said = f"{_more_or_fewer(gain, change.metric.noun + ('' if abs(gain) == 1 else 's'))} ({amount(change)})"
+    return f"{said}, {where(place)}" if place else said
+
+
+def _more_or_fewer(gain: float, what: str) -> str:
+    return f"{'one' if abs(gain) == 1 else units.number(abs(gain))} {'more' if gain > 0 else 'fewer'} {what}"
+
+
+def reasons_for(result: Result, together: Sequence[Result] = ()) -> list[str]:
+    """All that the steady metrics say about it. `together` holds the benchmarks that moved with it."""
+    moved = [change for change in result.changes if change.moved and change.metric.is_steady]
+    said = [
+        phrase(c, result, cause(c.metric, together or [result])) for c in sorted(moved, key=telling_first)
+    ]
+    if not any(change.is_work for change in moved):
+        said += _about_the_work(result, alone=not moved)
+    return said
+
+
+def _about_the_work(result: Result, *, alone: bool) -> Iterator[str]:
+    """Where the time moved, even work that stayed says something."""
+    work, main = result.work, result.main
+    old, new = (work.old, work.new) if work else result.details.get(INSTRUCTIONS.name, (0, 0))
+    if not (old and main and main.moved and not main.metric.is_steady):
+        return
+    if abs(new / old - 1) >= _UNMOVED:
+        yield f"{new - old:+,.0f} instructions ({units.percent(new / old - 1)})"
+    elif alone:
+        yield f"the same {units.number(old)} instructions, so the cause is not in this thread's code"
+
+
+def unmoved_time(result: Result) -> list[str]:
+    """Noise is never stated as a change."""
+    main = result.main
+    is_unmoved = (
+        main and main.metric.is_typical_time and not main.moved and result.verdict is not Verdict.INCONCLUSIVE
     )
-    return record | {"work": fields | {"why": said, "counts": moved}}
+    return ["time: no clear change"] if is_unmoved else []
 
 
-def flat_work(row: Row) -> dict[str, object]:
-    return {f"work_{key}": getattr(row.work, key) for key in ("verdict", "change", "old", "new") if row.work}
+def _by_shares(details: Details, gain: float) -> str:
+    """For a run with no call trees: by library, and by function where it lists any."""
+    said = []
+    for prefix in ("instructions_in:", "instructions_of:"):
+        largest = _largest(_gains(details, prefix), gain)
+        if len(largest) == 1 and (share := largest[0][1] / gain) > 0.6:
+            said.append(f"{'all' if share > 0.98 else 'mostly'} in {largest[0][0]}")
+        elif largest:
+            said.append(" and ".join(f"{more:+,.0f} in {name}" for name, more in largest))
+    return ", ".join(said)
 
 
-def work_cell(row: Row) -> Cell:
-    if row.work is None or row.work.change is None:
-        return Cell("")
-    text = Metric.named(row.work.metric).spell_change(row.work.change, row.work.old, row.work.new)
-    return Cell(text, row.work.change, CHANGE_TONES.get(row.work.verdict, Tone.PLAIN))
-
-
-def _gains(counts: Mapping[str, tuple[float, float]], prefix: str) -> dict[str, float]:
-    """Nothing where one side has no such shares: a library without symbols lists no functions."""
-    pairs = {key.removeprefix(prefix): pair for key, pair in counts.items() if key.startswith(prefix)}
-    both = all(any(pair[side] for pair in pairs.values()) for side in (0, 1))
-    return {name: new - old for name, (old, new) in pairs.items() if both}
-
-
-def _median_gains(changes: Sequence[WorkChange], prefix: str) -> dict[str, float]:
-    each = [_gains(one.counts, prefix) for one in changes]
-    return {name: median(gains.get(name, 0) for gains in each) for name in sorted(set().union(*each))}
+def _gains(details: Details, prefix: str, *, both: bool = True) -> dict[str, float]:
+    """With `both`, nothing where one side has no such shares: a stripped library lists no functions."""
+    pairs = {key.removeprefix(prefix): pair for key, pair in details.items() if key.startswith(prefix)}
+    listed = not both or all(any(pair[side] for pair in pairs.values()) for side in (0, 1))
+    return {name: new - old for name, (old, new) in pairs.items() if listed}
 
 
 def _largest(gains: Mapping[str, float], total: float) -> list[tuple[str, float]]:
     notable = [(name, gain) for name, gain in gains.items() if gain * total > _NAMED_SHARE * total**2]
     return sorted(notable, key=lambda pair: -abs(pair[1]))[:_MOST_NAMED]
-
-
-def _libraries(counts: Mapping[str, tuple[float, float]], gain: float) -> str:
-    largest = _largest(_gains(counts, "instructions_in:"), gain)
-    if len(largest) == 1:
-        return f"{'all' if largest[0][1] / gain > 0.98 else 'mostly'} in {largest[0][0]}"
-    return " and ".join(f"{more:+,.0f} in {name}" for name, more in largest)
-
-
-def _system_calls(counts: Mapping[str, tuple[float, float]]) -> Iterator[str]:
-    named = {key.partition(":")[2]: pair for key, pair in counts.items() if key.startswith("syscalls_of:")}
-    for name, pair in (named or {"system calls": counts.get("syscalls", (0, 0))}).items():
-        old, new = map(units.number, pair)
-        if any(pair):
-            yield f"still {new} {name}" if old == new else f"{name} {old} to {new}"
-
-
-def _locked(counts: Mapping[str, tuple[float, float]]) -> Iterator[str]:
-    old, new = counts.get("atomics", (0, 0))
-    if abs(new - old) >= max(1, _NAMED_SHARE * old):
-        yield f"locked instructions {units.number(old)} to {units.number(new)}"

@@ -40,7 +40,7 @@ def with_compared_workload(
         return report
     sides = zip(labels[1:], comparisons, strict=True)
     return with_workload(
-        report, {label: cost_of(profile, shifts.of_comparison(one.rows)) for label, one in sides}
+        report, {label: cost_of(profile, shifts.of_results(one.results)) for label, one in sides}
     )
 
 

@@ -2,7 +2,7 @@
 
 Changes are added generously, moved to where they fit best, and then dropped unless they are significant.
 Every candidate is tested beside the controls, from running sums, so one pass costs O(runs).
-Change-point libraries such as ruptures fit new coefficients in every segment, and offer no false-alarm rate.
+Move-point libraries such as ruptures fit new coefficients in every segment, and offer no false-alarm rate.
 """
 
 import math
@@ -16,7 +16,7 @@ from scipy.special import ndtri
 
 from hipgauge.stats.arrays import Floats
 from hipgauge.stats.constants import MIN_RAMP, MIN_RUNS, STRAY_SHARE
-from hipgauge.stats.level_model import Change, LevelFit, sums_to_end
+from hipgauge.stats.level_model import LevelFit, Move, sums_to_end
 
 _MOST_CHANGES, _ROUNDS = 60, 4  # these bound the time that one series takes
 
@@ -31,7 +31,7 @@ class Thresholds:
     smallest: float
     """Smaller changes are not worth a term."""
 
-    def of(self, change: Change) -> float:
+    def of(self, change: Move) -> float:
         return float(self.steps[change.first]) if change.is_step else self.ramp
 
 
@@ -101,7 +101,7 @@ def _edges(fit: LevelFit) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
 def _rarity(fit: LevelFit) -> Floats:
     """A cap on each step's squared z score, from how often single runs of this series stray as far.
 
-    With heavy tails or a second mode, three wild runs in a row are far likelier than the variance suggests.
+    With heavy tails or a second mode, three outliers in a row are far likelier than the variance suggests.
     """
     edges, count = _edges(fit)
     lengths = np.diff(count[edges])
@@ -176,9 +176,9 @@ def _grow(fit: LevelFit, thresholds: Thresholds) -> LevelFit:
         kind = int(np.argmax(best))
         index = int(scores[kind].argmax())
         if kind == 2:
-            added = [Change(run, run) for run in _stretches(runs, MIN_RUNS)[index].tolist()]
+            added = [Move(run, run) for run in _stretches(runs, MIN_RUNS)[index].tolist()]
         else:
-            added = [Change(*ramps(runs)[index].tolist()) if kind else Change(index, index)]
+            added = [Move(*ramps(runs)[index].tolist()) if kind else Move(index, index)]
         fit = fit.with_changes([*fit.changes, *added])
     return fit
 
@@ -192,16 +192,16 @@ def _relocate(fit: LevelFit, thresholds: Thresholds) -> LevelFit:
         if slopes.max(initial=-np.inf) > steps.max():
             best = [_refined(rest, thresholds, *coarse[slopes.argmax()])]
         else:
-            best = [Change(int(steps.argmax()), int(steps.argmax()))] if np.isfinite(steps.max()) else []
+            best = [Move(int(steps.argmax()), int(steps.argmax()))] if np.isfinite(steps.max()) else []
         if best != [change]:
             fit = rest.with_changes({*rest.changes, *best})
     return fit
 
 
-def _refined(fit: LevelFit, thresholds: Thresholds, first: int, last: int) -> Change:
+def _refined(fit: LevelFit, thresholds: Thresholds, first: int, last: int) -> Move:
     """The best ramp near this one. On a quiet machine, a ramp that is a few runs off leaves false steps."""
     shifts = np.linspace(-0.3, 0.3, 21) * (last - first + 1)
     pairs = np.stack(np.meshgrid(first + shifts, last + shifts), axis=-1).reshape(-1, 2)
     ends = pairs.round().clip(1, len(fit.weights) - 1).astype(np.intp)
     ends = ends[ends[:, 1] - ends[:, 0] >= MIN_RAMP // 2]
-    return Change(*ends[_ramps(fit, thresholds, ends).gain.argmax()].tolist())
+    return Move(*ends[_ramps(fit, thresholds, ends).gain.argmax()].tolist())

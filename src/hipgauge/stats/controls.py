@@ -1,4 +1,4 @@
-"""What is believed of how a figure follows the controls, before any runs have shown it."""
+"""What is believed of how a value follows the controls, before any runs have shown it."""
 
 from collections.abc import Sequence
 from math import hypot
@@ -23,7 +23,7 @@ class SlopePrior(NamedTuple):
 
 
 ON_EACH_CONTROL = SlopePrior(k.HOST_SLOPE, k.SLOPE_SPREAD)
-"""Where runs will correct it. It must leave room to learn that a figure follows any one control in full."""
+"""Where runs will correct it. It must leave room to learn that a value follows any one control in full."""
 
 ON_THEIR_MEAN = SlopePrior(k.BLIND_SLOPE, k.BLIND_SLOPE_ERROR)
 """Where nothing will, as between two runs, so that its spread goes whole into every interval.

@@ -39,6 +39,10 @@ class Estimate:
 
         return self.error * float(stdtrit(self.dof, level))
 
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.value - (margin := self.margin), self.value + margin
+
     def p_value(self, low: float = 0.0, high: float = 0.0) -> float:
         """Two-sided, against a truth that lies anywhere from `low` to `high`."""
         excess = max(low - self.value, self.value - high, 0.0)

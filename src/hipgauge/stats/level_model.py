@@ -20,7 +20,7 @@ from hipgauge.stats.estimate import Estimate
 from hipgauge.stats.variances import shrunk
 
 
-class Change(NamedTuple):
+class Move(NamedTuple):
     """The level moves evenly over the runs `first` to `last`. In a step they are the same run."""
 
     first: int
@@ -36,7 +36,7 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class RunSeries:
-    values: Floats  # NaN where a run has no figure
+    values: Floats  # NaN where a run has no value
     controls: Floats  # runs by controls, centred, with no gaps
     breaks: tuple[int, ...] = ()  # runs at which the level may jump for a known reason, which is no finding
     host: Sequence[bool] = ()  # which controls show the host's speed, if any do
@@ -48,10 +48,10 @@ class RunSeries:
 class LevelFit:
     """Weighted least squares, with no ridge on the level and its changes."""
 
-    def __init__(self, series: RunSeries, changes: Sequence[Change], weights: Floats, noise: float) -> None:
+    def __init__(self, series: RunSeries, changes: Sequence[Move], weights: Floats, noise: float) -> None:
         self.series, self.changes, self.weights, self.noise = series, tuple(changes), weights, noise
         runs, controls = series.controls.shape
-        shapes = [*changes, *(Change(run, run) for run in (0, *series.breaks))]
+        shapes = [*changes, *(Move(run, run) for run in (0, *series.breaks))]
         kinds = np.empty((runs, 0)) if series.kinds is None else series.kinds
         self._design = np.column_stack([*(shape.shape(runs) for shape in shapes), series.controls, kinds])
         self._levels = len(shapes)
@@ -67,10 +67,10 @@ class LevelFit:
         self.squares = float(weights @ self.residuals**2 + ridge @ (self.coefficients - prior) ** 2)
         self.dof = float(weights.sum() - len(ridge) + ridge @ np.diag(self.covariance))
 
-    def with_changes(self, changes: Iterable[Change]) -> "LevelFit":
+    def with_changes(self, changes: Iterable[Move]) -> "LevelFit":
         return LevelFit(self.series, sorted(changes), self.weights, self.noise)
 
-    def without(self, change: Change) -> "LevelFit":
+    def without(self, change: Move) -> "LevelFit":
         return self.with_changes([other for other in self.changes if other != change])
 
     @property
@@ -108,7 +108,7 @@ class LevelFit:
         believed = np.clip(min(2 * (correlation - chance), correlation + chance / 2), 0, k.MOST_CORRELATION)
         return float((1 + believed) / (1 - believed))
 
-    def estimate(self, changes: Sequence[Change]) -> Estimate:
+    def estimate(self, changes: Sequence[Move]) -> Estimate:
         """The joint size of some of the changes."""
         chosen = [self.changes.index(change) for change in changes]
         variance, dof = self.variance()
@@ -132,25 +132,27 @@ class LevelFit:
         shrinkage = np.sqrt(np.clip(1 - leverage, 0.1, 1))
         own = _spread(adjusted) / float(shrinkage.mean())
         noise = max(own, self.series.prior_variance**0.5, k.NOISE_FLOOR)
-        limit = shrinkage * noise * k.WILD_SIGMAS
+        limit = shrinkage * noise * k.OUTLIER_SIGMAS
         distance = np.abs(adjusted - _running_median(adjusted, k.MIN_RUNS - 1)) / limit
         if (reach := _reach(distance > 2)) >= k.MIN_RUNS:
             distance = np.abs(adjusted - _running_median(adjusted, reach)) / limit
         weights = np.zeros(len(seen))
-        weights[seen] = np.maximum(distance, 1.0) ** -k.WILD_FALLOFF
+        weights[seen] = np.maximum(distance, 1.0) ** -k.OUTLIER_FALLOFF
         return LevelFit(self.series, self.changes, weights, noise)
 
 
-def flat_fit(series: RunSeries) -> LevelFit:
+def flat_fit(series: RunSeries, *, robust: bool = True) -> LevelFit:
     """The fit with no change in it. The series needs a value or more."""
     seen = np.isfinite(series.values)
+    if not robust:
+        return LevelFit(series, (), seen * 1.0, k.NOISE_FLOOR)
     noise = max(_spread(series.values[seen]), k.NOISE_FLOOR)
-    # A run whose controls are wild would bend the fit to itself, and so never look wild. It starts light.
+    # A run whose controls are far out would bend the fit to itself, and never look so. It starts light.
     sizes = np.abs(series.controls)
-    far_out = (sizes / (2 * k.WILD_SIGMAS * np.median(sizes, axis=0) + k.NOISE_FLOOR)).max(
+    far_out = (sizes / (2 * k.OUTLIER_SIGMAS * np.median(sizes, axis=0) + k.NOISE_FLOOR)).max(
         axis=1, initial=1.0
     )
-    return LevelFit(series, (), seen * far_out ** (-2 * k.WILD_FALLOFF), noise).reweighted().reweighted()
+    return LevelFit(series, (), seen * far_out ** (-2 * k.OUTLIER_FALLOFF), noise).reweighted().reweighted()
 
 
 def sums_to_end(columns: Floats) -> Floats:
@@ -160,16 +162,16 @@ def sums_to_end(columns: Floats) -> Floats:
 
 
 def _spread(values: Floats) -> float:
-    """A standard deviation from successive differences, which neither a step nor a wild run upsets."""
+    """A standard deviation from successive differences, which neither a step nor an outlying run upsets."""
     gaps = np.sort(np.abs(np.diff(values)))
     smaller = gaps[: max(len(gaps) * 3 // 4, 1)]
     return float(smaller.mean() / 0.727) if len(smaller) else 0.0  # 0.727: that mean, for unit normal noise
 
 
-def _reach(wild: NDArray[np.bool_]) -> int:
-    """How far a running median must look either way, for wild runs this common seldom to outvote the rest."""
-    reaches = np.arange(k.MIN_RUNS - 1, max(min(len(wild) // 4, k.FURTHEST_REACH), k.MIN_RUNS))
-    safe = len(wild) * bdtrc(reaches, 2 * reaches + 1, wild.mean()) < k.OUTVOTED_CHANCE
+def _reach(outlying: NDArray[np.bool_]) -> int:
+    """How far a running median must look either way, for outliers this common seldom to outvote the rest."""
+    reaches = np.arange(k.MIN_RUNS - 1, max(min(len(outlying) // 4, k.FURTHEST_REACH), k.MIN_RUNS))
+    safe = len(outlying) * bdtrc(reaches, 2 * reaches + 1, outlying.mean()) < k.OUTVOTED_CHANCE
     return int(reaches[safe.argmax() if safe.any() else -1])
 
 

@@ -1,4 +1,4 @@
-"""Pooled evidence: when most of a set of related series move together, a narrower band holds for them."""
+"""Pooled evidence: when most of a set of related series move together, a narrower limit holds for them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ def make_pools(fitted: Prediction, memberships: Sequence[Indices], rate: float) 
 
 
 def pooled_widths(evidence: Evidence, floors: Floats, pools: Sequence[Pool]) -> Floats:
-    """Each series' narrowest band among the pools that moved its way, or infinity where none did.
+    """Each series' narrowest limit among the pools that moved its way, or infinity where none did.
 
     A member must stand out from its own noise and show half of its pool's move, so that an unchanged one
     is not dragged along.

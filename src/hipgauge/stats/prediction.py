@@ -1,4 +1,4 @@
-"""Prediction bands for many series at once, from a few runs and the controls measured with them.
+"""Prediction limits for many series at once, from a few runs and the controls measured with them.
 
 Each series is a Bayesian linear regression on the controls, in logarithms, so a slope is an elasticity.
 """
@@ -104,7 +104,7 @@ class Evidence:
         return replace(self, noise=np.sqrt(np.maximum(self.noise**2 - self.own_noise**2, 0)))
 
     def width(self, sigmas: Floats) -> Floats:
-        """The band's half-width. An extrapolation is added whole, so it can never make a change."""
+        """The limit's half-width. An extrapolation is added whole, so it can never make a change."""
         return np.hypot(sigmas * self.noise, self.doubt) + self.extrapolated
 
 
@@ -182,7 +182,7 @@ def set_against(
 ) -> Evidence:
     """Set a new run against the fit.
 
-    Its bands are wider where its processes disagree more than usual, where its repetitions are far more
+    Its limits are wider where its processes disagree more than usual, where its repetitions are far more
     erratic (a neighbour competes for something), and where the controls say that the machine is slow.
     A host faster than any seen slows nothing down, so it is taken for the fastest one seen, noise aside.
     """

@@ -27,7 +27,7 @@ from hipgauge.stats.constants import (
     RECENT_RUNS,
 )
 from hipgauge.stats.discoveries import discoveries
-from hipgauge.stats.level_model import Change, LevelFit, RunSeries, flat_fit
+from hipgauge.stats.level_model import LevelFit, Move, RunSeries, flat_fit
 from hipgauge.stats.variances import variance_prior
 
 
@@ -164,5 +164,5 @@ def _confirm(fit: LevelFit, suspected: set[int], at_events: Thresholds) -> Level
     fit = fit.with_changes([change for change in fit.changes if not change.is_step])
     for run in sorted(suspected):
         if has_room(fit)[run]:
-            fit = fit.with_changes([*fit.changes, Change(run, run)])
+            fit = fit.with_changes([*fit.changes, Move(run, run)])
     return search(prune(fit.reweighted(), thresholds), thresholds)

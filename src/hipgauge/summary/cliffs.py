@@ -21,11 +21,11 @@ class Cliff:
     """The time after the step, over the nearest time that would be in line. Below 1 for a drop."""
 
 
-def find_cliffs(figures: Summaries) -> list[Cliff]:
+def find_cliffs(summaries: Summaries) -> list[Cliff]:
     """The cliffs of every sweep, the steepest first."""
     steps = (
         Cliff(sweep, before, after, _excess(points, index))
-        for sweep, points in size_sweeps(figures).items()
+        for sweep, points in size_sweeps(summaries).items()
         for index, (before, after) in enumerate(pairwise(points))
     )
     found = [step for step in steps if not 1 / THRESHOLD < step.excess < THRESHOLD and _is_clear(step)]

@@ -1,22 +1,16 @@
-"""Runs reduced to their figures, for work on many at once."""
+"""Runs reduced to one table, for work on many at once."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, compress, repeat
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hipgauge.fingerprint import Context, dispatch_differs
-from hipgauge.metric import COUNTS, LARGEST, TAIL, ZERO, Metric
-from hipgauge.model import Run, is_control
-from hipgauge.stats.arrays import Floats
-from hipgauge.summary.summaries import Summaries, usual_metric
-from hipgauge.summary.work import comparable_count
-
-ChooseMetric = Callable[[str], Metric | None]
-"""From a benchmark's name to the metric that a policy judges it by, if any."""
+from hipgauge.metric import LARGEST, TAIL, ZERO, Metric
+from hipgauge.model import is_control
+from hipgauge.stats.arrays import Flags, Floats
+from hipgauge.summary.summaries import Summaries
 
 
 class Key(NamedTuple):
@@ -24,17 +18,17 @@ class Key(NamedTuple):
     metric: Metric
 
     def __str__(self) -> str:
-        return self.name if self.metric.only_disturbed_upward else f"{self.name} ({self.metric.name})"
+        return self.name if self.metric.is_typical_time else f"{self.name} ({self.metric.name})"
 
 
 class Reading(NamedTuple):
     value: float
-    error: float  # of its logarithm, or 0 where the run cannot tell; of a count, its scatter
+    error: float  # of its logarithm, or 0 where the run cannot tell; of a steady metric, its scatter
     revision: int
 
 
 class Grid(NamedTuple):
-    """Figures with a row for each run and a column for each key. NaN stands where a run has none."""
+    """A row for each run and a column for each key. NaN stands where a run has no value."""
 
     keys: Sequence[Key]
     costs: Floats
@@ -42,69 +36,61 @@ class Grid(NamedTuple):
     revisions: Floats
 
     @classmethod
-    def of(cls, keys: Sequence[Key], summaries: Floats) -> "Grid":
-        values, errors, revisions = np.moveaxis(summaries, -1, 0)
-        costs = np.log(values.clip(ZERO, LARGEST)) * [key.metric.sign for key in keys]
-        return cls(keys, costs, errors, revisions)
+    def of(cls, keys: Sequence[Key], readings: Floats) -> "Grid":
+        values, errors, revisions = np.moveaxis(readings, -1, 0)
+        return cls(keys, costs_of(values, [key.metric for key in keys]), errors, revisions)
 
     def only(self, wanted: Iterable[object]) -> "Grid":
         """`wanted` is true or false for each column."""
         kept = np.fromiter(wanted, bool)
         return Grid(list(compress(self.keys, kept)), *(table[:, kept] for table in self[1:]))
 
+    def without(self, cells: Flags) -> "Grid":
+        return Grid(self.keys, *(np.where(cells, np.nan, table) for table in self[1:])).shared_by(1)
+
     def shared_by(self, runs: int) -> "Grid":
-        """The columns in which so many runs or more have a figure."""
+        """The columns in which so many runs or more have a value."""
         return self.only(np.isfinite(self.costs).sum(axis=0) >= runs)
 
-    @property
-    def is_work(self) -> NDArray[np.bool_]:
-        """For each column."""
-        return np.array([key.metric.is_work for key in self.keys], bool)
-
-    @property
-    def counted(self) -> list[bool]:
-        """For each run, whether it has any count of work."""
-        return [bool(row.any()) for row in np.isfinite(self.costs[:, self.is_work])]
-
-    def with_one_count(self, contexts: Sequence[Context]) -> "Grid":
-        """With only the counts of instructions that can be compared with those of the last counted run.
-
-        Work that moved to another thread is not counted, so runs that dispatch otherwise keep none.
-        """
-        if not (counted := list(compress(contexts, self.counted))):
-            return self
-        count = comparable_count(counted, counted[-1])
-        unlike = [dispatch_differs(context, counted[-1]) for context in contexts]
-        blank = np.outer(unlike, self.is_work)
-        grid = Grid(self.keys, *(np.where(blank, np.nan, table) for table in self[1:])).shared_by(1)
-        return grid.only(key.metric not in COUNTS or key.metric == count for key in grid.keys)
+    def columns_by_name(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for column, key in enumerate(self.keys):
+            found.setdefault(key.name, []).append(column)
+        return found
 
 
-def tracked_keys(run: Run, choose: ChooseMetric = lambda _: None) -> Iterator[Key]:
-    """Each benchmark's judged metric, its tail if it is gated on that, and its counts of instructions."""
-    for name in run.names:
-        if name in run.benchmarks:
-            yield Key(name, choose(name) or usual_metric(name, run))
-            yield from [Key(name, TAIL)] * run.worst(name).gate_p99
-        if run.work and not is_control(name):
-            yield from (Key(name, count) for count in COUNTS)
+def costs_of(values: Floats, metrics: Sequence[Metric]) -> Floats:
+    """`Metric.cost` for a whole table. `metrics` has one for each column, or one for all."""
+    shifted = values + [metric.offset for metric in metrics]
+    logs = np.log(np.abs(shifted).clip(ZERO, LARGEST))
+    return np.asarray(np.where(shifted < 0, 2 * math.log(ZERO) - logs, logs) * [m.sign for m in metrics])
 
 
-def summarise(
-    run: Run, keys: Iterable[Key] | None = None, figures: Summaries | None = None
-) -> dict[Key, Reading]:
-    """Those of the keys that have a figure: by default, the tracked ones."""
-    figures, found = figures or Summaries(run), {}
-    for key in tracked_keys(run) if keys is None else keys:
-        if figure := figures.of(*key):
-            error = figure.scatter if key.metric.is_work else figure.error or 0.0
-            found[key] = Reading(figure.value, error, run.worst(key.name).revision)
+def tracked_keys(summaries: Summaries) -> Iterator[Key]:
+    """Each benchmark's time, its tail if it is gated on that, and its steady metrics' totals."""
+    for name, measured in summaries.coverage.benchmarks.items():
+        if measured.main:
+            yield Key(name, Metric.named(measured.main))
+        if measured.gate_p99:
+            yield Key(name, TAIL)
+        if summaries.coverage.is_ours and not is_control(name):
+            metrics = map(Metric.named, measured.metrics)
+            yield from (Key(name, metric) for metric in metrics if metric.is_steady and not metric.is_part)
+
+
+def readings_of(summaries: Summaries, keys: Iterable[Key] | None = None) -> dict[Key, Reading]:
+    """Those of the keys that have a value: by default, the tracked ones."""
+    found = {}
+    for key in tracked_keys(summaries) if keys is None else keys:
+        if summary := summaries.of(*key):
+            error = summary.scatter if summary.counted or key.metric.is_steady else summary.error or 0.0
+            found[key] = Reading(summary.value, error, summaries.run.worst(key.name).revision)
     return found
 
 
-def grid_of(summaries: Sequence[Mapping[Key, Reading]]) -> Grid:
-    keys = sorted(dict.fromkeys(chain.from_iterable(summaries)), key=str)
+def grid_of(runs: Sequence[Mapping[Key, Reading]]) -> Grid:
+    keys = sorted(dict.fromkeys(chain.from_iterable(runs)), key=lambda key: (key.name, key.metric.name))
     absent = repeat((math.nan,) * 3)
-    cells = (cell for summary in summaries for cell in map(summary.get, keys, absent))
-    table = np.fromiter(chain.from_iterable(cells), float).reshape(len(summaries), len(keys), 3)
+    cells = (cell for readings in runs for cell in map(readings.get, keys, absent))
+    table = np.fromiter(chain.from_iterable(cells), float).reshape(len(runs), len(keys), 3)
     return Grid.of(keys, table)

@@ -3,13 +3,25 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from hipgauge import remarks
 from hipgauge.fingerprint import Context, device_of
 from hipgauge.model import Run
 
 HOT_CELSIUS = 85
 CLOCK_DROP = 0.10
 
+_VARIABLE_EFFECTS = {
+    "CUDA_LAUNCH_BLOCKING": "makes every launch wait for its kernel",
+    "HIP_LAUNCH_BLOCKING": "makes every launch wait for its kernel",
+    "AMD_SERIALIZE_KERNEL": "makes launches wait",
+    "AMD_SERIALIZE_COPY": "makes copies wait",
+    "AMD_LOG_LEVEL": "makes the runtime write a log",
+    "HIP_TRACE_API": "makes the runtime trace its calls",
+    "HSA_ENABLE_DEBUG": "turns on debugging support in the runtime",
+    "HSA_TOOLS_LIB": "loads a tool into the runtime",
+    "ROCP_TOOL_LIBRARIES": "loads a profiler into the runtime",
+    "CUDA_INJECTION64_PATH": "loads a tool into the driver",
+    "LD_PRELOAD": "loads a library that can intercept runtime calls",
+}
 _HARMLESS_THROTTLES = frozenset({"", "none", "unknown", "idle", "gpu_idle"})
 
 
@@ -40,29 +52,29 @@ def _throttles(readings: Sequence[Context]) -> list[str]:
 
 def _build_and_variables(context: Context) -> Iterator[str]:
     if context.get("hipgauge_build_type", "").lower() == "debug":
-        yield remarks.DEBUG_BUILD
+        yield "hipgauge-bench is a debug build, which adds to every time: build it as Release"
     emulated = device_of(context).emulator  # which is preloaded, and no fault
-    for name, effect in remarks.VARIABLE_EFFECTS.items():
+    for name, effect in _VARIABLE_EFFECTS.items():
         if (value := context.get(f"env.{name}", "")) not in ("", "0") and not (
             name == "LD_PRELOAD" and emulated
         ):
-            yield remarks.DISTORTING_VARIABLE.format(name=name, value=value, effect=effect)
+            yield f"{name}={value} {effect}: unset it, unless that is what you measure"
 
 
 def _governor(context: Context) -> Iterator[str]:
     governor = context.get("cpu_governor", "unknown")
     if governor not in ("performance", "unknown", "none", "") and not device_of(context).stand_in:
-        yield remarks.GOVERNOR.format(governor=governor)
+        yield f"the CPU governor is {governor}, so the host's speed varies: set it to performance"
 
 
 def _gpu_state(readings: Sequence[Context]) -> Iterator[str]:
     if throttles := _throttles(readings):
-        yield remarks.THROTTLED.format(reasons=", ".join(throttles))
+        yield f"the GPU was throttled ({', '.join(throttles)}): check its cooling and power limit"
     if (hottest := max(_numbers(readings, "health.temperature_c"), default=0)) >= HOT_CELSIUS:
-        yield remarks.HOT.format(celsius=hottest)
+        yield f"the GPU reached {hottest:g} °C, near where it throttles: check its cooling"
     if (others := max(_numbers(readings, "health.other_processes"), default=0)) > 0:
         noun = "process" if others == 1 else "processes"
-        yield remarks.SHARED_GPU.format(others=others, noun=noun)
+        yield f"{others:g} other {noun} used the GPU: measure when it is free"
 
 
 def _clocks(after: Sequence[Context]) -> Iterator[str]:
@@ -71,7 +83,10 @@ def _clocks(after: Sequence[Context]) -> Iterator[str]:
     for part in ("core", "memory"):
         clocks = _numbers(busy, f"health.{part}_clock_mhz")
         if clocks and min(clocks) < (1 - CLOCK_DROP) * max(clocks):
-            yield remarks.UNSTEADY_CLOCK.format(part=part, low=min(clocks), high=max(clocks))
+            yield (
+                f"the GPU's {part} clock ranged from {min(clocks):g} to {max(clocks):g} MHz between "
+                "processes: lock its clocks for steadier times"
+            )
 
 
 def _numbers(readings: Sequence[Context], key: str) -> list[float]:

@@ -26,11 +26,11 @@ def size_of(name: str) -> int | None:
     return int(axis[1]) if axis[1] else 1 << int(axis[2])
 
 
-def size_sweeps(figures: Summaries) -> dict[str, list[Point]]:
+def size_sweeps(summaries: Summaries) -> dict[str, list[Point]]:
     """Points by rising size, under their name without the size."""
     sweeps: dict[str, list[Point]] = {}
-    for name in figures.run.benchmarks:
-        if (size := size_of(name)) and (figure := figures.time(name)):
-            point = Point(size, name, figure.value, tuple(map(math.exp, figure.costs.values())))
+    for name in summaries.run.benchmarks:
+        if (size := size_of(name)) and (summary := summaries.time(name)):
+            point = Point(size, name, summary.value, tuple(map(math.exp, summary.costs.values())))
             sweeps.setdefault(_SIZE.sub("", name, count=1), []).append(point)
     return {stem: sorted(points) for stem, points in sorted(sweeps.items())}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hipgauge.errors import InputError
 from hipgauge.history import History
-from hipgauge.policy.limits import Limits
+from hipgauge.judge.options import Options
 from hipgauge.policy.rules import matches
 from hipgauge.trend.findings import LevelChange, Trend, analyse
 from hipgauge.trend.reading import timelines
@@ -16,7 +16,7 @@ def accept(
     numbers: Sequence[int],
     patterns: Sequence[str],
     reason: str,
-    limits: Limits,
+    options: Options,
     *,
     event: bool,
 ) -> list[tuple[Trend, list[LevelChange]]]:
@@ -31,7 +31,7 @@ def accept(
     for pattern in patterns:
         if pattern != "*" and not any(matches(pattern, name) for name in names):
             raise InputError(f"--only {pattern} matches no benchmark of {', '.join(sorted(devices))}")
-    before = [analyse(timeline, limits) for timeline in timelines(history, entries, limits)]
+    before = [analyse(timeline, options) for timeline in timelines(history, entries, options)]
     if event:
         history.accept_steps(_steps_at(numbers, patterns, before), reason)
     else:
@@ -40,7 +40,7 @@ def accept(
     marked, closed = {entry.id: entry for entry in history.entries()}, []
     for old in before:
         timeline = replace(old.timeline, entries=[marked[entry.id] for entry in old.timeline.entries])
-        new = analyse(timeline, limits, old.tracks)
+        new = analyse(timeline, options, old.tracks)
         still = {(one.key, one.first) for one in new.open_slowdowns}
         closed.append((new, [one for one in old.open_slowdowns if (one.key, one.first) not in still]))
     return closed

@@ -26,7 +26,7 @@ def host_kinds(contexts: Sequence[Context]) -> Floats:
         )
         if is_upgrade and set(kinds[:run]).isdisjoint(kinds[run:]):
             kinds = [kinds[run - 1] if kind == kinds[run] else kind for kind in kinds]
-    # A kind with one run is no more than a wild run.
+    # A kind with one run is no more than an outlier.
     others = [kind for kind, runs in Counter(kinds).most_common(_MOST_KINDS)[1:] if runs > 1]
     return np.array([[kind == other for other in others] for kind in kinds], dtype=float)
 

@@ -6,20 +6,20 @@ from datetime import date
 
 from hipgauge.fingerprint import unix_time
 from hipgauge.history import Entry, History
-from hipgauge.policy.limits import Limits
+from hipgauge.judge.options import Options
 from hipgauge.stats.constants import MIN_RUNS
 from hipgauge.trend.findings import ChangeStatus, LevelChange, Trend, analyse
 from hipgauge.trend.reading import timelines
 
 
 def trends_at(
-    number: int, history: History, entries: Sequence[Entry], limits: Limits, last: int | None
+    number: int, history: History, entries: Sequence[Entry], options: Options, last: int | None
 ) -> dict[str, Trend]:
-    """By device, as they were when this run had just been stored. A waiver may have expired since."""
-    found = timelines(history, [entry for entry in entries if entry.id <= number], limits, last)
+    """By timeline, as they were when this run had just been stored. A waiver may have expired since."""
+    found = timelines(history, [entry for entry in entries if entry.id <= number], options, last)
     times = (unix_time(timeline.entries[-1].date) or 0 for timeline in found)
-    then = replace(limits, today=min(date.fromtimestamp(max(times, default=0)), limits.today))
-    return {timeline.entries[-1].device: analyse(timeline, then) for timeline in found}
+    then = replace(options, today=min(date.fromtimestamp(max(times, default=0)), options.today))
+    return {timeline.name: analyse(timeline, then) for timeline in found}
 
 
 def news(now: Trend, then: Trend | None) -> Trend:
@@ -56,7 +56,7 @@ def _is_open(change: LevelChange) -> bool:
 
 
 def _is_same(one: LevelChange, old: LevelChange) -> bool:
-    """More runs move a step a little, turn a drift into steps, and prove more rows of the same operation."""
+    """More runs move a step a little, turn a drift into steps, and prove it for more of an operation."""
     is_near = one.first - old.last < MIN_RUNS and old.first - one.last < MIN_RUNS
     is_related = one.key.name.split("/")[:2] == old.key.name.split("/")[:2]
     same_way = (one.size.value > 0) == (old.size.value > 0)

@@ -1,5 +1,6 @@
 """One device's runs in order, and the fit of each benchmark to them."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -10,13 +11,14 @@ import numpy as np
 
 from hipgauge import fingerprint
 from hipgauge.history import Entry
-from hipgauge.model import Run, is_control, is_gpu_control, is_host_control, passes_filter
-from hipgauge.policy.limits import Limits
+from hipgauge.judge import controls
+from hipgauge.judge import grid as judged
+from hipgauge.judge.options import ON_ONE_MACHINE, Options
+from hipgauge.model import Run, is_control, is_host_control
 from hipgauge.stats.arrays import Floats
-from hipgauge.stats.constants import FITTED_SHARE
-from hipgauge.stats.level_model import Change, LevelFit, RunSeries
+from hipgauge.stats.constants import FITTED_SHARE, MIN_RUNS, SURE_SIGMAS
+from hipgauge.stats.level_model import LevelFit, Move, RunSeries, flat_fit
 from hipgauge.stats.suite_changes import Suite, fit_suite
-from hipgauge.summary.controls import distrust
 from hipgauge.summary.grid import Grid, Key
 from hipgauge.trend.hosts import host_kinds
 
@@ -25,12 +27,23 @@ Differences = dict[str, tuple[str, str]]
 
 @dataclass(frozen=True, slots=True)
 class Track:
-    """One benchmark through a timeline."""
+    """One metric of one benchmark through a timeline."""
 
     key: Key
     fit: LevelFit
     tolerance: float
     describes_machine: bool
+    varies: bool = True
+    """Most steady metrics never move by their tolerance, and so need no search."""
+
+    @property
+    def reach(self) -> float:
+        """About the smallest step that would have shown. Too few runs could show none."""
+        values = self.fit.series.values[max(self.fit.series.breaks, default=0) :]
+        if np.count_nonzero(np.isfinite(values)) < 2 * MIN_RUNS:
+            return math.inf
+        noise = math.sqrt(self.fit.variance()[0] * 2 / MIN_RUNS) if self.varies else 0.0
+        return max(self.tolerance, SURE_SIGMAS * noise)
 
 
 @dataclass(frozen=True)
@@ -39,6 +52,12 @@ class Timeline:
     grid: Grid
     load: Callable[[int], Run | None] = lambda _: None
     """A run by its number, unless its files are lost."""
+    name: str = ""
+    excluded: Sequence[Entry] = ()
+    siblings: int = 1
+    """The timelines of this kind of device, which share the false-alarm rate."""
+    nights_missed: int = 0
+    """How often the other GPUs have run since this one did."""
 
     @cached_property
     def host_kinds(self) -> Floats:
@@ -51,8 +70,9 @@ class Timeline:
         return [run for run, pair in pairs if fingerprint.gpu_software_differs(*pair)]
 
     def describes_machine(self, name: str) -> bool:
-        """A GPU control is judged like any benchmark once the software under it has changed."""
-        return is_control(name) and not (is_gpu_control(name) and self.gpu_software_changes)
+        run = min(self.gpu_software_changes, default=0)
+        before, after = self.entries[max(run - 1, 0)], self.entries[run]
+        return is_control(name) and controls.describes_machine(name, [before.context], after.context)
 
 
 def context_changes(old: Entry, new: Entry, names: Iterable[str] = ()) -> Differences:
@@ -76,42 +96,68 @@ def tag_changes(old: Entry, new: Entry) -> Differences:
     }
 
 
-def fit_tracks(timeline: Timeline, limits: Limits) -> list[Track]:
-    """The controls are searched first and alone. Times are then fitted beside them. Counts never are."""
-    grid, costs, hints = timeline.grid, timeline.grid.costs.T.copy(), _hints(timeline.entries)
+def fit_tracks(timeline: Timeline, options: Options) -> list[Track]:
+    """The controls are searched first and alone. Times are then fitted beside them."""
+    entries, counted = timeline.entries, [key.metric.counted for key in timeline.grid.keys]
+    latest_counted = max(np.flatnonzero(np.isfinite(timeline.grid.costs[:, counted]).any(axis=1)), default=-1)
+    contexts = [entry.context for entry in entries]
+    grid = judged.comparable(timeline.grid, contexts, contexts[latest_counted], options)
+    costs, hints = grid.costs.T.copy(), _hints(entries)
 
     def fit(chosen: Callable[[Key], bool], beside: RunSeries, *, machine: bool = False) -> list[Track]:
         columns = [
-            column
-            for column, key in enumerate(grid.keys)
-            if timeline.describes_machine(key.name) == machine
-            and (machine or passes_filter(limits.filter, key.name))
-            and chosen(key)
+            c
+            for c, key in enumerate(grid.keys)
+            if timeline.describes_machine(key.name) == machine and chosen(key)
         ]
-        keys = [grid.keys[column] for column in columns]
-        series = [replace(beside, values=costs[c], breaks=_breaks(grid.revisions[:, c])) for c in columns]
-        # A counter's median may be zero, from which an absolute tolerance would be a boundless ratio.
-        usual = [(np.nanmedian if grid.keys[c].metric.unit else np.nanmax)(costs[c]) for c in columns]
-        tolerances = list(map(limits.tolerance, keys, usual))
-        errors = [float(np.nanmedian(grid.errors[:, column])) for column in columns]
-        suite = Suite(series, errors, [one * FITTED_SHARE for one in tolerances], _groups(keys), hints)
-        fits = fit_suite(suite, limits.policy.false_alarm_rate)
-        return [Track(*parts, machine) for parts in zip(keys, fits, tolerances, strict=True)]
+        series = {c: replace(beside, values=costs[c], breaks=_breaks(grid.revisions[:, c])) for c in columns}
+        tolerances = {c: _tolerance(grid.keys[c], costs[c], options) for c in columns}
+        searched = [
+            c
+            for c in columns
+            if not grid.keys[c].metric.is_steady or np.nanmax(costs[c]) - np.nanmin(costs[c]) > tolerances[c]
+        ]
+        suite = Suite(
+            [series[c] for c in searched],
+            [float(np.nanmedian(grid.errors[:, c])) for c in searched],
+            [tolerances[c] * FITTED_SHARE for c in searched],
+            _groups([grid.keys[c] for c in searched]),
+            hints,
+        )
+        fits = dict(
+            zip(searched, fit_suite(suite, options.policy.false_alarm_rate / timeline.siblings), strict=True)
+        )
+        return [
+            Track(
+                grid.keys[c],
+                fits.get(c) or flat_fit(series[c], robust=False),
+                tolerances[c],
+                machine,
+                c in fits,
+            )
+            for c in columns
+        ]
 
     alone = RunSeries(np.empty(0), grid.costs[:, :0])
     by_kind = replace(alone, kinds=timeline.host_kinds)
-    controls = fit(lambda _: True, by_kind, machine=True)
-    states = np.column_stack([alone.controls, *(_state(one, controls, timeline.entries) for one in controls)])
-    adjusted = replace(by_kind, controls=states, host=[is_host_control(one.key.name) for one in controls])
+    machine = fit(lambda _: True, by_kind, machine=True)
+    states = np.column_stack([alone.controls, *(_state(one, machine, entries) for one in machine)])
+    adjusted = replace(by_kind, controls=states, host=[is_host_control(one.key.name) for one in machine])
     return [
         *fit(lambda key: key.metric.follows_host, adjusted),
-        *fit(lambda key: not key.metric.follows_host and not key.metric.is_work, by_kind),
-        *fit(lambda key: key.metric.is_work, alone),
-        *controls,
+        *fit(lambda key: not key.metric.follows_host and not key.metric.is_steady, by_kind),
+        *fit(lambda key: key.metric.is_steady, alone),
+        *machine,
     ]
 
 
-def _state(control: Track, controls: Sequence[Track], entries: Sequence[Entry]) -> Floats:
+def _tolerance(key: Key, costs: Floats, options: Options) -> float:
+    """A counter's median may be zero, from which an absolute tolerance would be a boundless ratio."""
+    usual = np.nanmedian(costs) if key.metric.follows_host else np.nanmax(costs)
+    return options.tolerated(*key, key.metric.value(usual), ON_ONE_MACHINE)
+
+
+def _state(control: Track, all_controls: Sequence[Track], entries: Sequence[Entry]) -> Floats:
     """What a control says of the machine in each run, as a difference from its usual value on such a host.
 
     A change that it made alone, or with a new kernel, is taken out: it would excuse the same in a benchmark.
@@ -119,16 +165,18 @@ def _state(control: Track, controls: Sequence[Track], entries: Sequence[Entry]) 
     state = control.fit.adjusted
     for change, size in zip(control.fit.changes, control.fit.sizes, strict=True):
         # As shares of its own move, which is proven, and so counts whatever its size and direction.
-        moves = {one.key.name: _size_of(change, one.fit) / size for one in controls}
+        moves = {one.key.name: _size_of(change, one.fit) / size for one in all_controls}
         old, new = entries[change.last - change.is_step], entries[change.last]
-        if (doubt := distrust(moves, [old.context], new.context)) and control.key.name in doubt.controls:
+        if (
+            doubt := controls.distrust(moves, [old.context], new.context)
+        ) and control.key.name in doubt.controls:
             state -= size * change.shape(len(state))
     for revision in np.split(state, control.fit.series.breaks):
         revision -= np.nanmedian(revision)
     return np.nan_to_num(state)
 
 
-def _size_of(change: Change, fit: LevelFit) -> float:
+def _size_of(change: Move, fit: LevelFit) -> float:
     """How far a series moved there, whether or not that is significant."""
     apart = [one for one in fit.changes if one.last < change.first - 1 or one.first > change.last + 1]
     return fit.with_changes([*apart, change]).estimate([change]).value
@@ -150,10 +198,10 @@ def _hints(entries: Sequence[Entry]) -> Floats:
 
 
 def _groups(keys: Sequence[Key]) -> list[list[int]]:
-    """Benchmarks that differ only in their axes, or else the variants of one operation. Counts need none."""
+    """Benchmarks that differ only in their axes, or else one operation's variants. Only noise needs them."""
     members = defaultdict(list)
     for index, (name, metric) in enumerate(keys):
         parts = name.split("/")
         stem = list(takewhile(lambda part: ":" not in part and not part.isdecimal(), parts))
         members[metric.name, *(stem if 0 < len(stem) < len(parts) else parts[:2])].append(index)
-    return [group for group in members.values() if len(group) > 1 and not keys[group[0]].metric.is_work]
+    return [group for group in members.values() if len(group) > 1 and not keys[group[0]].metric.is_steady]

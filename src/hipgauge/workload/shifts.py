@@ -1,29 +1,21 @@
-"""The rows of the other judges, as changes in time."""
+"""Judged benchmarks as changes in the time that a program pays for each call."""
 
+import math
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
-from hipgauge.compare.comparison import DiffRow
-from hipgauge.metric import TYPICAL_TIMES
+from hipgauge.metric import MEAN, TYPICAL_TIMES, as_change
+from hipgauge.verdict import Result
 from hipgauge.workload.cost import RowShift
 
-if TYPE_CHECKING:  # the gate needs NumPy, which `diff` does not
-    from hipgauge.gate import GateRow
 
-
-def of_comparison(rows: Iterable[DiffRow]) -> Iterator[RowShift]:
-    for row in rows:
-        if row.metric not in TYPICAL_TIMES or row.old is None or row.change is None:
+def of_results(results: Iterable[Result]) -> Iterator[RowShift]:
+    """A program pays the mean, stalls included. Unless the stalls are proven to have changed, they stay."""
+    for result in results:
+        if not (time := result.main) or time.metric.name not in TYPICAL_TIMES or result.control:
             continue
-        if row.low is not None and row.high is not None:
-            yield RowShift(row.name, row.old, row.change, row.low, row.high)
-
-
-def of_gate(rows: Iterable["GateRow"]) -> Iterator[RowShift]:
-    """A row's limit is how far noise may have moved it, either way."""
-    for row in rows:
-        if row.metric not in TYPICAL_TIMES or row.reference is None or row.change is None:
-            continue
-        if row.band is not None:
-            ratio, noise = 1 + row.change, 1 + row.band
-            yield RowShift(row.name, row.reference, row.change, ratio / noise - 1, ratio * noise - 1)
+        mean = next((change for change in result.changes if change.metric == MEAN), None)
+        stalls = mean.size if mean and mean.moved else 0.0
+        noise = math.inf if time.limit is None else time.limit
+        low, high = time.interval or (time.size - noise, time.size + noise)
+        old = time.old * (mean.old if mean else 1)
+        yield RowShift(result.name, old, *(as_change(size + stalls) for size in (time.size, low, high)))

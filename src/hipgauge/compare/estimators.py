@@ -1,4 +1,4 @@
-"""How far a figure moved between two runs, and how sure that is. The unit of evidence is the process."""
+"""How far a value moved between two runs, and how sure that is. The unit of evidence is the process."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,18 +6,17 @@ from dataclasses import dataclass, field
 from statistics import fmean, median, stdev
 
 from hipgauge.metric import Metric
-from hipgauge.model import Run
 from hipgauge.stats import constants as k
 from hipgauge.stats.controls import ON_THEIR_MEAN
 from hipgauge.stats.estimate import Estimate
 from hipgauge.stats.levels import clip_lone_outliers
 from hipgauge.stats.stopping import paired_change
-from hipgauge.summary.summaries import Summary
+from hipgauge.summary.summaries import Summaries, Summary
 
 
 @dataclass(frozen=True, slots=True)
 class Subject:
-    """One figure of one benchmark, on both sides."""
+    """One metric of one benchmark, on both sides."""
 
     name: str
     metric: Metric
@@ -27,7 +26,7 @@ class Subject:
 
     @property
     def differences(self) -> list[float]:
-        """New cost less old cost, for each pair of processes in which both have the figure."""
+        """New cost less old cost, for each pair of processes in which both have the metric."""
         return clip_lone_outliers([self._difference(i) for i in self.new.costs if i in self.old.costs])
 
     def _difference(self, place: int) -> float:
@@ -36,6 +35,17 @@ class Subject:
         if self.lockstep and len(old) == len(new) > 0:
             return self.metric.sign * median(after - before for before, after in zip(old, new, strict=True))
         return self.new.costs[place] - self.old.costs[place]
+
+
+@dataclass(frozen=True, slots=True)
+class Sides:
+    old: Summaries
+    new: Summaries
+
+    def subject(self, name: str, metric: Metric) -> Subject | None:
+        old, new = self.old.of(name, metric), self.new.of(name, metric)
+        lockstep = all(run.plan and run.plan.lockstep for run in (self.old.run, self.new.run))
+        return Subject(name, metric, old, new, lockstep) if old and new else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +63,7 @@ class Shift:
 
 @dataclass(frozen=True, slots=True)
 class LearnedNoise:
-    """What a baseline knows of one figure from run to run."""
+    """What a baseline knows of one value from run to run."""
 
     spread: float
     dof: float
@@ -77,8 +87,6 @@ class Paired:
 class Unpaired:
     """Each side had a machine and a moment of its own, whose noise its processes cannot show."""
 
-    old: Run
-    new: Run
     controls: Mapping[str, float]
     """How far each host control moved, in costs. Empty where they adjust nothing."""
     run_noise: float = k.RUN_NOISE
@@ -87,10 +95,10 @@ class Unpaired:
     def shift(self, subject: Subject) -> Shift:
         learned = self.learned.get((subject.name, subject.metric))
         spread, dof = (learned.spread, learned.dof) if learned else (self.run_noise, math.inf)
-        before = _level(subject, subject.old, self.old)
-        raw = _level(subject, subject.new, self.new) - before + Estimate(0.0, math.sqrt(2) * spread, dof)
+        before = _level(subject.old, subject.metric)
+        raw = _level(subject.new, subject.metric) - before + Estimate(0.0, math.sqrt(2) * spread, dof)
         processes = min(len(subject.old.costs), len(subject.new.costs))
-        # A few rows follow a single control, such as host memory's speed. No average would clear them.
+        # A few benchmarks follow a single control, such as host memory's speed. No average would clear them.
         moves = [0, *self.controls.values()] if subject.metric.follows_host else [0]
         change = raw - self._host_effect(learned) if len(moves) > 1 else raw
         p_value = max(change.p_value(), raw.p_value(min(moves), max(moves)))
@@ -108,20 +116,20 @@ class Unpaired:
         return Estimate(effect, k.LEARNED_SLOPE_ERROR * max(map(abs, moves)))
 
 
-def _usual_spread(figure: Summary, lone: float = 0.0) -> float:
+def _usual_spread(summary: Summary, lone: float = 0.0) -> float:
     """A standard deviation between processes that a disturbed few cannot inflate. `lone` is for just one."""
-    middle = median(costs := figure.costs.values())
+    middle = median(costs := summary.costs.values())
     return k.MAD_TO_DEVIATION * median(abs(cost - middle) for cost in costs) if len(costs) > 1 else lone
 
 
-def _level(subject: Subject, figure: Summary, run: Run) -> Estimate:
-    costs = clip_lone_outliers(list(figure.costs.values()))
+def _level(summary: Summary, metric: Metric) -> Estimate:
+    costs = clip_lone_outliers(list(summary.costs.values()))
     if len(costs) > 1:
         return Estimate(fmean(costs), stdev(costs) / math.sqrt(len(costs)), len(costs) - 1)
-    values = max(run.repetitions(subject.name, subject.metric.name), key=len)
-    if len(values) == 1:
+    (logs,) = summary.repetitions.values()
+    if len(logs) == 1:
         return Estimate(costs[0], k.PROCESS_NOISE)
     # Repetitions share their process's luck, so more of them earn no narrower interval: the process is
     # taken to vary as much as one undisturbed repetition does.
-    steady = sorted(map(subject.metric.cost, values))[: max(round(len(values) * (1 - k.TRIMMED_SHARE)), 3)]
+    steady = sorted(metric.sign * log for log in logs)[: max(round(len(logs) * (1 - k.TRIMMED_SHARE)), 3)]
     return Estimate(costs[0], stdev(steady), len(steady) - 1)
