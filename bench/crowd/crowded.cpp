@@ -149,6 +149,7 @@ struct Repeat {
 
 constexpr std::array repeats{
     Repeat{"device/sync/launches:1"},
+    Repeat{.original = "event/contended/host_threads:4", .gap = emulator_gap::other_threads},
     Repeat{"event/create"},
     Repeat{"event/destroy"},
     Repeat{"event/record"},

@@ -105,7 +105,7 @@ const Registrar registrar([](Catalogue& catalogue) {
     catalogue.add(
         fmt::format("launch/contended/host_threads:{}", count),
         {.about = "Each launching call, while this many threads launch at once, each on its own stream.",
-         .suite = standard_if(count == 16),
+         .suite = standard_if(count == 4 || count == 16),
          .child = child::host_threads,
          .tail = Tail::gated,
          .why_not_emulable = emulator_gap::other_threads},
@@ -113,7 +113,7 @@ const Registrar registrar([](Catalogue& catalogue) {
     catalogue.add(fmt::format("event/contended/host_threads:{}", count),
                   {.about = "Creating, recording and destroying an event, while this many threads do so at "
                             "once, each on its own stream.",
-                   .suite = standard_if(count == 4),
+                   .suite = Suite::full,
                    .child = child::host_threads,
                    .tail = Tail::reported,
                    .why_not_emulable = emulator_gap::other_threads},
