@@ -115,7 +115,7 @@ _PROCESSOR = ("cpu_name", "cpu_family", "cpu_model", "env.GLIBC_TUNABLES")
 
 _TIME = Metric("", "ns", follows_host=True)
 _COUNT = Metric("", judged=True, tolerance=WORK_TOLERANCE, counted=True)
-_RELATIVE = Metric("", "ns", judged=True, tolerance=0.25, relative=True)
+_RELATIVE = Metric("", "ns", judged=True, tolerance=0.2, relative=True)
 _RETAINED = Metric("", "bytes", judged=True, tolerance=0.5)
 
 DECLARED = {
@@ -124,7 +124,7 @@ DECLARED = {
         *(_TIME._replace(name=name) for name in (*TYPICAL_TIMES, "cpu_time", "p99")),
         # At full speed
         _RELATIVE._replace(name="mean"),
-        _RELATIVE._replace(name="other_thread_cpu", offset=1),
+        _RELATIVE._replace(name="other_thread_cpu", tolerance=0.25, offset=1),
         _RELATIVE._replace(name="stall_time", judged=False),
         Metric("stall_period", tolerance=0.25),
         _RETAINED._replace(name="retained_bytes", offset=32),

@@ -4,9 +4,10 @@ A change that was learned as noise would widen the limit, and hide the next one.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -20,7 +21,7 @@ from hipgauge.model import is_host_control
 from hipgauge.policy.rules import DEFAULT_FALSE_ALARM_RATE
 from hipgauge.stats import constants as k
 from hipgauge.stats.arrays import Floats
-from hipgauge.stats.jumps import last_jump
+from hipgauge.stats.jumps import Stretches, calm_noise, stretches
 from hipgauge.stats.level_model import RunSeries
 from hipgauge.stats.outlying_runs import find_outliers
 from hipgauge.stats.suite_changes import Suite, fit_suite
@@ -33,10 +34,10 @@ def with_levels(baseline: Baseline, *, find_steps: bool = True) -> Baseline:
         raise CannotVouchError("no benchmark has a measurement to learn from")
     baseline = _without_marks(baseline)
     if find_steps:
+        baseline = _marked(baseline, "steps", _plain_steps(baseline))
         baseline = _marked(baseline, "steps", _proven_steps(baseline))
-        baseline = _marked(baseline, "steps", _jumps_at_the_ends(baseline))
     baseline = _with_outliers(baseline)
-    return _marked(baseline, "outliers", _worse_at_the_end(baseline))
+    return _marked(baseline, "outliers", _strays(baseline))
 
 
 def _without_marks(baseline: Baseline) -> Baseline:
@@ -105,33 +106,69 @@ def _proven_steps(baseline: Baseline) -> Iterator[tuple[str, int]]:
             yield from ((key.name, max(move.first, move.last + 1 - k.MIN_RUNS)) for move in fit.changes)
 
 
-def _jump(key: Key, costs: Floats, error: float, controls: Floats, runs: Sequence[int], count: int) -> float:
-    """Of the last `count` of these runs. One run alone counts only in time or instructions."""
-    if count == 1 and key.metric.is_steady and key.metric != INSTRUCTIONS:
-        return 0.0
-    beside = controls[runs] if key.metric.follows_host else controls[runs, :0]
-    size = last_jump(costs[runs], beside, count, error)
-    return size if abs(size) > _tolerance(key.metric) else 0.0
+class _Jumps(NamedTuple):
+    key: Key
+    runs: Sequence[int]
+    """The baseline's index for each place in the series."""
+    found: Stretches
+    last: float
+    """The size of the last jump."""
+
+    @property
+    def ends_in_doubt(self) -> bool:
+        """Its last level is too short to believe: a worsening that nobody has accepted, or one good run."""
+        if len(self.found.levels) == 1:
+            return False
+        before, after = map(len, self.found.levels[-2:])
+        if self.last > 0:
+            return after < k.MIN_RUNS and after <= before
+        is_main = self.key.metric == INSTRUCTIONS or not self.key.metric.is_steady
+        return after == 1 < before and not (is_main and self.last < -k.LONE_GAIN)
 
 
-def _jumps_at_the_ends(baseline: Baseline) -> Iterator[tuple[str, int]]:
-    """The last runs are far better than the rest, or the first two are far from the rest."""
-    controls = _controls(baseline)[0]
-    for key, costs, error in _moving_series(baseline):
-        runs = np.flatnonzero(np.isfinite(costs)).tolist()
-        if count := next((n for n in (2, 1) if _jump(key, costs, error, controls, runs, n) < 0), 0):
-            yield key.name, runs[-count]
-        elif len(runs) > 4 and _jump(key, costs, error, controls, runs[::-1], 2):
-            yield key.name, runs[2]
+def _typical_noise(baseline: Baseline) -> float:
+    """Of the benchmarks' times, from one run to the next."""
+    noises = []
+    for name in baseline.benchmarks:
+        metric = Metric.named(baseline.entries[name].main_metric)
+        if metric.follows_host:
+            costs = [metric.cost(one.value) for one in baseline.current(name, metric.name).values()]
+            noises.append(calm_noise(np.array(costs)))
+    return float(np.median(noises)) if noises else 0.0
 
 
-def _worse_at_the_end(baseline: Baseline) -> Iterator[tuple[str, int]]:
-    """The last runs are far worse than the rest, which nobody has accepted."""
-    controls = _controls(baseline)[0]
-    for key, costs, error in _moving_series(baseline):
-        runs = np.flatnonzero(np.isfinite(costs)).tolist()
-        counts = (n for n in (2, 1) if 2 * n <= len(runs) and _jump(key, costs, error, controls, runs, n) > 0)
-        yield from ((key.name, run) for run in runs[len(runs) - next(counts, 0) :])
+def _jumps(baseline: Baseline) -> Iterator[_Jumps]:
+    """A series is noisier than the suite only if it keeps coming back. Then its excursions are a second mode."""
+    controls, typical = _controls(baseline)[0], _typical_noise(baseline)
+    for key, series, error in _moving_series(baseline):
+        runs, metric = np.flatnonzero(np.isfinite(series)).tolist(), key.metric
+        costs, beside = series[runs], controls[runs] if metric.follows_host else controls[runs, :0]
+        least = k.ODD_TOLERANCES * _tolerance(metric) if metric.is_steady else k.PLAIN_JUMP
+        noise = max(error, typical if metric.follows_host else 0)
+        found = stretches(costs, beside, noise, least)
+        if found.returns(costs, least) > 1:
+            found = stretches(costs, beside, max(noise, calm_noise(costs)), least)
+        if len(found.excursions) > 1:
+            found = found._replace(excursions=())
+        yield _Jumps(key, runs, found, found.last_jump(costs))
+
+
+def _plain_steps(baseline: Baseline) -> Iterator[tuple[str, int]]:
+    """One run that is better in two metrics at once is no accident."""
+    found = list(_jumps(baseline))
+    gains = Counter((one.key.name, one.runs[one.found.levels[-1][0]]) for one in found if one.last < 0)
+    yield from (step for step, metrics in gains.items() if metrics > 1)
+    for one in found:
+        levels = one.found.levels[1 : -1 if one.ends_in_doubt else None]
+        yield from ((one.key.name, one.runs[level[0]]) for level in levels)
+
+
+def _strays(baseline: Baseline) -> Iterator[tuple[str, int]]:
+    for one in _jumps(baseline):
+        last = one.found.levels[-1] if one.ends_in_doubt else ()
+        yield from (
+            (one.key.name, one.runs[place]) for places in (*one.found.excursions, last) for place in places
+        )
 
 
 def _with_outliers(baseline: Baseline) -> Baseline:

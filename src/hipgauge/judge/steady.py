@@ -13,17 +13,17 @@ from hipgauge.verdict import Change
 def unsteadiness(metric: Metric, levels: Iterable[Sequence[Summary]]) -> float:
     """How far an unchanged value may lie from its median, as a cost. Each level holds runs of like code.
 
-    This allows for the furthest run, and for the range of the others again. A few runs that lie far from the
-    rest are no noise, and teach nothing.
+    This allows for the furthest run, and for the range of the usual ones again. One run alone that lies far
+    from the rest is no noise, and teaches nothing.
     """
     tolerance = math.log1p(metric.tolerance or WORK_TOLERANCE)
     widths = [0.0]
     for runs in levels:
         middle = median_low(costs := [metric.cost(run.value) for run in runs])
         distances = sorted((cost - middle for cost in costs), key=abs)
-        near = [distance for distance in distances if abs(distance) <= k.ODD_TOLERANCES * tolerance]
-        *others, furthest = near if len(near) >= k.USUAL_SHARE * len(distances) else distances
-        if others:
+        usual = [distance for distance in distances if abs(distance) <= k.ODD_TOLERANCES * tolerance]
+        *others, furthest = usual if len(usual) == len(distances) - 1 else distances
+        if others := others[: len(usual)]:
             widths.append(abs(furthest) + max(max(others) - min(others), tolerance / 2))
         widths.append(k.COUNT_SCATTERS * median_low(run.scatter for run in runs))
     return max(widths)

@@ -63,8 +63,7 @@ NEARLY_DOUBLE = math.log(1.9)  # however noisy a benchmark is, a run that is thi
 ALLOCATOR_NOISE = 0.25  # of the allocator's instructions: malloc's differed by 21% between processes
 NEGLIGIBLE_SHARE = 0.01  # of an operation's time: work that cannot cost this much is no regression
 COLLAPSE = math.log(10)  # a count that falls this far while the time stays has probably stopped counting
-ODD_TOLERANCES = 3  # a value this many tolerances from the median is odd, and no noise,
-USUAL_SHARE = 2 / 3  # as long as this share of the runs are not
+ODD_TOLERANCES = 3  # a value this many tolerances from the median is odd: noise only if it recurs
 FLEET_STEADINESS = 12  # divides a tolerance into the least spread between machines that is believed
 COUNT_SCATTERS = 2.0  # a count whose repetitions disagree may differ between runs by this many times as much
 
@@ -107,10 +106,11 @@ SUSPECT_RUNS = 10  # and for this many runs, after which a real one would have b
 HOST_KIND_SPREAD = 2.0  # of the level on another kind of host: so wide that the runs alone decide it
 RETIRED_AFTER = 14  # runs without a benchmark: two weeks of nights in which its absence withholds a pass
 
-# A jump in a series' last run, or its last two, which is too recent to be a proven step
-JUMPS = {1: math.log(1.6), 2: math.log(1.25)}  # the least size, by how many runs show it
-JUMP_SIGMAS = 6.0  # of the runs before it
-RUNS_BEFORE_A_JUMP = 10  # enough to show their noise
+# Jumps that are plain to see, though too few runs show them to prove a step
+PLAIN_JUMP = math.log(1.25)  # the least, in a time
+JUMP_SIGMAS = 10.0  # of the calmest differences between runs, which understate the noise
+LONE_GAIN = math.log(1.6)  # one run sets a new level if it is this much better: else a doubling would pass
+RUNS_BEFORE_A_JUMP = 10  # enough to show their level
 LEARNED_STEP_RATE = 0.01  # of baselines of unchanged code, this share may find a step in their runs
 
 # One machine against its kind

@@ -16,8 +16,8 @@ from hipgauge.judge.grid import coverage_of
 from hipgauge.judge.options import Options
 from hipgauge.model import Run
 from hipgauge.reasons import Cause, Reason
-from hipgauge.stats.constants import MIN_RUNS, RETIRED_AFTER
-from hipgauge.stats.jumps import last_jump
+from hipgauge.stats.constants import MIN_RUNS, PLAIN_JUMP, RETIRED_AFTER, RUNS_BEFORE_A_JUMP
+from hipgauge.stats.jumps import calm_noise, stretches
 from hipgauge.summary.complete import shortfalls
 from hipgauge.summary.coverage import Coverage
 from hipgauge.trend.findings import ChangeStatus, LevelChange, Trend, level_change
@@ -94,9 +94,15 @@ def _now(track: Track, timeline: Timeline, options: Options) -> Change:
         return change
     runs = np.flatnonzero(np.isfinite(series.values))
     runs = runs[runs >= max([0, *series.breaks, *(move.last for move in track.fit.changes if move.is_step)])]
-    size = last_jump(series.values[runs], series.controls[runs], 2)
+    runs, least = (
+        runs[-RUNS_BEFORE_A_JUMP - 2 :],
+        max(change.tolerance, 0 if change.metric.is_steady else PLAIN_JUMP),
+    )
+    values = series.values[runs]
+    found = stretches(values, series.controls[runs], calm_noise(values), least)
+    size, is_recent = found.last_jump(values), len(found.levels[-1]) == 2 and len(found.excursions) < 2
     accepted = any(entry.acceptance_of(track.key.name) for entry in timeline.entries[-2:])
-    if len(runs) < 2 * MIN_RUNS - 1 or size <= change.tolerance or accepted:
+    if len(runs) < 2 * MIN_RUNS - 1 or not is_recent or size <= 0 or accepted:
         return change
     new = track.key.metric.value(series.values[-1])
     old = track.key.metric.value(series.values[-1] - size)
