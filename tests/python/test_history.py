@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import zlib
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
@@ -16,6 +17,7 @@ from support import FIXTURES, hipgauge
 from synthetic import SUITE, edited, make_run, write_run
 
 from hipgauge.errors import InputError
+from hipgauge.history import open_history
 from hipgauge.model import Status
 from hipgauge.read import load_run
 
@@ -130,6 +132,46 @@ def test_a_run_from_the_future_is_refused(db, night, hours, zone, code):
     result = hipgauge("history", "add", run, "--db", db)
     assert (result.code, f"{date}, is in the future" in result.err) == (code, bool(code))
     assert hipgauge("history", "add", run, "--db", db, "--date", "2026-01-01").code == 0
+
+
+PASSWORD = b"made-up-password"
+WITH_PASSWORD = {"env.ROCM_REPO": f"https://ci:{PASSWORD.decode()}@repo.example/rocm", "env.HIP_TRACE": "1"}
+
+
+def stored_bytes(db):
+    with closing(sqlite3.connect(db)) as connection:
+        files = [zlib.decompress(data) for (data,) in connection.execute("SELECT zlib FROM files")]
+    return db.read_bytes() + b"".join(gzip.decompress(f) if f.startswith(b"\x1f") else f for f in files)
+
+
+def test_a_password_in_an_earlier_releases_run_is_not_stored(db, night):
+    run = night(0, context=WITH_PASSWORD)
+    first = run / "process-1.json"
+    (run / "process-3.partial").write_bytes(first.read_bytes().partition(b"@repo")[0] + b"@re")
+    (run / "process-3.log").write_text(f"env.ROCM_REPO: {WITH_PASSWORD['env.ROCM_REPO']}\nlast words\n")
+    first.with_suffix(".json.gz").write_bytes(gzip.compress(first.read_bytes()))
+    first.unlink()
+    assert hipgauge("history", "add", run, "--db", db).code == 0
+    assert PASSWORD not in stored_bytes(db) and b"last words" in stored_bytes(db)
+    with open_history(db) as history:
+        assert history.load(1).benchmarks == load_run(run).benchmarks
+
+
+def test_a_password_in_an_earlier_releases_history_is_never_shown_and_goes_at_the_next_write(
+    db, night, tmp_path, monkeypatch
+):
+    run = night(0, context=WITH_PASSWORD)
+    with monkeypatch.context() as earlier:
+        for module in ("variables", "history.credentials"):
+            earlier.setattr(f"hipgauge.{module}.shown", lambda name, value: value)
+        hipgauge("history", "add", run, "--db", db)
+    content = db.read_bytes()
+    assert PASSWORD in content
+    assert listed(db)[0]["context"]["env.ROCM_REPO"] == "(hidden)"
+    assert hipgauge("history", "export", run, "--db", db, "-o", tmp_path / "out").code == 0
+    assert PASSWORD not in b"".join(contents(tmp_path / "out").values()) and db.read_bytes() == content
+    assert "already stored as run 1" in hipgauge("history", "add", run, "--db", db).out
+    assert PASSWORD not in stored_bytes(db) and listed(db)[0]["context"]["env.HIP_TRACE"] == "1"
 
 
 def test_runs_are_ordered_by_the_moment_they_ran(db, night):

@@ -117,13 +117,17 @@ def runs(tmp_path):
     return write("old", 4000, 1000), write("new", 2000, 2000), tmp_path / "profile.csv"
 
 
-def test_the_answer_comes_first_and_leaves_the_verdict_alone(runs):
+def test_the_answer_follows_the_verdict_and_leaves_it_alone(runs):
     old, new, profile = runs
     result = hipgauge("diff", "--paired", old, new, "--workload", profile)
     text = " ".join(result.out.split())
     assert result.code == hipgauge("diff", "--paired", old, new).code == 1
-    assert text.startswith("This workload would spend 3.6 ms less in the runtime (")
-    assert "of 40 ms; launches gain 4 ms, events lose 400 µs. REGRESSION" in text
+    assert (
+        diff(old, new, paired=True, workload=profile).report.headline
+        == diff(old, new, paired=True).report.headline
+    )
+    assert "This workload would spend 3.6 ms less in the runtime (" in text
+    assert "of 40 ms; launches gain 4 ms, events lose 400 µs." in text
     assert "cover 99% of the API time in profile.csv, and 96% of that in calls that do not wait" in text
     assert "bound by the GPU may not notice" in text
     assert "hipGraphGetNodes 5 400 µs no benchmark" in text
@@ -146,11 +150,29 @@ def test_every_format_gives_the_same_json_in_both_commands(runs, tmp_path, write
     assert sum(call["change_ns"] for call in found["calls"]) == pytest.approx(found["change_ns"])
 
 
+@pytest.mark.parametrize("command", ["diff", "check"])
+@pytest.mark.parametrize(
+    ("typical", "mean", "proven"), [(4000, 10_000, True), (8000, 12_000, True), (4000, 6600, False)]
+)
+def test_calls_are_priced_by_their_mean(tmp_path, command, typical, mean, proven):
+    def run(name, typical, mean):
+        rows = [row | {"mean": mean, "window_p50": typical} for row in steady(LAUNCH, typical)]
+        return write_folder(tmp_path / name, rows)
+
+    old, new, base = run("old", 4000, 6000), run("new", typical, mean), tmp_path / "base.json"
+    (profile := tmp_path / "profile.csv").write_text(rocprof(CALLS[0]))
+    hipgauge("baseline", old, "-o", base)
+    words = ["--run-noise", "1%", old, new] if command == "diff" else [new, "--baseline", base]
+    found = json.loads(hipgauge(command, *words, "--workload", profile, "--format", "json").out)["workload"]
+    assert found["change_ns"] == pytest.approx(2000 * (mean - 6000), rel=0.01)
+    assert (found["low_ns"] > 0) == proven
+
+
 def test_no_change_is_not_called_one_and_each_side_has_its_answer(runs):
     old, new, profile = runs
     found = diff(old, old, new, workload=profile, run_noise=0.01)
-    assert "run 2: This workload's time in the runtime shows no clear change" in found.report.headline
-    assert "run 3: This workload would spend 3.6 ms less" in found.report.headline
+    assert "run 2: This workload's time in the runtime shows no clear change" in found.render("markdown")
+    assert "run 3: This workload would spend 3.6 ms less" in found.render("markdown")
     assert [round(one["change_ns"] / 1e5) for one in found.to_dict()["workloads"]] == [0, -36]
 
 
@@ -177,7 +199,7 @@ def test_without_a_benchmark_in_common_the_cost_is_unknown_and_not_zero(runs):
     old, new, profile = runs
     profile.write_text(rocprof(("hipMalloc", 1, 5000)))
     found = diff(old, new, workload=profile)
-    assert found.report.headline.startswith("This workload's cost is unknown")
+    assert "This workload's cost is unknown" in found.render()
     assert [found.to_dict()["workload"][key] for key in ("coverage", "change_ns")] == [0, None]
     assert "no time for memory/malloc/bytes:N" in found.render()
 

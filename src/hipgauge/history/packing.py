@@ -11,6 +11,7 @@ from pathlib import Path
 
 from hipgauge.errors import InputError
 from hipgauge.fingerprint import Context, unix_time
+from hipgauge.history.credentials import content_without_credentials
 from hipgauge.model import Run
 from hipgauge.read import MANIFEST, process_files
 from hipgauge.read.run import RECHECK, WORK
@@ -45,10 +46,14 @@ def pack(run: Run, date: str | None = None) -> PackedRun:
     if not run.names:
         raise InputError(f"{run.path}: holds no benchmark" + "".join(f"; {s}" for s in run.shortfalls[:1]))
     date, moment = _dated(run, date)
-    files = {name: zlib.compress(file.read_bytes()) for name, file in _files(run.path)}
+    files = packed_files(run.path)
     facts = digest_of(run), date, moment, str(run.path), run.context, not complete.shortfalls(run)
     tracked, others = figures_of(run)
     return PackedRun(*facts, tracked, files, others, complete.settings_of(run))
+
+
+def packed_files(path: Path) -> dict[str, bytes]:
+    return {name: zlib.compress(content_without_credentials(file)) for name, file in _files(path)}
 
 
 def _dated(run: Run, given: str | None) -> tuple[str, float]:
@@ -76,7 +81,7 @@ def figures_of(run: Run) -> tuple[dict[Key, Reading], dict[Key, Reading]]:
 
 
 def unpack(files: Mapping[str, bytes], folder: Path) -> Path:
-    """Write a run's files as they were, and return the path from which it loads."""
+    """Write a run's files as they were, but for any credentials, and return the path from which it loads."""
     # A history may come from elsewhere, so no name in it may lead out of the folder.
     names = (name if str(name.parent) in _FOLDERS else name.name for name in map(Path, files))
     paths = [folder / name for name in names]
@@ -84,6 +89,7 @@ def unpack(files: Mapping[str, bytes], folder: Path) -> Path:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(zlib.decompress(content))
+            path.write_bytes(content_without_credentials(path))
         except zlib.error as error:
             raise InputError(f"{path}: its copy in the history is damaged: {error}") from error
     return paths[0] if len(paths) == 1 and paths[0].parent == folder else folder

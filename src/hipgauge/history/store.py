@@ -19,12 +19,13 @@ from hipgauge.history.database import connect, transaction
 from hipgauge.history.entry import Acceptance, Entry
 from hipgauge.history.labels import Labels, amended
 from hipgauge.history.migration import convert, overlay
-from hipgauge.history.packing import PackedRun, digest_of, figures_of, unpack
+from hipgauge.history.packing import PackedRun, digest_of, figures_of, packed_files, unpack
 from hipgauge.metric import Metric
 from hipgauge.model import Run, is_control
 from hipgauge.read import MANIFEST, load_run
 from hipgauge.summary.complete import settings_of, shortfalls
 from hipgauge.summary.grid import Grid, Key, Reading
+from hipgauge.variables import without_credentials
 
 _ChooseMetric = Callable[[str], Metric | None]
 """From a benchmark's name to the metric that a policy judges it by, if any."""
@@ -99,7 +100,13 @@ class History:
             )
             stored = []
             for *facts, context, tags, whole, verdict, excluded, settings in rows:
-                facts += [json.loads(context), json.loads(tags), bool(whole), verdict, excluded]
+                facts += [
+                    without_credentials(json.loads(context)),
+                    json.loads(tags),
+                    bool(whole),
+                    verdict,
+                    excluded,
+                ]
                 stored.append(Entry(*(*facts, tuple(accepted[facts[0]]), decode(settings or "{}"))))
         # A GPU may have gone by several names. Any of them chooses all its runs.
         named = list(zip(stored, kinds(entry.context for entry in stored), strict=True))
@@ -117,7 +124,7 @@ class History:
             row = self._db.execute("SELECT id FROM runs WHERE id = ?", (run.removeprefix("#"),)).fetchone()
             number = int(row[0]) if row else None
         else:
-            number = self._number(digest_of(load_run(Path(run))))
+            number = self._number_of(load_run(Path(run)))
         if number is None:
             raise InputError(f"{self.path}: holds no run {run}. See: hipgauge history list --db {self.path}")
         return number
@@ -166,8 +173,41 @@ class History:
         with transaction(self._db, write=True):
             if self._overlaid is not None:
                 convert(self._db, self._refigure, self._overlaid)
+            self._erase_credentials()
             yield
         self._overlaid = None
+
+    def _with_credentials(self) -> dict[int, dict[str, str]]:
+        """The runs that an earlier release stored with one, each with its context as it should be."""
+        stored = (
+            (number, json.loads(text)) for number, text in self._db.execute("SELECT id, context FROM runs")
+        )
+        return {
+            number: safe for number, context in stored if (safe := without_credentials(context)) != context
+        }
+
+    def _erase_credentials(self) -> None:
+        for number, context in self._with_credentials().items():
+            self._db.execute("PRAGMA secure_delete = ON")
+            query = "UPDATE runs SET context = ? WHERE id = ?"
+            self._db.execute(query, (json.dumps(context, sort_keys=True), number))
+            with (
+                tempfile.TemporaryDirectory() as scratch,
+                suppress(InputError),
+            ):  # damaged files stay as they are
+                path = self.export(number, Path(scratch))
+                files = [(number, *file) for file in packed_files(path).items()]
+                self._db.executemany("REPLACE INTO files VALUES (?, ?, ?)", files)
+                query = "UPDATE OR IGNORE runs SET digest = ? WHERE id = ?"
+                self._db.execute(query, (digest_of(load_run(path)), number))
+
+    def _number_of(self, run: Run) -> int | None:
+        """The digest of a run that is stored with a credential covers that, so it is known by its context."""
+        if (number := self._number(digest_of(run))) is not None:
+            return number
+        return next(
+            (number for number, context in self._with_credentials().items() if context == run.context), None
+        )
 
     def _complete(self, number: int, parcel: PackedRun) -> list[str]:
         """Store the files that a run has gained, such as its counts, and return their names."""
@@ -202,7 +242,7 @@ class History:
 
     def _refigure(self, number: int) -> None:
         """A run whose files are missing or damaged keeps the figures that it has."""
-        if (run := self.load_if_intact(number)) and self._number(digest_of(run)) == number:
+        if (run := self.load_if_intact(number)) and self._number_of(run) == number:
             found = *figures_of(run), settings_of(run)
             self._db.execute("SAVEPOINT refigure")  # or each figure would be a transaction
             self._write_figures(number, *found)

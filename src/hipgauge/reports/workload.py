@@ -1,4 +1,4 @@
-"""What `--workload` adds to a report: the answer first, then what it rests on and what it leaves out."""
+"""What `--workload` adds to a report: the answer, what it rests on and what it leaves out."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
@@ -18,14 +18,13 @@ def with_workload(report: Report, costs: Mapping[str, Cost]) -> Report:
     """`costs` has one for each side that is set against the reference, by its label."""
     prefixes = {label: f"{label}: " * (len(costs) > 1) for label in costs}
     documents = [_document(cost) | {"side": label} for label, cost in costs.items()]
-    answers = [prefixes[label] + _answer(cost) for label, cost in costs.items()]
+    answers = [Paragraph(prefixes[label] + _answer(cost)) for label, cost in costs.items()]
     ours = [block for label, cost in costs.items() for block in _blocks(cost, prefixes[label])]
     caveat = Paragraph("This is the host's time: a program that is bound by the GPU may not notice.")
     warnings = [warning for cost in costs.values() for warning in _warnings(cost)]
     return replace(
         report,
-        headline=" ".join([*answers, report.headline]),
-        blocks=[ours[0], caveat, *ours[1:], *report.blocks],
+        blocks=[*answers, ours[0], caveat, *ours[1:], *report.blocks],
         warnings=[*warnings, *report.warnings],
         data={**report.data, "workload": documents[0]} | ({"workloads": documents} if documents[1:] else {}),
         samples=[*report.samples, *(one for label, cost in costs.items() for one in _samples(label, cost))],

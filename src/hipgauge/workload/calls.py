@@ -33,6 +33,7 @@ def _rules(kind: str, table: dict[str, str], *, waits: bool = False, size: int =
 
 
 _LAUNCH, _MODULE_LAUNCH = "launch/enqueue/args:0", "launch/enqueue/call:module"
+_POINTER_QUERY = "memory/pointer_attributes/memory:device"
 
 # A call without a benchmark of its own is listed only beside one that takes the same path in the runtime.
 RULES = {
@@ -135,7 +136,8 @@ RULES = {
         {
             "StreamQuery": "stream/query_idle",
             "StreamIsCapturing StreamGetCaptureInfo": "stream/capture_query",
-            "PointerGetAttributes PointerGetAttribute": "memory/pointer_attributes/memory:device",
+            "PointerGetAttributes": _POINTER_QUERY,
+            "PointerGetAttribute": f"memory/pointer_attribute/memory:device {_POINTER_QUERY}",
             "FuncGetAttributes FuncGetAttribute": "module/function/get_attributes",
             "FuncSetAttribute": "module/function/set_attribute",
             "DeviceGetAttribute": "device/get_attribute",

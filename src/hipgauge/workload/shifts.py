@@ -9,13 +9,15 @@ from hipgauge.workload.cost import RowShift
 
 
 def of_results(results: Iterable[Result]) -> Iterator[RowShift]:
-    """A program pays the mean, stalls included. Unless the stalls are proven to have changed, they stay."""
+    """A program pays the mean, which is the typical time times what stalls add to it."""
     for result in results:
         if not (time := result.main) or time.metric.name not in TYPICAL_TIMES or result.control:
             continue
-        mean = next((change for change in result.changes if change.metric == MEAN), None)
-        stalls = mean.size if mean and mean.moved else 0.0
         noise = math.inf if time.limit is None else time.limit
         low, high = time.interval or (time.size - noise, time.size + noise)
-        old = time.old * (mean.old if mean else 1)
-        yield RowShift(result.name, old, *(as_change(size + stalls) for size in (time.size, low, high)))
+        old, size = time.old, time.size
+        if mean := next((change for change in result.changes if change.metric == MEAN), None):
+            # Unless it is proven that the stalls changed, the interval allows that they did not.
+            least, most = sorted((mean.size, mean.size if mean.moved else 0.0))
+            old, size, low, high = old * mean.old, size + mean.size, low + least, high + most
+        yield RowShift(result.name, old, *map(as_change, (size, low, high)))
