@@ -1,6 +1,5 @@
 """The page, in a real browser."""
 
-import math
 from itertools import permutations
 
 import pytest
@@ -9,7 +8,7 @@ from reports import LONG, sample, saying
 from selenium.webdriver.support.wait import WebDriverWait
 
 from hipgauge.render import render
-from hipgauge.render.report import Cell, Report, RunChart, RunCharts, Table
+from hipgauge.render.report import Cell, Report, Table
 from hipgauge.reports.where import flame_graph
 
 CSS = "css selector"
@@ -131,25 +130,3 @@ def test_nothing_on_a_phone_scrolls_sideways(show, browser, report):
         assert show(report).execute_script(too_wide) == []
     finally:
         browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
-
-
-@pytest.mark.parametrize(
-    ("unit", "values", "readout", "tick"),
-    [
-        ("instructions", [40, 40, 0], "0 instructions in c", "40"),
-        ("instructions", [12000, math.nan, 15300], "15.3 k instructions in c", "14 k"),
-        ("bytes/s", [1e9, 5e10, 2e9], "2 GB/s in c", "10 GB/s"),
-        ("ns", [5, 5, math.nan], "no figure in c", "5 ns"),
-    ],
-)
-def test_a_chart_of_runs_takes_any_unit_and_zero(show, unit, values, readout, tick):
-    page = show(Report("", "", [RunCharts("", "abc", ("", ""), {}, [RunChart("x", unit, values)])]))
-    WebDriverWait(page, 30).until(lambda _: visible(page, "figure text"))
-    assert visible(page, "figure output") == [readout] and tick in visible(page, "figure text")
-
-
-def test_each_sign_in_a_key_is_drawn(show):
-    page = show(Report("", "", [RunCharts("", "abc", ("", ""), {}, [RunChart("x", "ns", [5, 5, 5])])]))
-    inked = """return [...document.querySelectorAll('.key i')].map((sign) => getComputedStyle(sign))
-        .map((style) => style.backgroundColor !== 'rgba(0, 0, 0, 0)' || style.borderLeftStyle !== 'none')"""
-    assert page.execute_script(inked) == [True] * 4

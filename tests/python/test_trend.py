@@ -212,7 +212,7 @@ def test_every_format_carries_the_step(db):
         form: hipgauge("trend", "--db", db, "--format", form).out
         for form in ("text", "markdown", "csv", "junit")
     }
-    assert out["text"].startswith("REGRESSION: 1 open slowdown") and "history accept 9 --db" in out["text"]
+    assert out["text"].startswith("REGRESSION: 1 open slowdown") and "accept 9 --event" in out["text"]
     assert "event/record" in out["markdown"]
     assert [row["name"] for row in csv.DictReader(out["csv"].splitlines())] == ["event/record"]
     assert len(ElementTree.fromstring(out["junit"]).findall(".//failure")) == 1

@@ -93,10 +93,10 @@ def test_work_is_stored_exported_and_plotted_beside_time(db, tmp_path):
     rows = csv.DictReader((out / "work.csv").read_text().splitlines())
     assert {row["count"] for row in rows if row["metric"] == "instructions"} == {"1100.0", "1210.0"}
     assert "instructions" not in (out / "figures.csv").read_text()
-    charts = trend_of(db, plots=True).report.blocks[-1].charts
-    assert [(one.title, one.unit) for one in charts[:2]] == [
-        (ROW, "ns"),
-        (f"{ROW} (instructions)", "instructions"),
+    histories = trend_of(db, plots=True).report.dashboard.boards[0].histories
+    assert [(one.metric, one.unit) for one in histories if one.benchmark == ROW][:2] == [
+        ("p50", "ns"),
+        ("instructions", "instructions"),
     ]
 
 

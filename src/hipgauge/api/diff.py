@@ -1,6 +1,9 @@
+from pathlib import Path
+
 from hipgauge.api import AnyPath, Response, as_path, as_policy, as_profile, filtered
 from hipgauge.api.node import each_gpu
 from hipgauge.compare.comparison import compare_all
+from hipgauge.history import open_history
 from hipgauge.judge.options import FALSE_DISCOVERIES, Options
 from hipgauge.model import Run
 from hipgauge.policy import Policy
@@ -10,9 +13,10 @@ from hipgauge.workload import Profile
 
 
 def diff(
-    old: Run | AnyPath,
-    new: Run | AnyPath,
-    *more: Run | AnyPath,
+    old: Run | AnyPath | int,
+    new: Run | AnyPath | int,
+    *more: Run | AnyPath | int,
+    db: AnyPath | None = None,
     policy: Policy | AnyPath | None = None,
     baseline: AnyPath | None = None,
     filter: str = "",
@@ -28,7 +32,10 @@ def diff(
     strict: bool = False,
     any_device: bool = False,
 ) -> Response:
-    """Compare each later run, or node, with the first. `threshold` is another name for `tolerance`."""
+    """Compare each later run, or node, with the first. `threshold` is another name for `tolerance`.
+
+    With `db`, the runs are stored in that history, and are named by their numbers or their paths.
+    """
     options = Options(
         policy=as_policy(policy),
         tolerance=threshold if tolerance is None else tolerance,
@@ -52,4 +59,8 @@ def diff(
             with_compared_workload(diff_report(labels, comparisons), profile, labels, comparisons)
         )
 
-    return each_gpu(compare, old, new, *more)
+    given = [str(run) if isinstance(run, int) else run for run in (old, new, *more)]
+    if db is not None:
+        with open_history(Path(db)) as history:
+            given = [run if isinstance(run, Run) else history.load(history.find(str(run))) for run in given]
+    return each_gpu(compare, *given)

@@ -9,6 +9,7 @@ from hipgauge.policy import Policy
 from hipgauge.reports.dashboard import dashboard
 from hipgauge.reports.trend import report_on
 from hipgauge.reports.trend_alerts import as_news, trend_samples
+from hipgauge.reports.trend_findings import HistoryCommands
 from hipgauge.trend.findings import analyse
 from hipgauge.trend.news import news, trends_at
 from hipgauge.trend.reading import timelines
@@ -44,10 +45,13 @@ def trend(
     standings = [standing(one, options, max_age) for one in trends]
     options.require_match(result.name for one in standings for result in one.results)
     listed = [news(one, earlier.get(one.timeline.name)) for one in trends]
+    policy_file = None if isinstance(policy, Policy) else policy
+    limits = {"--policy": policy_file, "--tolerance": tolerance, "--work-tolerance": work_tolerance}
+    commands = HistoryCommands(Path(db), [f"{flag}={one}" for flag, one in limits.items() if one is not None])
     report = report_on(
-        [standing(one, options, max_age) for one in listed] if earlier else standings, Path(db), check=check
+        [standing(one, options, max_age) for one in listed] if earlier else standings, commands, check=check
     )
     report = replace(report, samples=[sample for one in standings for sample in trend_samples(one)])
     if number is not None:
         report = as_news(report, number, trends, listed)
-    return Response(dashboard(report, trends) if plots else report)
+    return Response(replace(report, dashboard=dashboard(standings, commands)) if plots else report)

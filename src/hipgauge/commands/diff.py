@@ -20,6 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("old", type=Path, metavar="OLD", help="a run, or one result file")
     parser.add_argument("new", type=Path, nargs="+", metavar="NEW", help="one or more to set against it")
     parser.add_argument(
+        "--db", type=Path, metavar="FILE", help="take the runs from this history, by their numbers"
+    )
+    parser.add_argument(
         "--paired", action="store_true", help="match processes in order, as when they were measured in turns"
     )
     group = parser.add_argument_group("runs that are not paired")
@@ -46,6 +49,7 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
     result = diff(
         args.old,
         *args.new,
+        db=args.db,
         filter=args.filter,
         workload=args.workload,
         paired=args.paired,

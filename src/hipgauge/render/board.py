@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hipgauge.render.report import Command, Finding, Tone
+from hipgauge.render.report import Block, Command, Finding, Tone
+from hipgauge.stats.arrays import Floats
 
 
 class Link(NamedTuple):
@@ -43,13 +44,15 @@ class MetricHistory:
     metric: str
     unit: str
     """`ns`, `bytes` or `bytes/s`, or else what is counted."""
-    measured: Sequence[float]
-    adjusted: Sequence[float] = ()
-    level: Sequence[float] = ()
+    measured: Sequence[float] | Floats
+    adjusted: Sequence[float] | Floats = ()
+    level: Sequence[float] | Floats = ()
     band: float = 0
     """How far a run may stray from the level, as a fraction."""
     outliers: Sequence[int] = ()
     marks: Sequence[Mark] = ()
+    offset: float = 0
+    """The band is a fraction of the level plus this."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,3 +95,5 @@ class Dashboard:
     open_events: Sequence[EventCard]
     other_events: Sequence[EventCard]
     boards: Sequence[Board]
+    doubts: Sequence[Block] = ()
+    """Why there is no verdict, and what to do about it."""

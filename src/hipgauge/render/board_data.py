@@ -31,7 +31,7 @@ def _board(board: Board) -> dict[str, object]:
 
 
 def _history(history: MetricHistory) -> dict[str, object]:
-    plain = ("benchmark", "metric", "unit", "band", "outliers", "marks")
+    plain = ("benchmark", "metric", "unit", "band", "offset", "outliers", "marks")
     packed = ("measured", "adjusted", "level")
     return {key: strict(getattr(history, key), printable) for key in plain} | {
         key: _packed(values) for key in packed if len(values := getattr(history, key))

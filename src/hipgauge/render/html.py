@@ -1,11 +1,8 @@
 """A report as one self-contained page. The browser draws its charts, with `templates/charts.js`."""
 
-import math
 import shlex
-from collections.abc import Sequence
 from itertools import groupby
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -31,23 +28,9 @@ def render(report: Report) -> str:
         by_kind=lambda blocks: [(kind.__name__, list(group)) for kind, group in groupby(blocks, type)],
         figure_columns=lambda table: list(map(holds_figures, zip(*table.rows, strict=True))),
         plain=lambda value: strict(value, printable),
-        packed=_packed,
         board_data=board_data,
         web_address=web_address,
         percent=units.percent,
         shell=shlex.join,
     )
     return templates.get_template("page.html").render(report=report, version=__version__)
-
-
-def _packed(values: Sequence[float]) -> dict[str, object]:
-    """Small whole numbers, a thousandth of the value apart. Unlike a logarithm, asinh holds zero."""
-    sizes = [abs(value) for value in values if value and math.isfinite(value)] or [1.0]
-    scale = min(sizes) / 10
-    middle = round(1000 * math.asinh(float(np.median(sizes)) / scale))
-    steps = (1000 * np.arcsinh(np.divide(values, scale)) - middle).tolist()
-    return {
-        "scale": scale,
-        "middle": middle,
-        "steps": [round(s) if math.isfinite(s) else None for s in steps],
-    }

@@ -127,31 +127,6 @@ class IntervalChart:
     legend: str = "A dot is the change, and its bar is the range that noise leaves open."
 
 
-@dataclass(frozen=True, slots=True)
-class RunChart:
-    """One figure, run by run, with NaN where a run has none. `unit` is as in `LineChart`."""
-
-    title: str
-    unit: str
-    measured: Sequence[float]
-    adjusted: Sequence[float] = ()
-    levels: Sequence[tuple[int, float]] = ()
-    """Each usual level, after the index of its first run. `band` is a fraction of it."""
-    band: float = 0
-    badges: Sequence[Cell] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class RunCharts:
-    """Charts over the same runs. `days` label the axis's ends, and `events` mark runs. Only HTML draws it."""
-
-    title: str
-    runs: Sequence[str]
-    days: tuple[str, str]
-    events: Mapping[int, str]
-    charts: Sequence[RunChart]
-
-
 class FlameBox(NamedTuple):
     """A call, with all that it calls. `parent` is the index of an earlier box, or -1."""
 
@@ -174,7 +149,7 @@ class FlameGraph:
     functions: Table
 
 
-Block = Table | Paragraph | Finding | Details | Command | LineChart | IntervalChart | RunCharts | FlameGraph
+Block = Table | Paragraph | Finding | Details | Command | LineChart | IntervalChart | FlameGraph
 
 
 class Outcome(StrEnum):

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from hipgauge.reports.findings import finding_documents, flame_graphs
 from hipgauge.reports.history import origin_of
 from hipgauge.reports.node import place_of
 from hipgauge.reports.sentences import sentence, sentences
-from hipgauge.reports.trend_findings import Onset, onset_blocks, onsets, run_name, what_came
+from hipgauge.reports.trend_findings import HistoryCommands, Onset, onset_blocks, onsets, run_name, what_came
 from hipgauge.stats.constants import MIN_RUNS
 from hipgauge.trend.findings import ChangeStatus, Event, LevelChange, Trend
 from hipgauge.trend.results import Standing
@@ -33,7 +32,8 @@ _COLUMNS = ("Benchmark", "Change", "95% interval", "From", "Status")
 _CLOSED_BY_ACCEPTING = (Cause.MISSING, Cause.SKIPPED, Cause.REVISED, Cause.COUNT_LOST, Cause.METRIC_LOST)
 
 
-def report_on(standings: Sequence[Standing], db: Path, *, check: bool) -> Report:
+def report_on(standings: Sequence[Standing], commands: HistoryCommands, *, check: bool) -> Report:
+    db = commands.db
     trends, conclusion = [one.trend for one in standings], worst_of([one.conclusion for one in standings])
     steps = [_document(trend, step) for trend in trends for step in trend.steps]
     drifts = [_document(trend, drift) for trend in trends for drift in trend.drifts]
@@ -51,7 +51,11 @@ def report_on(standings: Sequence[Standing], db: Path, *, check: bool) -> Report
         f"hipgauge trend: {db.name}",
         _headline(trends, [onset for own in found for onset in own], doubts),
         [
-            *(block for one, own in zip(standings, found, strict=True) for block in _lead(one, own, db)),
+            *(
+                block
+                for one, own in zip(standings, found, strict=True)
+                for block in _lead(one, own, commands)
+            ),
             Details(),
             *flame_graphs(group for own in found for onset in own for group in onset.groups),
             *(table for trend in trends for table in _tables(trend)),
@@ -101,7 +105,7 @@ def _headline(trends: Sequence[Trend], found: Sequence[Onset], doubts: Sequence[
     return f"PASS: no open slowdown in {runs} (earlier changes: {statuses})."
 
 
-def _lead(standing: Standing, found: Sequence[Onset], db: Path) -> Iterator[Block]:
+def _lead(standing: Standing, found: Sequence[Onset], commands: HistoryCommands) -> Iterator[Block]:
     trend, results = (
         standing.trend,
         [result for result in standing.results if result.changes and not result.control],
@@ -118,15 +122,12 @@ def _lead(standing: Standing, found: Sequence[Onset], db: Path) -> Iterator[Bloc
         f"{units.count(len(entries), 'run')}, from {entries[0].date[:10]} to {trend.latest.date[:10]}. "
         f"The evidence is {evidence}."
     )
-    yield from (
-        Paragraph(f"No verdict on run {trend.latest.id}: {doubt}.")
-        for doubt in sentences(standing.conclusion.doubts)
-    )
+    yield from doubt_blocks(standing, commands)
     for onset in found[:_MOST_TOLD]:
         yield from onset_blocks(trend, onset)
+        yield commands.to_accept(trend, onset)
     if earlier := [run_name(onset.first) for onset in found[_MOST_TOLD:]]:
         yield Paragraph(f"More slowdowns are open since {units.listed(earlier)}: see the tables.")
-    yield from _ways_to_accept(standing, found, ["--db", str(db), "--reason", "WHY"])
 
 
 def _tables(trend: Trend) -> Iterator[Table]:
@@ -143,19 +144,12 @@ def _tables(trend: Trend) -> Iterator[Table]:
         yield Table(title, _COLUMNS, [_row(suspect) for suspect in trend.suspects], _BRIEF)
 
 
-def _ways_to_accept(standing: Standing, found: Sequence[Onset], flags: Sequence[str]) -> Iterator[Command]:
-    trend, accept = standing.trend, ["hipgauge", "history", "accept"]
-    if found:
-        run = trend.timeline.entries[max(finding.last for finding in trend.open_slowdowns)]
-        yield Command("To accept these slowdowns", [*accept, str(run.id), *flags])
-    if len(found) > 1 and found[0].is_step:
-        yield Command("To accept only the latest", [*accept, str(found[0].first.id), "--event", *flags])
-    for doubt in (doubt for doubt in standing.conclusion.doubts if doubt.cause in _CLOSED_BY_ACCEPTING):
-        only = ["--only", doubt.facts["benchmarks"][0]]
-        yield Command(
-            "If that benchmark is meant to be gone, or changed",
-            [*accept, str(trend.latest.id), *only, *flags],
-        )
+def doubt_blocks(standing: Standing, commands: HistoryCommands) -> Iterator[Block]:
+    latest, doubts = standing.trend.latest, standing.conclusion.doubts
+    yield from (Paragraph(f"No verdict on run {latest.id}: {doubt}.") for doubt in sentences(doubts))
+    for doubt in (doubt for doubt in doubts if doubt.cause in _CLOSED_BY_ACCEPTING):
+        command = commands.accept(latest, "--only", doubt.facts["benchmarks"][0])
+        yield Command("If that benchmark is meant to be gone, or changed", command)
 
 
 def _span(entries: Sequence[Entry], drift: LevelChange) -> str:

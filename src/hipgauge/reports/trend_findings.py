@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from hipgauge import units
 from hipgauge.history import Entry
-from hipgauge.render.report import Block, Paragraph
+from hipgauge.render.report import Block, Command, Paragraph
+from hipgauge.reports.commits import REPOSITORY
 from hipgauge.reports.differences import describe, in_words
 from hipgauge.reports.findings import Group, finding_blocks, groups
 from hipgauge.reports.why import amount
@@ -26,6 +28,30 @@ class Onset(NamedTuple):
     @property
     def is_step(self) -> bool:
         return self.changes[0].is_step
+
+
+class HistoryCommands(NamedTuple):
+    """The commands that answer what a trend found."""
+
+    db: Path
+    limit_flags: Sequence[str] = ()
+    """Those that `trend` was given, without which `history accept` might not find the same steps."""
+
+    @property
+    def compare(self) -> list[str]:
+        return ["hipgauge", "diff", "--db", str(self.db)]
+
+    def accept(self, run: Entry, *scope: str) -> list[str]:
+        flags = [*scope, "--db", str(self.db), *self.limit_flags, "--reason", "WHY"]
+        return ["hipgauge", "history", "accept", str(run.id), *flags]
+
+    def to_accept(self, trend: Trend, onset: Onset) -> Command:
+        """The narrowest command that does."""
+        if onset.is_step:
+            return Command("To accept it", self.accept(onset.first, "--event"))
+        names = sorted({one.key.name for one in onset.changes})
+        only = [word for name in names for word in ("--only", name)]
+        return Command("To accept it", self.accept(either_side(trend, onset.changes)[1], *only))
 
 
 def onsets(trend: Trend) -> list[Onset]:
@@ -50,13 +76,21 @@ def onset_blocks(trend: Trend, onset: Onset) -> Iterator[Block]:
     yield from finding_blocks(onset.groups)
 
 
-def what_came(trend: Trend, changes: Sequence[LevelChange]) -> str:
+def either_side(trend: Trend, changes: Sequence[LevelChange]) -> tuple[Entry, Entry]:
     entries = trend.timeline.entries
-    old, new = entries[min(one.previous for one in changes)], entries[max(one.last for one in changes)]
+    return entries[min(one.previous for one in changes)], entries[max(one.last for one in changes)]
+
+
+def came_with(trend: Trend, changes: Sequence[LevelChange]) -> dict[str, str]:
+    """Each field of the set-up, and each tag, that changed with them, in words."""
+    old, new = either_side(trend, changes)
     found = in_words(context_changes(old, new, [one.key.name for one in changes]), old.context, new.context)
-    said = [
-        describe({key: (_short(a), _short(b))}) for key, (a, b) in (found | tag_changes(old, new)).items()
-    ]
+    found |= {key: pair for key, pair in tag_changes(old, new).items() if key != REPOSITORY}
+    return {key: describe({key: (_short(a), _short(b))}) for key, (a, b) in found.items()}
+
+
+def what_came(trend: Trend, changes: Sequence[LevelChange]) -> str:
+    said = list(came_with(trend, changes).values())
     return units.listed(said, _MOST_DIFFERENCES) or "no change of set-up or tags"
 
 

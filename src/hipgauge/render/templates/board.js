@@ -201,11 +201,13 @@
 
   // The names in the full report's tables lead to their charts too.
   for (const cell of document.querySelectorAll(".rest td:first-child")) {
-    const benchmark = cell.textContent;
-    const board = data.boards.find(({ benchmarks }) => benchmarks.has(benchmark));
-    if (!board) continue;
+    const [, benchmark, metric = ""] = cell.textContent.match(/^(.*?)(?: \((\w+)\))?$/s);
+    // A table does not say which of several devices it is about.
+    const [board, another] = data.boards.filter(({ benchmarks }) => benchmarks.has(benchmark));
+    if (!board || another) continue;
+    const [text, href] = [cell.textContent, `#${new URLSearchParams({ board: board.name, benchmark, metric })}`];
     cell.replaceChildren();
-    breakable(add(cell, "a", { href: `#${new URLSearchParams({ board: board.name, benchmark })}` }, benchmark));
+    breakable(add(cell, "a", { href }, text));
   }
 
   document.addEventListener("click", (event) => {

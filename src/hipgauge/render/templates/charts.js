@@ -74,67 +74,6 @@
     }
   };
 
-  const unpacked = ({ scale, middle, steps }) =>
-    steps.map((step) => (step === null ? null : scale * Math.sinh((middle + step) / 1000)));
-
-  const drawRuns = (figure, { runs, days, events }) => {
-    const { unit, band, levels, ...packed } = dataOf(figure);
-    const [measured, adjusted] = [unpacked(packed.measured), unpacked(packed.adjusted)];
-    // A few extreme runs must not flatten the rest: they are drawn at the edge.
-    const values = [...measured, ...adjusted].filter((value) => value !== null).sort((a, b) => a - b);
-    const skipped = Math.floor(values.length / 100);
-    const edges = levels.flatMap(([, level]) => [level * (1 + band), level / (1 + band)]);
-    const y = axis([...values.slice(skipped, values.length - skipped), ...edges], unit, [BOTTOM, TOP], 1.06);
-    const x = (run) => (LEFT + ((run + 0.5) / runs.length) * (RIGHT - LEFT)).toFixed(1);
-    const { svg, path, below } = frame(figure, y);
-    below(LEFT, days[0], "start");
-    below(RIGHT, days.at(-1), "end");
-
-    const outline = (factor) =>
-      levels.flatMap(([run, level], index) =>
-        [run, levels[index + 1]?.[0] ?? runs.length].map((edge) => `${x(edge - 0.5)},${y.at(level * factor)}`),
-      );
-    if (band && levels.length) {
-      path("band", `M${[...outline(1 + band), ...outline(1 / (1 + band)).reverse()].join("L")}Z`);
-      path("level", `M${outline(1).join("L")}`);
-    }
-    for (const run of Object.keys(events)) path("driver", upright(x(run - 0.5)));
-
-    const size = { "stroke-width": clamp(40 / Math.sqrt(runs.length), 1.6, 6) };
-    const dots = (all) => all.map((value, run) => (value === null ? "" : `M${x(run)},${y.at(value)}h0`)).join("");
-    if (adjusted.length) path("measured", dots(measured), size);
-    path("adjusted", dots(adjusted.length ? adjusted : measured), size);
-
-    const cursor = path("cursor", "");
-    const readOut = (run) => {
-      const plain = Object.hasOwn(PREFIXES, unit) ? "" : unit;
-      const found = measured[run] === null ? "no figure" : `${written(measured[run], unit)} ${plain}`.trim();
-      const after = adjusted[run] == null ? "" : ` (adjusted ${written(adjusted[run], unit)})`;
-      figure.querySelector("output").value = [`${found}${after} in ${runs[run]}`, events[run]].filter(Boolean).join("; ");
-    };
-    svg.addEventListener("pointermove", (event) => {
-      const across = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse()).x;
-      const run = clamp(Math.floor(((across - LEFT) / (RIGHT - LEFT)) * runs.length), 0, runs.length - 1);
-      cursor.setAttribute("d", upright(x(run)));
-      readOut(run);
-    });
-    svg.addEventListener("pointerleave", () => cursor.setAttribute("d", ""));
-    readOut(runs.length - 1);
-  };
-
   document.querySelectorAll(".forest").forEach(drawIntervals);
   document.querySelectorAll(".plot").forEach(drawCurves);
-
-  // Hundreds of these, each of a thousand runs, are drawn only as they come into view.
-  for (const section of document.querySelectorAll("section.runs")) {
-    const shared = dataOf(section);
-    const waiting = new Set(section.querySelectorAll("figure"));
-    const draw = (figure) => waiting.delete(figure) && drawRuns(figure, shared);
-    const observer = new IntersectionObserver(
-      (sightings) => sightings.filter((one) => one.isIntersecting).forEach((one) => draw(one.target)),
-      { rootMargin: "600px" },
-    );
-    waiting.forEach((figure) => observer.observe(figure));
-    addEventListener("beforeprint", () => waiting.forEach(draw));
-  }
 }

@@ -32,7 +32,7 @@
         const [left, share] = callers.has(box) ? [0, 1] : [box.start - focus.start, box.width].map((n) => n / focus.width);
         box.element.hidden = !inside.has(box) && !callers.has(box);
         box.element.classList.toggle("above", !inside.has(box));
-        box.element.classList.toggle("narrow", share * graph.clientWidth < 28);
+        box.element.classList.toggle("narrow", share * document.body.clientWidth < 32);
         Object.assign(box.element.style, { left: `${100 * left}%`, width: `${100 * share}%` });
       }
       graph.style.height = `${ROW * (1 + Math.max(...Array.from(inside, (box) => box.depth)))}px`;

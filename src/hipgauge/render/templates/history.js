@@ -62,7 +62,11 @@ const drawHistory = (figure, runs, history, view) => {
   const outliers = new Set(history.outliers);
   const usual = inView.filter((run) => shown[run] !== null && !outliers.has(run) && !runs[run].excluded);
   const levelled = inView.filter((run) => level[run] != null);
-  const edges = levelled.flatMap((run) => [level[run] * (1 + history.band), level[run] / (1 + history.band)]);
+  const strayed = (run, factor) => {
+    const value = (level[run] + history.offset) * factor - history.offset;
+    return level[run] < 0 ? value : Math.max(value, 0);
+  };
+  const edges = levelled.flatMap((run) => [strayed(run, 1 + history.band), strayed(run, 1 / (1 + history.band))]);
   const y = axis([...usual.map((run) => shown[run]), ...edges], history.unit, [bottom, top], 1.06, height < 220 ? 5 : 7);
 
   for (const tick of y.ticks) {
@@ -83,7 +87,7 @@ const drawHistory = (figure, runs, history, view) => {
   }
   if (levelled.length) {
     const outline = (factor) =>
-      levelled.flatMap((run) => [run - 0.5, run + 0.5].map((edge) => `${x(edge)},${y.at(level[run] * factor)}`));
+      levelled.flatMap((run) => [run - 0.5, run + 0.5].map((edge) => `${x(edge)},${y.at(strayed(run, factor))}`));
     path("band", `M${[...outline(1 + history.band), ...outline(1 / (1 + history.band)).reverse()].join("L")}Z`);
     path("level", `M${outline(1).join("L")}`);
   }
