@@ -138,6 +138,7 @@ void print_catalogue(const Selection& selection) {
                                 {"isolation", entry->cold ? "cold" : isolation},
                                 {"counting", entry->traits.slow_to_count ? "slow" : "quick"},
                                 {"child", std::string(entry->traits.child)},
+                                {"queues", has_own_queues(*entry) ? "own" : "shared"},
                                 {"about", std::string(entry->traits.about)}}));
   }
   fmt::print("[{}]\n", fmt::join(rows, ",\n "));

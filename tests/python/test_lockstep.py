@@ -268,7 +268,7 @@ def test_cold_benchmarks_alone_are_no_lockstep(tmp_path, two_turns):
 
 
 def test_rows_that_feel_a_neighbour_leave_the_process_that_they_share(tmp_path, two_turns):
-    sensitive = ["graph/round_trip/nodes:16", "stream/callback"]
+    sensitive = ["stream/callback", "stream/host_function"]
     rows = (*sensitive, WARM, "launch/contended/host_threads:4")
     code, document = ab(tmp_path, rows, *OLD, *SAME, "--no-work")
     assert (code, document["lockstep"], document["fresh_benchmarks"]) == (0, True, sensitive)

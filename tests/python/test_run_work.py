@@ -12,7 +12,7 @@ from hipgauge.read import load_run
 
 pytestmark = needs_counting
 
-ROWS = "^(event/|stream/destroy$)"
+ROWS = "^(event/(?!contended|crowded/[a-z]+$)|stream/destroy$)"
 
 
 @pytest.fixture(autouse=True)
@@ -146,10 +146,12 @@ def test_controls_alone_have_no_work(out):
     assert "no work to count" in result.err
 
 
-def test_planted_work_turns_only_its_row_red_after_a_second_count(out, tmp_path, monkeypatch):
+def test_planted_work_turns_only_its_row_red(out, tmp_path, monkeypatch):
     before = [tmp_path / f"before-{n}" for n in range(3)]
     assert [run(folder, "--work-only").code for folder in before] == [0, 0, 0]
-    assert hipgauge("baseline", *before, "-o", baseline := tmp_path / "base.json").code == 0
+    baseline = tmp_path / "base.json"
+    assert hipgauge("baseline", *before, "-o", baseline).code == 0
     monkeypatch.setenv("HIPGAUGE_SIM_WORK", "hipEventQuery:100")
-    assert run(out, "--work-only", "--check", "--baseline", baseline).code == 1
-    assert list(counts(out / "recheck")) == ["event/query"]
+    result = run(out, "--work-only", "--check", "--baseline", baseline, "--format", "json")
+    red = [row["name"] for row in json.loads(result.out)["benchmarks"] if row["verdict"] == "regressed"]
+    assert (result.code, red) == (1, ["event/query"])

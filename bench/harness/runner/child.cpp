@@ -149,9 +149,13 @@ void measure_in_child(Selection group, const Options& options, Repetitions& resu
   }
 }
 
+bool has_own_queues(const Entry& entry) {
+  return entry.traits.child == child::priority_queues || entry.traits.child == child::masked_queues ||
+         entry.traits.child == child::cooperative_queue;
+}
+
 bool needs_process_alone(const Entry& entry) {
-  return entry.cold || entry.traits.feels_neighbours || entry.traits.child == child::priority_queues ||
-         entry.traits.child == child::masked_queues || entry.traits.child == child::cooperative_queue;
+  return entry.cold || entry.traits.feels_neighbours || has_own_queues(entry);
 }
 
 ChildInTurns::~ChildInTurns() {

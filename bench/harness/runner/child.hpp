@@ -37,6 +37,9 @@ ChildGroups child_groups(const Selection& selection, const Repetitions& results)
 /// Gives each benchmark of the group a result for every repetition.
 void measure_in_child(Selection group, const Options& options, Repetitions& results);
 
+/// Whether its child takes hardware queues of AMD's beyond those that every process has.
+bool has_own_queues(const Entry& entry);
+
 /// Whether it must not be measured in turns with another set-up: a cold figure cannot be, some figures feel
 /// their neighbours, and AMD has too few hardware queues for two children with queues of their own.
 bool needs_process_alone(const Entry& entry);

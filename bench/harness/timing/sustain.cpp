@@ -17,14 +17,17 @@ using TakeSample = std::function<void(Timer&)>;
 /// A window has the most of these calls that fit into its time. So a call of up to 24 us shows a stall in one
 /// call of 1,000, and a call of up to 190 us a stall in one of 100.
 constexpr std::array<std::size_t, 4> window_calls{4096, 2048, 1024, 128};
-constexpr std::size_t most_calls_in_first_window = 2048;
 constexpr Nanoseconds window_time = 25ms;
+/// The first is usually the last, so it goes beyond the thousand calls only where that is cheap.
+constexpr std::size_t calls_in_first_window = 1024;
+constexpr Nanoseconds cheap_window_time = 10ms;
 /// However fast the call, a helper thread that naps must get its turn.
 constexpr Nanoseconds least_window_time = 2ms;
 constexpr std::size_t least_rounds = 3;
 constexpr std::size_t most_samples_in_window = 8192;
 
 constexpr std::size_t most_windows_for_time = 4;
+constexpr std::size_t least_windows_for_growth = 4;
 constexpr std::size_t most_windows_for_growth = 8;
 
 /// A mean this near its median, and other threads' time this small beside the call's, need no second window.
@@ -142,8 +145,8 @@ class Sustainer {
     }
     Length length{.time = clock_is_virtual() ? Nanoseconds{} : least_window_time};
     for (const std::size_t calls : window_calls) {
-      const bool allowed = !windows_.empty() || calls <= most_calls_in_first_window;
-      if (allowed && call_cost_ * static_cast<double>(calls) <= window_time) {
+      const bool optional = windows_.empty() && calls > calls_in_first_window;
+      if (call_cost_ * static_cast<double>(calls) <= (optional ? cheap_window_time : window_time)) {
         length.calls = std::max(length.calls, calls);
       }
     }
@@ -224,7 +227,8 @@ class Sustainer {
 
   [[nodiscard]] bool time_is_in_doubt() const {
     return !budget_.count && windows_.size() < most_windows_for_time &&
-           (quietest().unrest() > quiet_share || least_of_other_threads() > quiet_share * quietest().mean);
+           ((timed_here_ && quietest().unrest() > quiet_share) ||
+            least_of_other_threads() > quiet_share * quietest().mean);
   }
 
   [[nodiscard]] bool growth_is_in_doubt() const {
@@ -234,7 +238,7 @@ class Sustainer {
       return total_growth(std::span(windows_).subspan(1), kind) > most_growth.*kind;
     };
     return windows_.size() < most_windows_for_growth && std::ranges::any_of(kinds, grows) &&
-           std::ranges::none_of(kinds, too_much);
+           (windows_.size() < least_windows_for_growth || std::ranges::none_of(kinds, too_much));
   }
 
   /// By how much each sample of a window, as a whole, took longer than the typical one.
@@ -286,9 +290,12 @@ class Sustainer {
       readings["retained_device_bytes"] = retained(&Holdings::device);
     }
     if (!budget_.count) {
-      readings["mean"] = quietest().mean;
       readings["window_p50"] = quietest().p50;
       readings["other_thread_cpu"] = least_of_other_threads();
+    }
+    // Among contending threads the mean is the scheduler's, and the device's timer sees no stall of the host.
+    if (!budget_.count && timed_here_) {
+      readings["mean"] = quietest().mean;
       add_stalls(readings);
     }
     return readings;

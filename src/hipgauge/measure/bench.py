@@ -57,6 +57,15 @@ class Job:
     watch: Path
 
 
+@dataclass(frozen=True, slots=True)
+class Countable:
+    child: str
+    """The child process in which the benchmark runs, if any."""
+    slow: bool
+    own_queues: bool
+    """Its child takes hardware queues beyond those that every process has."""
+
+
 @dataclass(frozen=True)
 class Bench:
     """hipgauge-bench or any other Google Benchmark executable, with the variables to start it under."""
@@ -104,11 +113,14 @@ class Bench:
         return answer.last_words.removeprefix(f"{NAME}: ") if answer.status == _Code.CANNOT_COUNT else ""
 
     @property
-    def countable(self) -> dict[str, tuple[str, bool]]:
-        """Each benchmark but the controls: its child process, if any, and whether it is slow to count."""
+    def countable(self) -> dict[str, Countable]:
+        """Each benchmark but the controls."""
         try:
             rows = json.loads(self._answer(self._counting_catalogue))
-            return {row["name"]: (row["child"], row["counting"] == "slow") for row in rows}
+            return {
+                row["name"]: Countable(row["child"], row["counting"] == "slow", row.get("queues") == "own")
+                for row in rows
+            }
         except (ValueError, LookupError, TypeError) as error:
             raise CannotVouchError(f"{self.path} --catalogue: the answer is no catalogue") from error
 

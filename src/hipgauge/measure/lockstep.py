@@ -14,19 +14,20 @@ from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
 
-from hipgauge.errors import CannotVouchError, InputError
+from hipgauge.errors import CannotVouchError, HipgaugeError, InputError
 from hipgauge.fingerprint import runtime_started
 from hipgauge.measure.bench import Bench
 from hipgauge.measure.child import Child, DeadlineError, Exit
 from hipgauge.measure.locate import NAME
 from hipgauge.measure.losses import is_hang
+from hipgauge.measure.queues import processes_with_queues
 from hipgauge.measure.setups import Setups, blaming
 from hipgauge.measure.sustained import FirstGenerations
 from hipgauge.model import Process, Status, is_control
 from hipgauge.stats.constants import GENERATIONS, SHARE_OF_START
 
 MOST_ALIVE = 8
-"""Each process holds memory and hardware queues, of which AMD has few."""
+"""On any GPU, since each process holds memory there."""
 
 _PATIENCE = 15.0
 _ALONE = "alone:"
@@ -44,7 +45,13 @@ def why_no_lockstep(setups: Setups) -> str:
             return f"the executable of {name} is not {NAME}"
         if not bench.offers("--lockstep"):
             return f"the executable of {name} is from a release without lockstep"
-    return f"more than {MOST_ALIVE} set-ups would crowd the GPU" if len(setups) > MOST_ALIVE else ""
+    if len(setups) > MOST_ALIVE:
+        return f"more than {MOST_ALIVE} set-ups would crowd the GPU"
+    for bench in setups.values():
+        with suppress(HipgaugeError):  # a runtime that cannot start is left for a measurement to meet
+            if (room := processes_with_queues(bench.context)) < len(setups):
+                return f"the GPU has hardware queues for {room} of the {len(setups)} set-ups at a time"
+    return ""
 
 
 def crowded_out(processes: Mapping[str, Process]) -> dict[tuple[str, str], str]:

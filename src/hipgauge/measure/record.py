@@ -9,8 +9,9 @@ from hipgauge.measure.bench import Bench, ProcessError
 from hipgauge.measure.folder import FAILURES_IN_A_ROW, RunFolder, guarded
 from hipgauge.measure.libraries import require_loaded
 from hipgauge.measure.progress import progress
+from hipgauge.measure.shards import plan_shards
 from hipgauge.measure.sustained import candidates, share_out
-from hipgauge.measure.work import count_work, plan_shards
+from hipgauge.measure.work import count_work
 from hipgauge.model import Process, Run
 from hipgauge.read import load_run
 

@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -12,49 +13,12 @@ from hipgauge.fingerprint import runtime_started
 from hipgauge.measure.bench import Bench, ProcessError
 from hipgauge.measure.folder import FAILURES_IN_A_ROW, RunFolder
 from hipgauge.measure.libraries import require_loaded
+from hipgauge.measure.queues import processes_with_queues
+from hipgauge.measure.shards import Shard, plan_shards
 from hipgauge.model import Process
 
-Shard = Sequence[str]
-"""The benchmarks of one counting process."""
-
-_MOST_SHARDS = 16
-_START_COST = 4
-"""Starting a process on a GPU takes about as long as counting this many benchmarks."""
-_SLOW_COST = 7
-"""A benchmark that is slow to count takes as long as this many others."""
-_MOST_IN_A_CHILD = 5
 _GPU_BYTES_EACH = 2**30
 """What a counting process may need, with its child and its buffers."""
-
-
-def plan_shards(bench: Bench, only: Collection[str] | None = None) -> list[Shard]:
-    """Share out the request, or only these benchmarks. None, if the executable cannot count.
-
-    A count depends a little on what ran before it, so the plan never depends on the machine.
-    """
-    if bench.why_not_counting:
-        return []
-    wanted = set(bench.selection if only is None else only)
-    groups: dict[tuple[str, str], list[str]] = {}
-    cost_of = {}
-    for name, (child, slow) in bench.countable.items():
-        if name in wanted:
-            cost_of[name] = _SLOW_COST if slow else 1
-            groups.setdefault((child, "" if child else name), []).append(name)
-    # Benchmarks that run in one child stay together, to spare starts, unless they would hold the rest up.
-    lots = []
-    for (child, _), names in groups.items():
-        parts = math.ceil(len(names) / _MOST_IN_A_CHILD)
-        for lot in (names[part::parts] for part in range(parts)):
-            lots.append((sum(cost_of[name] for name in lot) + _START_COST * bool(child), lot))
-    count = min(math.ceil(sum(cost for cost, _ in lots) / _START_COST), len(lots), _MOST_SHARDS)
-    shards: list[list[str]] = [[] for _ in range(count)]
-    costs = [0] * count
-    for cost, lot in sorted(lots, key=lambda lot: -lot[0]):
-        lightest = costs.index(min(costs))
-        shards[lightest] += lot
-        costs[lightest] += cost
-    return list(shards)
 
 
 def count_work(
@@ -77,41 +41,54 @@ def count_work(
     if not shards:
         return
     folder.plan_work(len(shards))
-    at_once = _at_once(context or bench.context) if len(shards) > 1 else 1
     print(f"{folder.path}: counting work in {units.count(len(shards), 'process')}", file=log, flush=True)
-    # Those that their neighbours hindered go again, one at a time.
+    at_once, alone = 1, {}
+    if len(shards) > 1:
+        context = context or bench.context
+        at_once = _at_once(context)
+        if math.isfinite(processes_with_queues(context)):
+            traits = bench.countable
+            alone = {n: shards.pop(n) for n in list(shards) if traits[shards[n][0]].own_queues}
+    suspects: list[str] = []
+    count = partial(_count, folder, bench, expected_runtime, deadline, suspects, sustain=sustain)
+    planned, side_by_side = len(shards) + len(alone), at_once > 1
+    # A GPU in exclusive mode lets one process in. Those that it turned away go again, one at a time.
     while shards:
-        shards, at_once = (
-            _count(folder, bench, shards, at_once, expected_runtime, deadline, sustain=sustain),
-            1,
-        )
+        shards, at_once, alone = count(shards, at_once) | alone, 1, {}
+    # The memory in use on a GPU is that of all processes, so growth must show again with no other there.
+    if suspects and side_by_side:
+        folder.plan_work(planned + 1)
+        shards = {planned + 1: list(suspects)}
+        while shards:
+            shards = count(shards, 1)
 
 
 def _at_once(context: Mapping[str, str]) -> int:
     memory = context.get("gpu_memory_bytes", "")
     room = int(memory) // _GPU_BYTES_EACH if memory.isdecimal() else 1
-    return max(1, min(len(os.sched_getaffinity(0)), room))
+    return max(1, int(min(len(os.sched_getaffinity(0)), room, processes_with_queues(context))))
 
 
-def _needs_gpu_alone(process: Process) -> bool:
-    """A GPU in exclusive mode lets one process in. And the memory in use there is that of all processes."""
-    return not runtime_started(process.context) or any(
-        any(measurement.metrics.get("retained_device_bytes", ()))
-        for measurement in process.measurements.values()
-    )
+def _keeping_device_memory(process: Process) -> list[str]:
+    metrics = {name: measurement.metrics for name, measurement in process.measurements.items()}
+    return [name for name, found in metrics.items() if any(found.get("retained_device_bytes", ()))]
 
 
 def _count(
     folder: RunFolder,
     bench: Bench,
-    shards: Mapping[int, Shard],
-    at_once: int,
     expected_runtime: Path | None,
     deadline: float,
+    suspects: list[str],
+    shards: Mapping[int, Shard],
+    at_once: int,
     *,
     sustain: bool,
 ) -> dict[int, Shard]:
-    """Returns the shards that must be counted again: they lost a benchmark, or need the GPU to themselves."""
+    """Returns the shards that could not start the runtime beside the others, or lost a benchmark.
+
+    Adds to `suspects` the benchmarks during which the memory in use on the GPU grew.
+    """
     numbers = {folder.draft(number, work=True): number for number in shards}
     again, failed_in_a_row = {}, 0
     with closing(
@@ -126,11 +103,12 @@ def _count(
                 folder.fail_process(number, outcome, label=f"counting process {number}", work=True)
                 if (failed_in_a_row := failed_in_a_row + 1) == FAILURES_IN_A_ROW:
                     return {}
-            elif at_once > 1 and _needs_gpu_alone(outcome):
+            elif at_once > 1 and not runtime_started(outcome.context):
                 again[number] = shards[number]
             else:
                 if expected_runtime is not None:
                     require_loaded([expected_runtime], outcome.context)
                 folder.keep(number, work=True)
+                suspects += _keeping_device_memory(outcome)
                 failed_in_a_row = 0
     return again
