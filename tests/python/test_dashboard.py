@@ -32,7 +32,9 @@ def test_each_event_has_its_chart_what_came_with_it_and_links(tmp_path, open_pag
     hipgauge("trend", "--db", db, "--output", page := tmp_path / "index.html")
     assert "secret" not in page.read_text()
     page = open_page(page)
-    assert page.find_element("tag name", "h1").text.startswith("REGRESSION: 2 open slowdowns, in 3 benchmarks")
+    assert page.find_element("tag name", "h1").text.startswith(
+        "REGRESSION: 2 open slowdowns, in 3 benchmarks"
+    )
     latest, earlier = page.find_elements("css selector", "#open .event")
     assert "driver 100 to 200" in latest.text and "Slower in launch/enqueue, 2 benchmarks" in latest.text
     link = latest.find_element("link text", "commit c9 to c10")
