@@ -171,6 +171,7 @@ def test_markdown_folds_away_all_but_the_verdict_the_findings_and_what_comes_bef
 @pytest.mark.parametrize("word", ["@everyone", "#12", "https://example.com/a", "www.example.com", ":tada:"])
 def test_markdown_pings_and_links_nothing(word):
     assert escape(f"see {word} now") == f"see `{word}` now"
+    assert escape(f"see {word}.") == f"see `{word}`."
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-A1", "@SUM(A1)", "\t=1", " =1", "a;=1"])

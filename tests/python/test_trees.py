@@ -73,6 +73,40 @@ def test_a_lock_is_charged_to_the_line_that_takes_it():
     assert said(RECORD, locked).startswith("all in record (marker.cpp:29)")
 
 
+def test_a_lock_that_replaces_another_is_charged_to_the_function_that_takes_it():
+    old = {"api@a.cpp:3 > exists@a.cpp:8 > libc/pthread_rwlock_rdlock": 60}
+    new = {
+        "api@a.cpp:3 > exists@a.cpp:8 > lock@m.cpp:1": 96,
+        "api@a.cpp:3 > exists@a.cpp:9 > unlock@m.cpp:5": 64,
+    }
+    assert said(old, new) == (
+        "all in exists (a.cpp:8), called from api (a.cpp:3): 60% in lock, 40% in unlock; "
+        "partly offset by less in pthread_rwlock_rdlock"
+    )
+
+
+def test_one_more_use_of_a_common_function_is_charged_to_the_line_that_uses_it():
+    def guarded(*lines):
+        calls = {"lock@m.cpp:1": (9, 1, 0, 0), "unlock@m.cpp:5": (9, 2, 0, 0)}
+        return {f"launch@a.cpp:{line} > {call}": own for line in lines for call, own in calls.items()}
+
+    assert (
+        said(guarded(3), guarded(3, 20), "atomics") == "all in launch (a.cpp:20): 67% in unlock, 33% in lock"
+    )
+
+
+def test_a_guard_that_now_locks_is_named_where_it_is_made():
+    def guard(locks):
+        made, unmade = "launch@a.cpp:3 > Guard::Guard@m.cpp:1", "launch@a.cpp:60 > Guard::~Guard@m.cpp:5"
+        return {
+            made: (2, 0, 0, 0),
+            f"{made} > lock": (9, locks, 0, 0),
+            f"{unmade} > unlock": (9, 2 * locks, 0, 0),
+        }
+
+    assert said(guard(0), guard(1), "atomics").startswith("all in launch (a.cpp:3): 67% in Guard::~Guard")
+
+
 def test_allocations_and_system_calls_name_their_callers():
     submit = f"{API} > record@src/marker.cpp:35 > submit"
     more = RECORD | {

@@ -50,8 +50,9 @@ def escape(text: str) -> str:
 
 
 def _escape_token(token: re.Match[str]) -> str:
-    if token["word"] and _LINKED.search(token[0]):
-        return f"`{token[0]}`"
+    if token["word"] and (_LINKED.search(token[0]) or "::" in token[0]):
+        code = token[0].rstrip(".,;")
+        return f"`{code}`{token[0].removeprefix(code)}"
     return _ENTITIES.get(token[0]) or _MARKUP.sub(r"\\\g<0>", token[0])
 
 

@@ -19,6 +19,7 @@ from hipgauge.verdict import Change, Result, Verdict
 
 _MOST_TOLD = {Verdict.REGRESSED: 8, Verdict.INCONCLUSIVE: 3, Verdict.IMPROVED: 3, Verdict.OK: 3}
 _MOST_FLAME_GRAPHS = 60
+_LONGEST_LINE = 120
 _APART = 2.0
 """Related benchmarks are different findings if one moved this many times as far as the next."""
 
@@ -126,9 +127,13 @@ def _finding(group: Group) -> Finding:
     if (remark := note(result)) and all(note(other) == remark for other in group.results):
         facts.append(remark)
     name = group.name + (f", {len(group.members)} benchmarks" if len(group.members) > 1 else "")
-    lines = [f"{'; '.join(facts[1:])}."] if facts[1:] else []
+    joined = "; ".join(facts[1:])
+    lines = [f"{line}." for line in (facts[1:] if len(joined) > _LONGEST_LINE else [joined]) if line]
     if group.cause and len(group.cause.path) > 2:
-        lines.append(f"Call path: {call_path(group.cause)}")
+        count = group.cause.count.replace("_", " ")
+        other = f" of the {'added' if group.cause.change > 0 else 'removed'} {count}"
+        label = "Call path" if group.cause.count == change.metric.name else f"Call path{other}"
+        lines.append(f"{label}: {call_path(group.cause)}")
     return Finding(f"{title} in {name}: {facts[0]}.", CHANGE_TONES.get(group.verdict, Tone.PLAIN), lines)
 
 

@@ -7,12 +7,12 @@ from hipgauge import units
 from hipgauge.render.report import Cell, FlameBox, FlameGraph, Table, Tone
 from hipgauge.trees import CallTree, WorkCause, cause_of
 from hipgauge.trees.calls import BENCHMARK, NEW, OLD, PathCall, overlay
-from hipgauge.trees.cause import MORE_THAN_ALL, MOST, NEARLY_ALL, PathStep
+from hipgauge.trees.cause import MORE_THAN_ALL, NEARLY_ALL, PathStep
 from hipgauge.trees.functions import Account, FunctionWork, by_function
 from hipgauge.trees.lines import line_that_gained
 from hipgauge.trees.tree import KERNEL, Function, SourceLine, is_system
 
-_ALL = 0.98
+_ALL, _MOST = 0.98, 0.6
 _NARROWEST_BOX = 0.002
 _MOST_FUNCTIONS = 40
 
@@ -25,7 +25,7 @@ def where(cause: WorkCause) -> str:
     words = f"{_how_much(cause.share)}in {_step(last)}"
     callers = [step for step in outer if not is_system(step.function.library)]
     if callers:
-        if cause.caller_share > MOST:
+        if cause.caller_share > _MOST:
             how = "called from" if cause.caller_share >= NEARLY_ALL else "called mostly from"
         else:
             how = "called from several places, such as"
@@ -63,7 +63,7 @@ def _how_much(share: float) -> str:
         return ""
     if share >= NEARLY_ALL:
         return "all " if share >= _ALL else "nearly all "
-    return "mostly " if share > MOST else f"{share:.0%} "
+    return "mostly " if share > _MOST else f"{share:.0%} "
 
 
 def _name(function: Function) -> str:

@@ -9,9 +9,12 @@ from hipgauge.trees.functions import Account, by_function, net_changes
 from hipgauge.trees.lines import line_that_gained
 from hipgauge.trees.tree import CallTree, Function, SourceLine
 
-NEARLY_ALL, MOST = 0.9, 0.6
+NEARLY_ALL = 0.9
 MORE_THAN_ALL = 1.25
 """A function with more than this share of the change has taken work over from another."""
+_FOLLOWED = 0.7
+"""Over two thirds, which is what releasing a lock can have of the cost of using it."""
+_NOISE = 0.01
 _LEAST_PART = 0.15
 _MOST_PARTS = 3
 
@@ -22,7 +25,7 @@ class PathStep:
     line: SourceLine
     """The line that makes the next call. In the last step, the line that gained, or lost, the most."""
     changed: bool
-    """Whether the function's own work changed, or only one side makes the next call."""
+    """Whether the function's own work changed, or the calls that it makes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +44,7 @@ class WorkCause:
     parts: Sequence[tuple[Function, float]] = ()
     """The callees with a large share of the change, where that is divided."""
     offset_by: Function | None = None
-    """What moved the other way, where the share is well over 1."""
+    """What moved the other way, where that hides a part of the gain."""
 
 
 def cause_of(pairs: Iterable[tuple[CallTree, CallTree]], count: str = "instructions") -> WorkCause | None:
@@ -71,10 +74,11 @@ class _CauseSearch:
         account = self._innermost(largest)
         share = self._shares[account]
         path, caller_share = self._path(account)
+        parts, offset_by = self._parts(account)
         opposite = min(self._shares, key=self._shares.__getitem__)
-        is_offset = share > MORE_THAN_ALL and self._shares[opposite] < -_LEAST_PART
-        offset_by = opposite.function if is_offset else None
-        return WorkCause(count, self._change, share, path, caller_share, self._parts(account), offset_by)
+        if share > MORE_THAN_ALL and self._shares[opposite] < -_LEAST_PART:
+            offset_by = opposite.function
+        return WorkCause(count, self._change, share, path, caller_share, parts, offset_by)
 
     def _below(self, account: Account) -> list[Account]:
         calls = (below for call in self._work[account].calls for below in call.walk())
@@ -84,20 +88,39 @@ class _CauseSearch:
         """Go inward while nearly all of the change goes along, or most of it and the caller is unchanged."""
         seen, held = {account}, min(self._shares[account], 1)
         while True:
-            share, own = self._shares[account], self._work[account].own
+            share, is_changed = self._shares[account], self._is_changed(account)
             shares = {other: self._shares[other] for other in self._below(account) if other not in seen}
+            # Where one kind of lock replaces another, neither taking it nor releasing it is the cause.
+            needed = max(held, self._gained(account)) if is_changed and share <= MORE_THAN_ALL else held
             # A renamed function gains all its own work, which may hide the one below it that grew.
             fitting = [
                 other
                 for other, part in shares.items()
-                if part >= NEARLY_ALL * held and (part <= MORE_THAN_ALL or part >= NEARLY_ALL * share)
+                if part >= NEARLY_ALL * needed and (part <= MORE_THAN_ALL or part >= NEARLY_ALL * share)
             ]
-            if not fitting and own[OLD] == own[NEW] and self._work[account].total(self._before):
-                fitting = [other for other, part in shares.items() if part > MOST]
+            if not fitting and not is_changed:
+                fitting = [other for other, part in shares.items() if part > _FOLLOWED]
                 held = min(max(shares.values(), default=1), 1)
             if not fitting:
                 return account
             seen.add(account := max(fitting, key=shares.__getitem__))
+
+    def _is_changed(self, account: Account) -> bool:
+        """Whether its own work changed, or the number of lines at which it makes a call that changed."""
+        work = self._work[account]
+        has_lines = all(any(line.number for line in lines) for lines in work.lines)
+
+        def sites(side: int, callee: Function) -> int:
+            count = sum(callee in calls for calls in work.lines[side].values())
+            return count if has_lines else min(count, 1)
+
+        moved = (callee for callee, share in self._by_callee(account).items() if abs(share) > _NOISE)
+        return work.own[OLD] != work.own[NEW] or any(sites(OLD, one) != sites(NEW, one) for one in moved)
+
+    def _gained(self, account: Account) -> float:
+        """Its share of the change, before what it and its callees lost is taken off."""
+        callees = self._by_callee(account).values()
+        return sum(max(share, 0) for share in (*callees, self._shares[account] - sum(callees)))
 
     def _by_callee(self, account: Account) -> dict[Function, float]:
         shares: defaultdict[Function, float] = defaultdict(float)
@@ -106,11 +129,13 @@ class _CauseSearch:
                 shares[function] += self._of_call[callee]
         return shares
 
-    def _parts(self, account: Account) -> list[tuple[Function, float]]:
-        shares = self._by_callee(account)
-        most = min(self._shares[account], MORE_THAN_ALL) + 1e-9
-        large = [(function, share) for function, share in shares.items() if _LEAST_PART <= share <= most]
-        return sorted(large, key=lambda part: -part[1])[:_MOST_PARTS]
+    def _parts(self, account: Account) -> tuple[list[tuple[Function, float]], Function | None]:
+        """The callees that gained much, scaled to add up to its share at most, and one that lost much."""
+        shares, gained = self._by_callee(account), self._gained(account)
+        scale = min(self._shares[account], 1) / gained if gained > 0 else 0
+        ranked = sorted(shares, key=shares.__getitem__, reverse=True)
+        parts = [(one, min(scale * shares[one], 1)) for one in ranked if scale * shares[one] >= _LEAST_PART]
+        return parts[:_MOST_PARTS], next((one for one in ranked[-1:] if shares[one] < -_LEAST_PART), None)
 
     def _path(self, account: Account) -> tuple[list[PathStep], float]:
         """Outward, each time to the caller by way of which the most changed."""
@@ -133,9 +158,10 @@ class _CauseSearch:
     def _step(self, account: Account, callee: Function | None) -> PathStep:
         work = self._work[account]
         before, after = work.lines[self._before], work.lines[self._after]
-        is_new_call = callee is not None and not any(callee in calls for calls in before.values())
-        changed = is_new_call or work.own[OLD] != work.own[NEW]
         counted: list[Function | None] = [callee]
         if callee is None:  # its own work, and the calls whose work did not only move here
-            counted += (function for function, share in self._by_callee(account).items() if share > 0.01)
-        return PathStep(account.function, line_that_gained(before, after, counted), changed)
+            gained = [function for function, share in self._by_callee(account).items() if share > _NOISE]
+            # A destructor runs at a closing brace, and its constructor's line says more.
+            made = {function.name.rpartition("::")[0] for function in gained if "::~" not in function.name}
+            counted += (one for one in gained if one.name.partition("::~")[0] not in made)
+        return PathStep(account.function, line_that_gained(before, after, counted), self._is_changed(account))
