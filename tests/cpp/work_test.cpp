@@ -58,6 +58,12 @@ TEST(Counts, SmallOnesThatDifferAreRepeatedWithoutMovingTheInstructions) {
   EXPECT_EQ(found[choose_typical(found).atomics].value_or(Tally{}).atomics, 9U);
 }
 
+TEST(Counts, ASystemCallThatOneOperationIsSparedStillCounts) {
+  const Counts found{Tally{.instructions = 900, .syscalls = 0}, Tally{.instructions = 1000, .syscalls = 1},
+                     Tally{.instructions = 1000, .syscalls = 1}};
+  EXPECT_EQ(choose_typical(found).syscalls, 1U);
+}
+
 TEST(FunctionNames, LoseAllButTheirScope) {
   const std::map<std::string, std::string> names{
       {"hipStreamCreate", "hipStreamCreate"},

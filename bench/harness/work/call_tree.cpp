@@ -170,8 +170,8 @@ std::string to_json(const std::pmr::vector<Node>& nodes) {
     if (is_new) {
       const nlohmann::json row = nlohmann::json::array(
           {node.frame->function, node.frame->library, node.frame->file, node.frame->line});
-      frames +=
-          (frames.empty() ? "" : ",") + row.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+      frames += frames.empty() ? "" : ",";
+      frames += row.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
     }
     rows += fmt::format("{}[{},{},{},{},{},{}]", rows.empty() ? "" : ",",
                         node.parent != no_node ? new_index[node.parent] : no_node, frame->second,

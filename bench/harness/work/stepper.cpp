@@ -10,19 +10,16 @@
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cerrno>
 #include <csignal>
-#include <cstring>
 
 #include "harness/machine/emulator.hpp"
 #include "harness/machine/loaded.hpp"
 #include "harness/machine/sysfs.hpp"
 #include "harness/work/hsa.hpp"
-#include "harness/work/instruction.hpp"
+#include "harness/work/in_handler.hpp"
 #include "harness/work/system_calls.hpp"
 #include "harness/work/trap_flag.hpp"
 
@@ -33,8 +30,6 @@ namespace {
 
 /// SYS_clone3, which older headers lack.
 constexpr greg_t clone3 = 435;
-constexpr greg_t syscall_length = 2;
-constexpr std::uint64_t trap_signal_bit = 1ULL << (SIGTRAP - 1);
 
 /// The handler may not allocate, so the trace has room for every step beforehand.
 struct Stepping {
@@ -74,39 +69,6 @@ void catch_up_unless_held() {
   }
 }
 
-/// What the kernel returns: 0, or the negated error.
-long change_mask(long how, long given, long old, long size = sizeof(std::uint64_t)) {
-  const int saved = errno;
-  const long result = syscall(SYS_rt_sigprocmask, how, given, old, size) == 0 ? 0 : -errno;
-  errno = saved;
-  return result;
-}
-
-/// None if it cannot be read. The kernel reads a mask of signals before it finds that the rest makes no
-/// sense.
-std::optional<std::uint64_t> word_at(greg_t address) {
-  constexpr long no_such_change = -1;
-  if (address == 0 || change_mask(no_such_change, address, 0) == -EFAULT) {
-    return std::nullopt;
-  }
-  std::uint64_t word = 0;
-  std::memcpy(&word, reinterpret_cast<const void*>(address), sizeof(word));
-  return word;
-}
-
-/// A trap kills a thread that blocks it, and libc blocks every signal while it starts a thread. So the
-/// handler, which has the thread's mask, makes the call, and the thread goes on with all of it but SIGTRAP.
-void change_mask_for_thread(ucontext_t& context) {
-  greg_t* registers = context.uc_mcontext.gregs;
-  registers[REG_RAX] =
-      change_mask(registers[REG_RDI], registers[REG_RSI], registers[REG_RDX], registers[REG_R10]);
-  registers[REG_RIP] += syscall_length;
-  std::uint64_t mask = 0;
-  change_mask(SIG_BLOCK, 0, reinterpret_cast<long>(&mask));
-  mask &= ~trap_signal_bit;
-  std::memcpy(&context.uc_sigmask, &mask, sizeof(mask));
-}
-
 void before_syscall(ucontext_t& context) {
   const greg_t* registers = context.uc_mcontext.gregs;
   const greg_t number = registers[REG_RAX];
@@ -128,58 +90,6 @@ void before_syscall(ucontext_t& context) {
   } else if (number == SYS_rt_sigprocmask && has_second) {
     change_mask_for_thread(context);
   }
-}
-
-/// Each round of a repeated copy or fill would trap. This does all but the last of them at full speed.
-void hasten(greg_t* registers, const Instruction& instruction) {
-  constexpr greg_t backwards = 0x400;
-  const auto rounds = static_cast<std::uint64_t>(registers[REG_RCX]);
-  if (rounds < 2 || (registers[REG_EFL] & backwards) != 0) {
-    return;
-  }
-  std::uint64_t left = rounds - 1;
-#define REPEAT(operation)                                                       \
-  asm volatile("rep " operation                                                 \
-               : "+D"(registers[REG_RDI]), "+S"(registers[REG_RSI]), "+c"(left) \
-               : "a"(registers[REG_RAX])                                        \
-               : "memory")
-  const bool copies = instruction.kind == Instruction::Kind::repeated_copy;
-  // NOLINTBEGIN(bugprone-branch-clone): the branches differ in their assembly
-  if (instruction.width == 1 && copies) {
-    REPEAT("movsb");
-  } else if (instruction.width == 1) {
-    REPEAT("stosb");
-  } else if (instruction.width == 4 && copies) {
-    REPEAT("movsl");
-  } else if (instruction.width == 4) {
-    REPEAT("stosl");
-  } else if (copies) {
-    REPEAT("movsq");
-  } else {
-    REPEAT("stosq");
-  }
-  // NOLINTEND(bugprone-branch-clone)
-#undef REPEAT
-  registers[REG_RCX] = 1;
-}
-
-[[gnu::naked]] void only_return() { asm("ret"); }
-
-/// On entry to a function. Those that it does not have are whatever the registers and the stack hold.
-[[gnu::no_sanitize_address]] Arguments arguments_of(const greg_t* registers) {
-  const auto* stack = reinterpret_cast<const greg_t*>(registers[REG_RSP]);
-  return {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX], registers[REG_RCX],
-          registers[REG_R8],  registers[REG_R9],  stack[1],           stack[2]};
-}
-
-/// The vDSO reads the clock again if the kernel has ticked meanwhile, which a stepped thread often gives it
-/// time to do. An emulator's steps are not the runtime's, and a wait polls for as long as the GPU takes. So
-/// the handler makes the call, and the thread goes on at a return.
-[[gnu::no_sanitize("undefined")]] void call_at_full_speed(greg_t* registers) {
-  using Function = greg_t (*)(greg_t, greg_t, greg_t, greg_t, greg_t, greg_t, greg_t, greg_t);
-  const auto [a, b, c, d, e, f, g, h] = arguments_of(registers);
-  registers[REG_RAX] = reinterpret_cast<Function>(registers[REG_RIP])(a, b, c, d, e, f, g, h);
-  registers[REG_RIP] = reinterpret_cast<greg_t>(&only_return);
 }
 
 void watch_hsa(const greg_t* registers, Step& step) {

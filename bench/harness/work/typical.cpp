@@ -36,6 +36,8 @@ bool any_uncounted(Tallies tallies) {
   return std::ranges::find(tallies, false, &std::optional<Tally>::has_value) != tallies.end();
 }
 
+bool paused(const std::optional<Tally>& tally) { return tally && tally->paused; }
+
 bool instructions_settled(Tallies tallies) {
   if (any_uncounted(tallies) || tallies.size() < 2) {
     return any_uncounted(tallies);
@@ -82,9 +84,7 @@ bool enough_counts(Tallies tallies) {
     const auto [low, high] = std::ranges::minmax(values(tallies, count));
     return low == high;
   };
-  const bool always_paused =
-      std::ranges::all_of(tallies, [](const auto& tally) { return tally && tally->paused; });
-  return !always_paused && std::ranges::all_of(small_counts, all_agree);
+  return !std::ranges::all_of(tallies, paused) && std::ranges::all_of(small_counts, all_agree);
 }
 
 Typical choose_typical(Tallies tallies) {
@@ -96,9 +96,10 @@ Typical choose_typical(Tallies tallies) {
     const std::size_t index = ranked(tallies, count, rank);
     return counts[index] == counts[main] ? main : index;
   };
+  const bool any_paused = std::ranges::any_of(tallies, paused);
   const std::size_t middle = (tallies.size() - 1) / 2;
   return {.instructions = main,
-          .syscalls = choose(&Tally::syscalls, 0),
+          .syscalls = choose(&Tally::syscalls, any_paused ? 0 : middle),
           .atomics = choose(&Tally::atomics, middle),
           .allocations = choose(&Tally::allocations, middle),
           .packets = choose(&Tally::packets, middle)};

@@ -24,8 +24,8 @@ struct Typical {
 };
 
 /// The median, or the lower of the middle two. Not the least: a pool that grows or a wait that polls again
-/// adds to a count, but a runtime that has just tidied up in the background takes from it. System calls have
-/// no such luck, and a wait may pause in most operations or in few, so theirs is the least.
+/// adds to a count, but a runtime that has just tidied up in the background takes from it. Only where a wait
+/// paused, which it may do in most operations or in few, are the system calls the least.
 Typical choose_typical(Tallies tallies);
 
 }  // namespace hipgauge
