@@ -72,23 +72,37 @@ void time_launches(Bench& bench, const Graph& graph, bool round_trip, std::size_
 }
 
 /// The runtime runs the branches on streams of its own.
-Graph fan(Bench& bench) {
-  bench.device().prepare_for_many_streams();
+Graph fan(std::size_t width) {
   Graph graph = empty_graph();
   const Nodes root{add_kernel(graph, {})};
-  Nodes branches(kernel_nodes - 2);
+  Nodes branches(width);
   std::generate(branches.begin(), branches.end(), [&] { return add_kernel(graph, root); });
   add_kernel(graph, branches);
   return graph;
 }
 
+void launch_fan(Bench& bench, bool round_trip) {
+  bench.device().prepare_for_many_streams();
+  time_launches(bench, fan(kernel_nodes - 2), round_trip, kernel_nodes);
+}
+
 void destroy_fan(Bench& bench) {
-  const Graph graph = fan(bench);
+  // ROCm 6.4 crashes once two of a graph's streams share the launching stream's hardware queue, which many
+  // instantiations bring about. A stream of high priority has its queue from another pool.
+  Stream apart;
+  if (on_amd) {
+    bench.device().fill_queue_pool(Priority::high);
+    apart = make_stream(hipStreamNonBlocking, priority_number(Priority::high));
+  } else {
+    bench.device().prepare_for_many_streams();
+  }
+  constexpr std::size_t width = on_amd ? 2 : kernel_nodes - 2;  // AMD's emulator stalls on more
+  const Graph graph = fan(width);
   CountedKernel kernel;
-  bench.sample([&, stream = bench.stream()](Timer& timer) {
+  bench.sample([&, stream = on_amd ? apart.get() : bench.stream()](Timer& timer) {
     GraphExec executable = instantiate(graph);
     HIP_CHECK(hipGraphLaunch(executable.get(), stream));
-    kernel.expect(kernel_nodes);
+    kernel.expect(width + 2);
     synchronise(stream);
     timer.time([&] { executable.destroy(); });
   });
@@ -160,7 +174,7 @@ const Registrar registrar([](Catalogue& catalogue) {
     catalogue.add(stem + "fan",
                   {"Launching a graph of one kernel, 14 side by side, and one that waits for them all.",
                    Suite::standard, child::many_streams},
-                  [=](Bench& bench) { time_launches(bench, fan(bench), round_trip, kernel_nodes); });
+                  [=](Bench& bench) { launch_fan(bench, round_trip); });
     catalogue.add(
         stem + "alloc",
         {.about = "Launching a chain of 16 kernels in which four blocks of 1 MiB are allocated and freed.",
@@ -174,8 +188,9 @@ const Registrar registrar([](Catalogue& catalogue) {
                   [=](Bench& bench) { mixed(bench, round_trip); });
   }
   catalogue.add("graph/destroy/shape:fan",
-                {"hipGraphExecDestroy of a graph with 14 branches, after a launch has ended.",
-                 Suite::standard, child::many_streams},
+                {"hipGraphExecDestroy of a graph with branches, after a launch has ended. It has 14 of them "
+                 "on NVIDIA, and 2 on AMD.",
+                 Suite::standard, on_amd ? child::priority_queues : child::many_streams},
                 destroy_fan);
   catalogue.add("graph/set_node_params",
                 {"hipGraphExecKernelNodeSetParams, with another argument for one node of 16."},

@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "harness/hip/counted_kernel.hpp"
+#include "harness/hip/emulator_gaps.hpp"
 #include "harness/hip/running_kernel.hpp"
 #include "harness/runner/catalogue.hpp"
 
@@ -177,8 +178,9 @@ const Registrar registrar([](Catalogue& catalogue) {
   catalogue.add("stream/wait_event/pending/event:ipc", {pending, Suite::standard, child::mappings},
                 wait_for_shared_event);
   catalogue.add("stream/ping_pong",
-                {"A kernel on each of two streams that wait for each other's events, until "
-                 "hipEventSynchronize returns."},
+                {.about = "A kernel on each of two streams that wait for each other's events, until "
+                          "hipEventSynchronize returns.",
+                 .why_not_emulable = emulator_gap::chained_waits},
                 ping_pong);
   catalogue.add("launch/alternating/stream:null",
                 {"A kernel on a blocking stream and one on the null stream, until the null stream is done."},
