@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import subprocess
 import time
 from pathlib import Path
 
@@ -77,6 +78,21 @@ def test_a_stall_shows_in_the_mean_with_its_length_and_period(name, call, period
 
 def test_a_call_that_is_always_slower_is_no_stall():
     assert findings(sustained(HOT, delay="hipEventRecord:5000")) == {}
+
+
+@pytest.mark.skipif(not Path("/proc/thread-self/schedstat").exists(), reason="the kernel does not tell waits")
+def test_waiting_for_a_core_is_no_stall():
+    """A rival takes half of the only core, in slices that would double the mean of every window."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    rival = subprocess.Popen(["sh", "-c", "while :; do :; done"])
+    try:
+        row = sustained("event/round_trip", "--no-bind", clock="real", delay="hipEventRecord:12000")
+    finally:
+        os.sched_setaffinity(0, cores)
+        rival.kill()
+        rival.wait()
+    assert row["mean"] < 1.5 * row["window_p50"]
 
 
 def test_a_helper_thread_is_charged_for_each_call():

@@ -139,6 +139,16 @@ void allow_many_descriptors() {
   }
 }
 
+Nanoseconds time_waited_for_a_core() {
+  if (clock_is_virtual()) {
+    return {};
+  }
+  Line buffer{};
+  const std::string_view numbers = read_start("/proc/thread-self/schedstat", buffer);
+  const std::string_view from_second = numbers.substr(numbers.find(' ') + 1);
+  return std::chrono::nanoseconds(number_at_start(from_second).value_or(0));
+}
+
 OtherThreads read_other_threads() {
 #ifdef HIPGAUGE_SIM
   if (clock_is_virtual()) {

@@ -32,6 +32,9 @@ Holdings read_holdings();
 /// Lifts the limit on descriptors as far as it goes. A leak that met it would look like a full pool.
 void allow_many_descriptors();
 
+/// How long this thread has been ready to run while others had its core. Zero if the kernel does not say.
+Nanoseconds time_waited_for_a_core();
+
 /// CPU time that threads other than the caller have used so far.
 struct OtherThreads {
   Nanoseconds all{};

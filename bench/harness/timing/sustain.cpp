@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "harness/errors.hpp"
 #include "harness/machine/emulator.hpp"
 #include "harness/timing/process_state.hpp"
+#include "harness/timing/rounds.hpp"
 
 namespace hipgauge {
 namespace {
@@ -47,7 +49,7 @@ struct Length {
 };
 
 struct Window {
-  /// Its samples, among the timer's.
+  /// Its samples, among those of all rounds.
   std::size_t begin = 0;
   std::size_t end = 0;
   double calls = 0;
@@ -87,26 +89,15 @@ double total_growth(std::span<const Window> windows, double Holdings::*kind) {
   return growth;
 }
 
-/// The samples of all windows. It is allocated once, since the heap is among the things measured.
-struct Storage {
-  Timer timer;
-  std::vector<double> sorted;
-  std::vector<Window> windows;
-
-  static Storage& emptied() {
-    static Storage storage;
-    storage.timer.clear(2 * most_windows_for_growth * most_samples_in_window);
-    storage.sorted.reserve(2 * most_samples_in_window);
-    storage.windows.clear();
-    storage.windows.reserve(most_windows_for_growth);
-    return storage;
-  }
-};
-
 class Sustainer {
  public:
   Sustainer(const Budget& budget, const TakeSample& take_sample, const ReadDeviceMemory& device_memory)
-      : budget_(budget), take_sample_(take_sample), device_memory_(device_memory) {}
+      : budget_(budget),
+        rounds_(take_sample, 2 * most_windows_for_growth * most_samples_in_window),
+        device_memory_(device_memory) {
+    windows_.reserve(most_windows_for_growth);
+    sorted_.reserve(most_samples_in_window);
+  }
 
   Summary run() {
     warm_up();
@@ -117,26 +108,26 @@ class Sustainer {
     do {
       add_window();
     } while (time_is_in_doubt() || growth_is_in_doubt());
-    return {.p99 = {}, .samples = timer_.samples(), .sustained = readings()};
+    return {.p99 = {}, .samples = rounds_.samples().size(), .sustained = readings()};
   }
 
  private:
   /// Finds what a call costs with its untimed set-up, when nothing stalls.
   void warm_up() {
-    take_sample_(timer_);
-    if (timer_.samples() == 0) {
+    rounds_.resume();
+    rounds_.take();
+    if (rounds_.samples().empty()) {
       throw Failure("the benchmark timed nothing");
     }
     Nanoseconds spent{};
     for (int round = 0; round < 4 && spent < least_window_time; ++round) {
-      const std::size_t before = timer_.operations();
-      const Nanoseconds time = elapsed([&] { take_sample_(timer_); });
-      const auto calls = static_cast<double>(std::max<std::size_t>(timer_.operations() - before, 1));
-      call_cost_ = std::min(call_cost_, time / calls);
+      rounds_.clear();
+      const Nanoseconds time = rounds_.take();
+      call_cost_ =
+          std::min(call_cost_, time / static_cast<double>(std::max<std::size_t>(rounds_.calls(), 1)));
       spent += time;
     }
-    timed_here_ = timer_.regions() != 0;
-    timer_.clear();
+    rounds_.clear();
   }
 
   [[nodiscard]] Length next_length() const {
@@ -153,43 +144,45 @@ class Sustainer {
     return length;
   }
 
-  void run_for(const Length& length) {
-    const std::size_t first_sample = timer_.samples();
-    const std::size_t first_call = timer_.operations();
-    const auto start = now();
+  /// Returns how long it took.
+  Nanoseconds run_for(const Length& length) {
+    const std::size_t first_sample = rounds_.samples().size();
+    const std::size_t first_call = rounds_.calls();
+    Nanoseconds time{};
+    rounds_.resume();
     for (std::size_t rounds = 1;; ++rounds) {
-      take_sample_(timer_);
-      const Nanoseconds time = now() - start;
-      const bool complete = timer_.operations() - first_call >= length.calls && time >= length.time;
-      const bool overlong =
-          time >= 8 * window_time || timer_.samples() - first_sample >= most_samples_in_window;
+      time += rounds_.take();
+      const std::size_t samples = rounds_.samples().size() - first_sample;
+      const bool complete = rounds_.calls() - first_call >= length.calls && time >= length.time;
+      const bool overlong = time >= 8 * window_time || samples >= most_samples_in_window;
       if (rounds >= length.rounds && (complete || overlong)) {
-        break;
+        if (samples == 0) {
+          throw Failure("the benchmark timed nothing");
+        }
+        return time;
       }
-    }
-    if (timer_.samples() == first_sample) {
-      throw Failure("the benchmark timed nothing");
     }
   }
 
+  [[nodiscard]] std::span<const double> samples_of(const Window& window) const {
+    return rounds_.samples().subspan(window.begin, window.end - window.begin);
+  }
+
   void add_window() {
-    Window window{.begin = timer_.samples()};
-    const std::size_t first_call = timer_.operations();
-    const Nanoseconds first_total = timer_.total();
+    Window window{.begin = rounds_.samples().size()};
+    const std::size_t first_call = rounds_.calls();
     const Nanoseconds others_before = other_threads();
-    const Nanoseconds wall = elapsed([&] { run_for(next_length()); });
-    let_other_threads_finish(other_threads() - others_before > wall / 100);
+    const Nanoseconds time = run_for(next_length());
+    let_other_threads_finish(other_threads() - others_before > time / 100);
     const Nanoseconds others = other_threads() - others_before;
 
-    window.end = timer_.samples();
-    window.calls = static_cast<double>(timer_.operations() - first_call);
-    window.mean = (timer_.total() - first_total).count() / window.calls;
+    window.end = rounds_.samples().size();
+    window.calls = static_cast<double>(rounds_.calls() - first_call);
     window.other_threads = std::max(others.count(), 0.0) / window.calls;
-    sorted_.clear();
-    for (std::size_t i = window.begin; i < window.end; ++i) {
-      sorted_.push_back(timer_.sample(i));
-    }
+    const auto samples = samples_of(window);
+    sorted_.assign(samples.begin(), samples.end());
     std::ranges::sort(sorted_);
+    window.mean = std::reduce(sorted_.begin(), sorted_.end()) / static_cast<double>(sorted_.size());
     window.p50 = quantile(sorted_, 0.5);
 
     const Holdings before = std::exchange(held_, holdings());
@@ -202,7 +195,7 @@ class Sustainer {
   /// A benchmark that is timed elsewhere may start and end threads of its own, which are not the runtime's.
   [[nodiscard]] Nanoseconds other_threads() const {
     const OtherThreads others = read_other_threads();
-    return timed_here_ ? others.all : others.alive;
+    return rounds_.timed_here() ? others.all : others.alive;
   }
 
   Holdings holdings() {
@@ -227,7 +220,7 @@ class Sustainer {
 
   [[nodiscard]] bool time_is_in_doubt() const {
     return !budget_.count && windows_.size() < most_windows_for_time &&
-           ((timed_here_ && quietest().unrest() > quiet_share) ||
+           ((rounds_.timed_here() && quietest().unrest() > quiet_share) ||
             least_of_other_threads() > quiet_share * quietest().mean);
   }
 
@@ -244,8 +237,8 @@ class Sustainer {
   /// By how much each sample of a window, as a whole, took longer than the typical one.
   [[nodiscard]] std::vector<double> delays(const Window& window) const {
     std::vector<double> delays;
-    for (std::size_t i = window.begin; i < window.end; ++i) {
-      delays.push_back((timer_.sample(i) - window.p50) * window.batch());
+    for (const double sample : samples_of(window)) {
+      delays.push_back((sample - window.p50) * window.batch());
     }
     return delays;
   }
@@ -294,7 +287,7 @@ class Sustainer {
       readings["other_thread_cpu"] = least_of_other_threads();
     }
     // Among contending threads the mean is the scheduler's, and the device's timer sees no stall of the host.
-    if (!budget_.count && timed_here_) {
+    if (!budget_.count && rounds_.timed_here()) {
       readings["mean"] = quietest().mean;
       add_stalls(readings);
     }
@@ -302,15 +295,13 @@ class Sustainer {
   }
 
   const Budget& budget_;
-  const TakeSample& take_sample_;
+  Rounds rounds_;
   const ReadDeviceMemory& device_memory_;
-  Storage& storage_ = Storage::emptied();
-  Timer& timer_ = storage_.timer;
-  std::vector<double>& sorted_ = storage_.sorted;
-  std::vector<Window>& windows_ = storage_.windows;
+  // Both have their room from the start, since the heap is among the things measured.
+  std::vector<double> sorted_;
+  std::vector<Window> windows_;
   Nanoseconds call_cost_ = window_time;
   Holdings held_;
-  bool timed_here_ = true;
   bool device_answers_ = true;
 };
 
