@@ -1,4 +1,4 @@
-"""What counting makes of AMD's HSA library, for which a small one stands in here. There is no emulator."""
+"""What counting makes of AMD's HSA library, for which a small one stands in here. No GPU is emulated."""
 
 import subprocess
 
@@ -115,3 +115,17 @@ def test_without_hsa_neither_is_reported():
     row = measure("--count", f"--benchmark_filter=^{BENCHMARK}$")[1][BENCHMARK]
     assert "instructions" in row
     assert not {"packets", "thread_waits"} & set(row)
+
+
+def test_a_call_that_the_emulator_takes_from_libc_is_one_instruction_and_one_system_call(
+    tmp_path, monkeypatch
+):
+    emulator = tmp_path / "librocjitsu.so"
+    source = 'extern "C" int mprotect() { for (volatile int i = 0; i < 99; i = i + 1) {} return 0; }'
+    subprocess.run(
+        ["c++", "-shared", "-fPIC", "-x", "c++", "-", "-o", emulator], input=source, text=True, check=True
+    )
+    monkeypatch.setenv("LD_PRELOAD", str(emulator))
+    monkeypatch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0", prepend=":")
+    row = measure("--count", "--benchmark_filter=^event/query$", syscall="hipEventQuery:2")[1]["event/query"]
+    assert (row["instructions_in:librocjitsu"], row["syscalls"], row["syscalls_of:mprotect"]) == (2, 2, 2)

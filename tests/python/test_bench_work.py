@@ -122,3 +122,14 @@ def test_under_a_tracer_it_refuses_with_the_cause():
         ptrace(7, traced.pid, 0, 0)  # PTRACE_CONT
         assert "a debugger or tracer is attached" in traced.stderr.read()
     assert traced.returncode != 0
+
+
+@pytest.mark.parametrize(
+    ("plant", "more"),
+    [("syscall", {"syscalls": 1}), ("lock", {"atomics": 2}), ("allocation", {"allocations": 1})],
+)
+def test_one_more_system_call_lock_or_allocation_shows_in_its_own_count_alone(plain, plant, more):
+    name = "event/record"
+    row = count(f"^{name}$", **{plant: "hipEventRecord:1"})[name]
+    added = {key: row[key] - plain[name][key] for key in ("syscalls", "atomics", "allocations")}
+    assert {key: value for key, value in added.items() if value} == more
