@@ -60,7 +60,7 @@ def test_only_the_runtimes_own_instructions_reach_a_verdict(judge, stored, chang
 
 @pytest.mark.parametrize(("fields", "unsteady"), [(EMULATED, False), ({}, True)])
 def test_a_baseline_states_the_limits_of_the_count_that_is_judged(stored, fields, unsteady):
-    runs = [stored(fields, libc=libc) for libc in (1000, 5000, 9000)]
+    runs = [stored(fields, libc=libc) for libc in (1400, 1000, 1800)]
     assert ("unsteady" in hipgauge("baseline", *runs, "-o", "base.json").out) == unsteady
     rows = json.loads(hipgauge("baseline", *runs, "-o", "other.json", "--format", "json").out)["benchmarks"]
     assert any(row["band"] > 0.05 for row in rows) == unsteady
@@ -86,7 +86,7 @@ def test_emulated_times_alone_cannot_pass_or_be_learned(stored, fields):
 def test_an_emulated_gpu_never_meets_the_real_one(judge, stored, old, new):
     result = judge(old, stored(new), "--any-device")
     assert result.code == 3
-    assert "emulated figures" in result.out + result.err
+    assert "emulated measurements" in result.out + result.err
 
 
 def test_an_emulated_gpu_has_a_baseline_of_its_own():
@@ -112,7 +112,7 @@ def test_work_that_moved_to_a_helper_thread_is_no_improvement(judge, stored, thr
 def test_work_that_moved_is_not_called_noisy(judge, stored):
     moved = stored({"dispatch": "helper thread"}, scale=dict.fromkeys(make_run(0).names, 0.8))
     result = judge({"dispatch": "calling thread"}, moved)
-    assert (result.code, "another thread" in result.out, "too noisy" in result.out) == (3, True, False)
+    assert (result.code, "helper thread" in result.out, "too noisy" in result.out) == (3, True, False)
 
 
 @pytest.mark.parametrize("priorities", ["ignored", "honoured"])
@@ -142,13 +142,13 @@ def test_doctor_does_not_call_the_emulator_a_fault(preloaded):
 @pytest.mark.parametrize("dma", ["1", "0"])
 def test_what_the_emulator_cannot_run_is_skipped_with_the_reason(preloaded, tmp_path, monkeypatch, dma):
     monkeypatch.setenv("HSA_ENABLE_SDMA", dma)
-    pitched, large = "2d/complete/width:1024/pitch:1536", "async/complete/bytes:16777216"
-    chosen = f"memcpy/h2d/pinned/({pitched}|{large})|^{ROW}$"
+    pitched, large = "2d/complete/width:1024/pitch:1536", "memcpy/h2d/pageable/sync/complete/bytes:16777216"
+    chosen = f"memcpy/h2d/pinned/{pitched}|{large}|^{ROW}$"
     result = hipgauge("run", "-o", tmp_path / "run", "--bench", preloaded, "--work-only", "--filter", chosen)
     assert result.code == 0
     run = load_run(tmp_path / "run")
     assert run.work.repetitions(ROW, "runtime_instructions")
-    assert "too slow" in run.worst(f"memcpy/h2d/pinned/{large}").message
+    assert "too slow" in run.worst(large).message
     assert ("HSA_ENABLE_SDMA=0" in run.worst(f"memcpy/h2d/pinned/{pitched}").message) == (dma == "1")
 
 
