@@ -64,6 +64,8 @@ class Countable:
     slow: bool
     own_queues: bool
     """Its child takes hardware queues beyond those that every process has."""
+    suite: str
+    """The smallest that holds it."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,9 @@ class Bench:
         try:
             rows = json.loads(self._answer(self._counting_catalogue))
             return {
-                row["name"]: Countable(row["child"], row["counting"] == "slow", row.get("queues") == "own")
+                row["name"]: Countable(
+                    row["child"], row["counting"] == "slow", row.get("queues") == "own", row.get("suite", "")
+                )
                 for row in rows
             }
         except (ValueError, LookupError, TypeError) as error:

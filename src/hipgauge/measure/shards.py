@@ -1,14 +1,15 @@
 """Sharing benchmarks out among counting processes. Costs are in units of one ordinary benchmark's count.
 
-A count depends a little on what ran before it, so the plan never depends on the machine.
+A count depends on what ran before it in its process. So the plan never depends on the machine, and a
+benchmark has the same neighbours in every suite that holds it.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from hipgauge.measure.bench import Bench
+from hipgauge.measure.bench import Bench, Countable
 
 Shard = Sequence[str]
 """The benchmarks of one counting process."""
@@ -28,21 +29,29 @@ class _Lot(NamedTuple):
 
 
 def plan_shards(bench: Bench, only: Collection[str] | None = None) -> list[Shard]:
-    """Share out the request, or only these benchmarks. None, if the executable cannot count.
-
-    Those whose child takes hardware queues of its own are a shard by themselves, which can be counted alone.
-    """
+    """Share out the request, or only these benchmarks. None, if the executable cannot count."""
     if bench.why_not_counting:
         return []
     wanted = set(bench.selection if only is None else only)
-    by_child: defaultdict[str, list[_Lot]] = defaultdict(list)
-    with_own_queues = []
+    by_suite: defaultdict[str, dict[str, Countable]] = defaultdict(dict)
     for name, traits in bench.countable.items():
-        if name in wanted and traits.own_queues:
+        if name in wanted:
+            by_suite[traits.suite][name] = traits
+    return [shard for suite in sorted(by_suite) for shard in _plan(by_suite[suite])]
+
+
+def _plan(benchmarks: Mapping[str, Countable]) -> list[Shard]:
+    """Those whose child takes hardware queues of its own are a shard by themselves, to be counted alone."""
+    plain, with_own_queues = [], []
+    by_child: defaultdict[tuple[str, bool], list[_Lot]] = defaultdict(list)
+    for name, traits in benchmarks.items():
+        lot = _Lot(_SLOW_COST if traits.slow else 1, [name])
+        if traits.own_queues:
             with_own_queues.append(name)
-        elif name in wanted:
-            by_child[traits.child].append(_Lot(_SLOW_COST if traits.slow else 1, [name]))
-    plain = by_child.pop("", [])
+        elif traits.child:
+            by_child[traits.child, traits.slow].append(lot)
+        else:
+            plain.append(lot)
     children = [lot for group in by_child.values() for lot in _children_for(group)]
     # A driver starts one process at a time. So n processes take n + cost / n, which is least at the root.
     total = _cost(plain) + _cost(children)
