@@ -14,7 +14,7 @@ from hipgauge.render import render
 from hipgauge.render.report import Report
 from hipgauge.reports.where import call_path, flame_graph, where
 from hipgauge.trees import CallTrees, cause_of, compact, stored
-from hipgauge.trees.tree import STORED_COUNTS
+from hipgauge.trees.tree import TREE_COUNTS
 
 GETENV = "all in getenv, called from read_debug_flags (marker.cpp:6)"
 
@@ -199,6 +199,7 @@ def random_stacks(seed):
     draw, paths = random.Random(seed), ["api@api.cpp:1"]
     for index in range(400):
         paths.append(f"{draw.choice(paths)} > f{index}@/home/someone/f.cpp:{index + 1}")
+    paths += [f"{path} > libc/memcpy" for path in paths[::5]]
     return {path: (draw.choice([1, 5, 20, 60]), int(draw.random() < 0.02), 0, 0) for path in paths}
 
 
@@ -207,11 +208,12 @@ def test_a_compact_tree_is_small_keeps_the_totals_and_finds_the_same_function(se
     stacks = random_stacks(seed)
     full, small = tree(stacks), compacted(tree(stacks))
     assert len(small.nodes) < len(full.nodes) / 2 and "someone" not in str(small.frames)
-    assert [sum(small.own(count)) for count in STORED_COUNTS] == [sum(full.own(c)) for c in STORED_COUNTS]
+    assert [sum(small.own(count)) for count in TREE_COUNTS] == [sum(full.own(c)) for c in TREE_COUNTS]
     assert compact({"only": small}) == compact({"only": full})
-    assert all(box.old == box.new for box in flame_graph("", small, full).boxes)
+    for count in TREE_COUNTS:
+        assert all(box.old == box.new for box in flame_graph("", small, full, count).boxes)
 
-    grown = random.Random(seed).choice(list(stacks))
+    grown = random.Random(seed).choice(list(stacks)[:400])
     slower = tree(stacks | {grown: (stacks[grown][0] + 2000, *stacks[grown][1:])})
     function, line = re.search(r"(\w+)@\S+:(\d+)$", grown).groups()
     for old in (full, small):

@@ -63,7 +63,7 @@ def _costs(tree: CallTree, root: Frame, names: _NameTable, before: Sequence[int]
             yield from names.lines(frame, "c")
             yield f"calls=1 {frame.line}"
             yield _numbers([caller.line, *before, *total])
-        if any(own := node[2:]):
+        if any(own := [getattr(node, count) for count in STORED_COUNTS]):
             yield from names.lines(frame)
             yield _numbers([frame.line, *before, *own])
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from hipgauge.fingerprint import unix_time
 from hipgauge.history import Entry
-from hipgauge.metric import TAIL, Metric
+from hipgauge.metric import INSTRUCTIONS, RUNTIME_INSTRUCTIONS, TAIL, Metric
 from hipgauge.render.board import Board, BoardRun, Dashboard, EventCard, Link, Mark, Member, MetricHistory
 from hipgauge.render.report import Command, Finding, Tone
 from hipgauge.reports.commits import change_links, tag_links
@@ -38,10 +38,11 @@ PLOTTED_RUNS = 1000
 """A chart has no room for more. The tables still cover the whole history."""
 _MOST_CLOSED_EVENTS = 50
 _OUTLIER_WEIGHT = 0.5
+_WORK = (INSTRUCTIONS, RUNTIME_INSTRUCTIONS)
 
 
 def dashboard(standings: Sequence[Standing], commands: HistoryCommands) -> Dashboard:
-    boards, open_events, other_events = [], [], []
+    boards, open_events, other_events = list[Board](), list[EventCard](), list[EventCard]()
     for trend in (standing.trend for standing in standings):
         layout = _RunLayout(trend.timeline)
         boards.append(Board(trend.timeline.name, list(_runs(layout)), _histories(trend, layout)))
@@ -106,7 +107,7 @@ def _histories(trend: Trend, layout: _RunLayout) -> list[MetricHistory]:
 
     def order(track: Track) -> tuple[bool, str, bool, bool, bool]:
         name, metric = track.key
-        return track.describes_machine, name, metric.is_steady, metric == TAIL, not metric.nanoseconds
+        return track.describes_machine, name, metric.is_steady, metric == TAIL, metric not in _WORK
 
     return [_history(track, changes[track.key], layout) for track in sorted(trend.tracks, key=order)]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from hipgauge.trees.calls import NEW, PathCall, overlay
-from hipgauge.trees.tree import STORED_COUNTS, CallTree, Frame
+from hipgauge.trees.tree import TREE_COUNTS, CallTree, Frame, is_runtime
 
 LEAST_SHARE = 0.01
 """Well below the least change in a count that is judged."""
@@ -17,8 +17,8 @@ def compact(trees: Mapping[str, CallTree]) -> dict[str, object]:
     for name in sorted(trees):
         tree = trees[name]
         benchmarks[name] = [
-            [parent, frames.setdefault(frame, len(frames)), *_without_last_zeros(counts)]
-            for parent, frame, counts in _nodes([overlay(None, tree, count) for count in STORED_COUNTS])
+            [parent, frames.setdefault(frame, len(frames)), *_shortened(counts, frame)]
+            for parent, frame, counts in _nodes([overlay(None, tree, count) for count in TREE_COUNTS])
         ]
     return {"frames": [list(f[:3]) for f in frames], "benchmarks": benchmarks, "least_share": LEAST_SHARE}
 
@@ -39,7 +39,11 @@ def _nodes(roots: Sequence[PathCall]) -> Iterator[tuple[int, Frame, list[int]]]:
         yield parent, Frame(*calls[0].function, file), own
 
 
-def _without_last_zeros(counts: list[int]) -> list[int]:
+def _shortened(own: Sequence[int], frame: Frame) -> list[int]:
+    """Without the last counts, where a reader assumes them."""
+    *counts, in_runtime = own
+    if in_runtime != counts[0] * is_runtime(frame.library):
+        return list(own)
     while counts and not counts[-1]:
         counts.pop()
     return counts

@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 import msgspec
 
 from hipgauge.errors import InputError
-from hipgauge.trees.tree import CallNode, CallTree, Frame
+from hipgauge.trees.tree import STORED_COUNTS, CallNode, CallTree, Frame
 
 T = TypeVar("T")
 
@@ -44,7 +44,7 @@ class _TreeFile:
 
     def tree(self, name: str) -> CallTree:
         text, what = self.document.benchmarks[name], f"call tree of {name}"
-        self._require_few(text, MAX_NODES * len(CallNode._fields), f"{MAX_NODES:,} nodes", what)
+        self._require_few(text, MAX_NODES * (2 + len(STORED_COUNTS)), f"{MAX_NODES:,} nodes", what)
         nodes = self._decode(text, list[CallNode], what)
         for index, node in enumerate(nodes):
             if not -1 <= node.parent < index:

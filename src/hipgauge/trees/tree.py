@@ -39,6 +39,10 @@ def is_system(library: str) -> bool:
     return bool(_SYSTEM.match(library))
 
 
+def is_runtime(library: str) -> bool:
+    return library.startswith(_RUNTIME)
+
+
 class Function(NamedTuple):
     name: str
     """Empty where the library has no symbol for it."""
@@ -69,6 +73,8 @@ class CallNode(NamedTuple):
     atomics: _Count = 0
     allocations: _Count = 0
     syscalls: _Count = 0
+    runtime_instructions: _Count | None = None
+    """Only in a compact tree, where calls into another library are folded into this node."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,9 +88,13 @@ class CallTree:
     def own(self, count: str) -> list[int]:
         """Each node's own part of one of `TREE_COUNTS`."""
         if count == "runtime_instructions":
-            return [n.instructions * self.frames[n.frame].library.startswith(_RUNTIME) for n in self.nodes]
-        column = CallNode._fields.index(count)
-        return [node[column] for node in self.nodes]
+            return [
+                node.instructions * is_runtime(self.frames[node.frame].library)
+                if node.runtime_instructions is None
+                else node.runtime_instructions
+                for node in self.nodes
+            ]
+        return [getattr(node, count) for node in self.nodes]
 
     def totals(self, count: str) -> list[int]:
         """Each node's part, with all that it calls."""

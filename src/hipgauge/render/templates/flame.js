@@ -1,6 +1,6 @@
 // Draws a flame graph when it is first opened. A click on a box zooms to it, and one on a caller zooms out.
 {
-  const ROW = 20;
+  const [ROW, LETTER] = [20, 8];
   const whole = (count) => count.toLocaleString("en");
   const signed = (count) => (count > 0 ? "+" : "") + whole(count);
 
@@ -32,7 +32,9 @@
         const [left, share] = callers.has(box) ? [0, 1] : [box.start - focus.start, box.width].map((n) => n / focus.width);
         box.element.hidden = !inside.has(box) && !callers.has(box);
         box.element.classList.toggle("above", !inside.has(box));
-        box.element.classList.toggle("narrow", share * document.body.clientWidth < 32);
+        const pixels = share * document.body.clientWidth;
+        box.element.classList.toggle("narrow", pixels < 32);
+        box.element.textContent = pixels > LETTER * box.name.length ? box.name : box.name.replace(/^(\w+::)+/, "");
         Object.assign(box.element.style, { left: `${100 * left}%`, width: `${100 * share}%` });
       }
       graph.style.height = `${ROW * (1 + Math.max(...Array.from(inside, (box) => box.depth)))}px`;
@@ -40,7 +42,6 @@
 
     for (const box of boxes) {
       const element = (box.element = graph.appendChild(document.createElement("button")));
-      element.textContent = box.name;
       element.className = box.change > 0 ? "bad" : box.change < 0 ? "good" : "";
       element.style.top = `${ROW * box.depth}px`;
       // The deeper the colour, the more of the call is new, or gone.

@@ -74,11 +74,13 @@ const drawHistory = (figure, runs, history, view) => {
     const label = Object.hasOwn(PREFIXES, y.unit) || tick >= 1e6 ? written(tick, y.unit) : amount(+tick.toPrecision(6), "");
     add(svg, "text", { x: left - 7, y: y.at(tick), dy: 4, "text-anchor": "end" }, label);
   }
+  const spansDays = dayOf(runs[view.first]) !== dayOf(runs[view.last]);
+  const nameOf = spansDays ? dayOf : (run) => `run ${run.number}`;
   const labels = Math.min(inView.length, Math.max(2, Math.floor((right - left) / 140)));
   for (const place of range(0, labels - 1)) {
     const run = view.first + Math.round((place * (inView.length - 1)) / Math.max(labels - 1, 1));
     path("grid", `M${x(run)},${bottom}v5`);
-    add(svg, "text", { x: clamp(x(run), left + 20, right - 36), y: bottom + 17, "text-anchor": "middle" }, dayOf(runs[run]));
+    add(svg, "text", { x: clamp(x(run), left + 20, right - 36), y: bottom + 17, "text-anchor": "middle" }, nameOf(runs[run]));
   }
 
   for (const run of inView) {
