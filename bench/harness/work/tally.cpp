@@ -38,10 +38,9 @@ std::map<std::uintptr_t, Rule> find_rules() {
   add({.of_allocator = true},
       {"free", "_ZdlPv", "_ZdlPvm", "_ZdaPv", "_ZdaPvm", "_ZdlPvSt11align_val_t", "_ZdlPvmSt11align_val_t"});
   add({}, {"pthread_cond_wait", "pthread_cond_timedwait", "pthread_cond_clockwait", "pthread_cond_signal",
-           "pthread_cond_broadcast"});
-  add({.most_atomics = 1},
-      {"pthread_mutex_lock", "pthread_mutex_timedlock", "pthread_mutex_clocklock", "pthread_mutex_unlock",
-       "pthread_spin_lock", "sem_wait", "sem_timedwait", "sem_clockwait", "sem_post"});
+           "pthread_cond_broadcast", "sem_wait", "sem_timedwait", "sem_clockwait", "sem_post"});
+  add({.most_atomics = 1}, {"pthread_mutex_lock", "pthread_mutex_timedlock", "pthread_mutex_clocklock",
+                            "pthread_mutex_unlock", "pthread_spin_lock"});
   return rules;
 }
 

@@ -14,8 +14,8 @@ struct Tally {
   /// Without futex, which is called only if another thread is asleep or in the way. A wait's yielding,
   /// sleeping or polling is one, however many rounds it takes.
   std::size_t syscalls = 0;
-  /// Locked instructions, without those of the allocator and of condition variables. To take or release a
-  /// mutex is at most one.
+  /// Locked instructions, without those of the allocator, condition variables and semaphores. To take or
+  /// release a mutex is at most one.
   std::size_t atomics = 0;
   /// Calls of malloc, operator new and their kin.
   std::size_t allocations = 0;
