@@ -53,7 +53,6 @@ add_executable(hipgauge-bench $<TARGET_OBJECTS:hipgauge_main>)
 hipgauge_folders(families bench)
 list(FILTER families EXCLUDE REGEX "/bench/(harness|kernels|control)$")
 hipgauge_sources(hipgauge-bench ${families})
-set_source_files_properties(bench/memory/virtual.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(hipgauge-bench PRIVATE hipgauge_harness)
 
 include(cmake/package.cmake)

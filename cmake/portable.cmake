@@ -14,11 +14,10 @@ set(CMAKE_PREFIX_PATH ${toolchain}/bundle CACHE STRING "")
 set(nlohmann_json_DIR ${compilers}/share/cmake/nlohmann_json CACHE PATH "")
 
 if(HIPGAUGE_PLATFORM STREQUAL "amd")
-  set(HIPGAUGE_HIP_HEADERS ${toolchain}/hip-sid CACHE PATH "")
   set(HIPGAUGE_HIPCC ${compilers}/bin/clang++-20 CACHE FILEPATH "")
-  set(HIPGAUGE_HIP_INCLUDE ${HIPGAUGE_HIP_HEADERS}/include CACHE PATH "")
+  set(HIPGAUGE_HIP_INCLUDE ${toolchain}/hip-sid/include CACHE PATH "")
   set(HIPGAUGE_HIP_LIBRARY ${toolchain}/rocm/lib/libamdhip64.so CACHE FILEPATH "")
-  set(CMAKE_HIP_FLAGS "'--rocm-path=${HIPGAUGE_HIP_HEADERS}' '--rocm-device-lib-path=${toolchain}/rocm/lib/amdgcn/bitcode' \
+  set(CMAKE_HIP_FLAGS "'--rocm-path=${toolchain}/hip-sid' '--rocm-device-lib-path=${toolchain}/rocm/lib/amdgcn/bitcode' \
     --target=${target} '--gcc-toolchain=${compilers}' '--sysroot=${compilers}/${target}/sysroot' -mcode-object-version=6"
     CACHE STRING "")
   # Instinct GPUs get code of their own. A generic target serves a whole generation of Radeons.

@@ -33,6 +33,7 @@ foreach(platform ${HIPGAUGE_PLATFORMS})
     # From the first error on, without CMake's own frame around it.
     string(REGEX MATCH "(CMake Error|FAILED:|[^\n]*error:).*" why "${log}")
     string(REGEX REPLACE "CMake Error at [^\n]*\n|Call Stack.*|-- Configuring incomplete.*" "" why "${why}")
+    string(REGEX REPLACE "[ \n]+" " " why "${why}")
     string(SUBSTRING "${why}" 0 2000 why)
     file(REMOVE_RECURSE ${folder} ${staged}/${platform})
     file(WRITE ${staged}/${platform}/left-out.txt "${why}")

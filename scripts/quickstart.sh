@@ -12,7 +12,7 @@ if [ "$platform" = sim ]; then
     export HIPGAUGE_SIM_CLOCK=virtual
 fi
 ensure_build_tools
-ensure_venv
+ensure_venv ""
 build "$platform"
 
 hipgauge=.venv/bin/hipgauge

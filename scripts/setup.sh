@@ -61,7 +61,7 @@ conda_prefix() {
 ensure_venv() {
     local part python extras is_current=true
     for part in base "$@"; do
-        [ "$root/.venv/.installed-$part" -nt "$root/pyproject.toml" ] || is_current=false
+        [ "$root/.venv/.installed-${part:-base}" -nt "$root/pyproject.toml" ] || is_current=false
     done
     ! $is_current || return 0
     if [ ! -x "$root/.venv/bin/pip" ]; then
@@ -77,7 +77,7 @@ ensure_venv() {
     extras=$(tr ' ' , <<<"$*")
     "$root/.venv/bin/pip" install -q --disable-pip-version-check -e "$root${extras:+[$extras]}"
     for part in base "$@"; do
-        touch "$root/.venv/.installed-$part"
+        touch "$root/.venv/.installed-${part:-base}"
     done
 }
 

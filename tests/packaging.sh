@@ -27,13 +27,13 @@ expect() {
 
 # gate FOLDER FLAG...: measures, learns and catches a planted regression, with the runtime in that folder.
 gate() {
-    local run=(hipgauge run "${@:2}" --suite quick --filter '^(event|launch)/')
+    local run=(hipgauge run "${@:2}" --suite quick) part=(--filter '^(event|launch)/')
     rm -rf runs baselines
     expect 0 "" "${run[@]}" -o runs/first
     expect 0 "$1" cat runs/first/process-1.json
     expect 0 "" hipgauge baseline runs/first
-    expect 0 "" "${run[@]}" -o runs/second --check --output report.html
-    HIPGAUGE_SIM_DELAY=hipEventRecord:5000 expect 1 event/record "${run[@]}" -o runs/slow --check
+    expect 0 "" "${run[@]}" "${part[@]}" -o runs/second --check --output report.html
+    HIPGAUGE_SIM_DELAY=hipEventRecord:5000 expect 1 event/record "${run[@]}" "${part[@]}" -o runs/slow --check
     # The committed baselines came along: a run that claims to be an H200's meets that baseline.
     sed -E 's/"gpu_arch": ?"sim"/"gpu_arch": "sm_90"/; s/Simulated device/NVIDIA H200/' runs/first/process-1.json >relabelled.json
     hipgauge check relabelled.json --format json >output 2>/dev/null || true
@@ -52,6 +52,10 @@ megabytes=$(($(stat -c %s "$wheel") / 1000000))
 [ "$megabytes" -lt 30 ] || die "the wheel has grown to $megabytes MB"
 [[ $wheel = *-py3-none-manylinux_2_28_x86_64.whl ]] || die "the wheel has the wrong tags: $wheel"
 pip install -q --no-compile "$wheel"
+native=$(dirname "$(hipgauge doctor --platform sim --prefix)")
+if { readelf -d "$native"/*/bin/* "$native"/sim/lib/hipgauge/*.so && cat "$native"/*/lib/cmake/*/*; } | grep -F "$toolchain"; then
+    die "the wheel refers to the machine that built it"
+fi
 gate "$elsewhere/venv" --platform sim
 [ "$(gpu_platform)" != sim ] || expect 3 "--platform sim" hipgauge run -o runs/none --check
 
@@ -59,12 +63,11 @@ say "Starting the wheel's executables for GPUs, which must load their runtimes a
 expect 3 "no GPU" hipgauge doctor --platform nvidia
 build_own "$(hipgauge doctor --platform nvidia --prefix)" -DCUDAToolkit_ROOT="$toolchain/cuda"
 expect 3 "no GPU" own/own-benchmark
-if [ -z "${HIPGAUGE_WHEEL_LACKS_AMD:-}" ]; then
-    "$root/scripts/toolchain.sh" rocm
+if [ -d "$toolchain/hip-sid" ]; then # without which the wheel is built with no executable for AMD
     ROCM_PATH=$toolchain/rocm expect 3 "no GPU" hipgauge doctor --platform amd
     amd=$(hipgauge doctor --platform amd --prefix)
     expect 0 "[libamdhip64.so.7]" readelf -d "$amd/bin/hipgauge-bench-hip7"
-    build_own "$amd" -DROCM_PATH="$toolchain/rocm"
+    build_own "$amd" -DROCM_PATH="$toolchain/rocm" -DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined
     expect 3 "no GPU" own/own-benchmark
 fi
 
@@ -87,18 +90,17 @@ cpack --config "$root/build/sim/CPackConfig.cmake" -B archive >/dev/null
 mkdir 'moved here'
 tar -xzf archive/hipgauge-bench-*.tar.gz -C 'moved here' --strip-components=1
 kibibytes=$(du -sk 'moved here' | cut -f1)
-[ "$kibibytes" -lt 10240 ] || die "the installed folder has grown to $kibibytes KiB"
+[ "$kibibytes" -lt 8192 ] || die "the installed folder has grown to $kibibytes KiB"
 PATH="$elsewhere/moved here/bin:$PATH" gate "$elsewhere/moved here/lib/hipgauge"
 build_own "$elsewhere/moved here"
 expect 0 "$elsewhere/moved here/lib/hipgauge" own/own-benchmark --info
 
-say "Installing the git URL, with no toolchain for NVIDIA"
+say "Installing the git URL, for sim and for NVIDIA, whose toolchain it cannot find"
 pip uninstall -q -y hipgauge
 mkdir clone
-env -u HIPGAUGE_TOOLCHAIN TMPDIR="$elsewhere/clone" CCACHE_BASEDIR="$elsewhere/clone" pip install -q "git+file://$root"
+env -u HIPGAUGE_TOOLCHAIN TMPDIR="$elsewhere/clone" CCACHE_BASEDIR="$elsewhere/clone" \
+    pip install -q --no-compile "git+file://$root" \
+    --config-settings 'cmake.define.HIPGAUGE_PLATFORMS=sim;nvidia'
 gate "$elsewhere/venv" --platform sim
 expect 2 "scripts/toolchain.sh nvidia" hipgauge doctor --platform nvidia
-if has_rocm; then
-    expect 3 "no GPU" hipgauge doctor --platform amd
-fi
 say "The wheel, the git URL, the archive and the CMake package work outside the checkout"
