@@ -51,10 +51,11 @@ def test_with_no_gpu_the_simulated_runtime_is_named_but_not_chosen(wheel, monkey
     assert locate.find_program(None, "sim").path == wheel / "sim/bin" / locate.NAME
 
 
-def test_the_path_comes_first_then_a_checkouts_build_and_then_the_wheel(wheel, tmp_path, monkeypatch):
+def test_the_path_comes_first_and_only_a_checkout_uses_its_build_folder(wheel, tmp_path, monkeypatch):
     monkeypatch.setattr(locate, "_DEVICE_FILES", {"amd": [tmp_path], "nvidia": [tmp_path]})
-    assert locate.find_program(None).path.parent == wheel / "nvidia/bin"  # since no ROCm is installed
     built = files(tmp_path / "build/nvidia", locate.NAME)
+    assert locate.find_program(None).path.parent == wheel / "nvidia/bin"  # since no ROCm is installed
+    shutil.rmtree(wheel)
     assert locate.find_program(None).path.parent == built
     monkeypatch.setenv("PATH", str(files(tmp_path / "bin", locate.NAME)))
     assert locate.find_program(None).path.parent == tmp_path / "bin"

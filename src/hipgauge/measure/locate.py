@@ -39,7 +39,7 @@ def find_program(
     if platform is None and (on_path := shutil.which(NAME)):
         return _for_search_path(Path(on_path), variables)
     platform = platform or _present_platform()
-    if (built := _BUILDS / platform / NAME).is_file():
+    if not _INSTALLED.is_dir() and (built := _BUILDS / platform / NAME).is_file():
         return _for_search_path(built, variables)
     program = _for_search_path(prefix_of(platform) / "bin" / NAME, variables)
     if platform == "amd" and not program.rocm and _copies_by_soname(program.path):
@@ -149,7 +149,3 @@ def _with_cuda_runtime(program: Program) -> Program:
 
 def _searching(folder: Path, variables: Mapping[str, str]) -> dict[str, str]:
     return {**variables, SEARCH_PATH: ":".join(map(str, [*search_path(variables), folder]))}
-
-
-def find_executable(given: str | None) -> Path:
-    return find_program(given).path
