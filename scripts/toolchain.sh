@@ -84,7 +84,8 @@ nvidia)
 libraries) conda_prefix libraries benchmark=1.9.5 fmt nlohmann_json gtest gmock ;;
 headers) debian_hip_headers "${2:?name a Debian suite}" ;;
 portable)
-    conda_prefix portable gxx_impl_linux-64=12 sysroot_linux-64=2.28 nlohmann_json clang-20 clang-tools=20 lld=20
+    # The shipped baselines have this compiler, and the harness's own instructions are compared only under the same.
+    conda_prefix portable gxx_impl_linux-64=12.4 sysroot_linux-64=2.28 nlohmann_json clang-20 clang-tools=20 lld=20
     conda_prefix rocm hip-runtime-amd=6.3.3 rocm-device-libs=6.4.3
     conda_prefix elfutils --no-deps elfutils=0.194 libzlib zstd liblzma bzip2
     ;;
