@@ -146,6 +146,15 @@ def test_a_new_wrapper_is_charged_only_with_what_it_adds():
     wrapped = {stack.replace(f"{LOOP} > ", f"{wrapper}:9 > "): own for stack, own in RECORD.items()}
     wrapped |= {f"{wrapper}:8": 60, f"{wrapper}:8 > libc/write": 40}
     assert said(RECORD, wrapped) == "all in wrapper (trace.cpp:8): 40% in write"
+    for old, new, sign in ((RECORD, wrapped, 1), (wrapped, RECORD, -1)):
+        boxes = flame_graph("", tree(old), tree(new)).boxes
+        changed = {box.function: sign * (box.new - box.old) for box in boxes if box.new != box.old}
+        assert changed == {"benchmark": 100, "wrapper": 100, "write": 40} and boxes[0].width == 4100
+
+
+def test_a_function_that_only_passes_the_change_on_is_not_named():
+    new = {"shim": 80, "shim > lambda": 25, "shim > lambda > api > work": 1895}
+    assert said({"api > work": 1000}, new).startswith("mostly in work")
 
 
 def test_work_that_moved_is_said_to_be_offset():

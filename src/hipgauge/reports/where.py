@@ -11,6 +11,7 @@ from hipgauge.trees.cause import MORE_THAN_ALL, NEARLY_ALL, PathStep
 from hipgauge.trees.functions import Account, FunctionWork, by_function
 from hipgauge.trees.lines import line_that_gained
 from hipgauge.trees.tree import KERNEL, Function, SourceLine, is_system
+from hipgauge.trees.wrappers import align_wrapped
 
 _ALL, _MOST = 0.98, 0.6
 _NARROWEST_BOX = 0.002
@@ -93,8 +94,9 @@ def flame_graph(name: str, old: CallTree | None, new: CallTree, count: str = "in
     summary = f"{root.total[NEW]:,} {unit}"
     if old and (cause := cause_of([(old, new)], count)):
         summary = f"{root.total[OLD]:,} to {summary}, {where(cause)}"
-    boxes = list(_boxes(root, compared=old is not None))
-    return FlameGraph(name, summary, unit, boxes, _functions(root, compared=old is not None))
+    functions = _functions(root, compared=old is not None)
+    align_wrapped(root)
+    return FlameGraph(name, summary, unit, list(_boxes(root, compared=old is not None)), functions)
 
 
 def _line(work: PathCall | FunctionWork) -> SourceLine:

@@ -14,6 +14,8 @@ MORE_THAN_ALL = 1.25
 """A function with more than this share of the change has taken work over from another."""
 _FOLLOWED = 0.7
 """Over two thirds, which is what releasing a lock can have of the cost of using it."""
+_PASSED_ON = 0.95
+"""A function that passes this much of its own share on to a callee is only on the way."""
 _NOISE = 0.01
 _LEAST_PART = 0.15
 _MOST_PARTS = 3
@@ -92,11 +94,12 @@ class _CauseSearch:
             shares = {other: self._shares[other] for other in self._below(account) if other not in seen}
             # Where one kind of lock replaces another, neither taking it nor releasing it is the cause.
             needed = max(held, self._gained(account)) if is_changed and share <= MORE_THAN_ALL else held
+            least = min(NEARLY_ALL * needed, _PASSED_ON * max(share, self._gained(account)))
             # A renamed function gains all its own work, which may hide the one below it that grew.
             fitting = [
                 other
                 for other, part in shares.items()
-                if part >= NEARLY_ALL * needed and (part <= MORE_THAN_ALL or part >= NEARLY_ALL * share)
+                if part >= least and (part <= MORE_THAN_ALL or part >= NEARLY_ALL * share)
             ]
             if not fitting and not is_changed:
                 fitting = [other for other, part in shares.items() if part > _FOLLOWED]
