@@ -75,6 +75,8 @@ class Cause(Enum):
     STALE = auto()
     IN_THE_FUTURE = auto()
     GPU_STOPPED = auto()
+    BEHIND_SIBLINGS = auto()
+    FILES_LOST = auto()
 
     # A GPU of a fleet
     UNREADABLE = auto()
@@ -90,10 +92,13 @@ class Cause(Enum):
     NOTHING_CHANGED = auto()
     OTHER_SOFTWARE = auto()
     FARED_WORSE = auto()
+    THROTTLED_ONCE = auto()
+    BREAKS_BUDGET = auto()
 
 
 RED = frozenset(
-    {Cause.OVER_BUDGET, Cause.UNDER_BUDGET, Cause.THROTTLED, Cause.OTHER_SOFTWARE, Cause.FARED_WORSE}
+    {Cause.OVER_BUDGET, Cause.UNDER_BUDGET, Cause.BREAKS_BUDGET}
+    | {Cause.THROTTLED, Cause.OTHER_SOFTWARE, Cause.FARED_WORSE}
 )
 """These give exit code 1."""
 

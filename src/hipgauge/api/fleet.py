@@ -3,7 +3,7 @@ from pathlib import Path
 
 from hipgauge.api import AnyPath, Response, as_policy, as_profile
 from hipgauge.errors import InputError
-from hipgauge.fleet.nodes import Snapshot, by_product, read_nodes
+from hipgauge.fleet.nodes import Snapshot, by_product, idle_budgets, read_nodes
 from hipgauge.fleet.pairing import SnapshotFolder, pair_up, reached
 from hipgauge.fleet.sign_off import judge_without_sick_nodes, sign_off
 from hipgauge.fleet.survey import survey
@@ -68,6 +68,7 @@ def _survey(paths: list[Path], options: Options) -> Report:
     reasons = [
         *(problem.reason for problem in problems),
         *enforce.expired_waivers(found.nodes[0].context, options),
+        *idle_budgets(found.nodes),
     ]
     conclusion = worst_of([one.conclusion for one in surveys], reasons)
     return survey_report(paths, surveys, problems, conclusion, list(reading_warnings(found)))
@@ -92,7 +93,7 @@ def _upgrade(
     problems += (problem for upgrade in upgrades for problem in upgrade.problems)
     fleet_wide = conclude(
         [result for upgrade in upgrades for result in upgrade.results],
-        list(_reasons(upgrades, options)),
+        [*_reasons(upgrades, options), *idle_budgets(after.nodes)],
         options,
     )
     conclusion = worst_of([fleet_wide], [problem.reason for problem in problems])

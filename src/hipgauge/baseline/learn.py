@@ -1,18 +1,22 @@
 """Learning a baseline: from runs, by adding runs to one, or by accepting a change into one."""
 
+import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from msgspec import structs
 
+from hipgauge import units
 from hipgauge.baseline.levels import with_levels
 from hipgauge.baseline.model import MAX_RUNS, Baseline, Learned
 from hipgauge.baseline.run_summary import RunSummary
 from hipgauge.errors import CannotVouchError, InputError
-from hipgauge.fingerprint import device_of, unix_time
-from hipgauge.metric import INSTRUCTIONS, Metric
+from hipgauge.fingerprint import device_of, gpu_identity, unix_time
+from hipgauge.metric import INSTRUCTIONS, TYPICAL_TIMES, Metric, logarithm
 from hipgauge.model import Run, Status, is_control, is_host_control
 from hipgauge.policy.rules import matches
+from hipgauge.summary.siblings import slower_than_siblings
 from hipgauge.summary.summaries import Summary, is_measured
 from hipgauge.trees import CallTree
 
@@ -31,8 +35,10 @@ def learn_summaries(
     The benchmarks in `stepped` begin a new level at the first of them.
     """
     baseline, fresh = start or Baseline(), []
+    runs = _without_slow_gpus(runs, warn)
     for run in sorted(runs, key=lambda one: (unix_time(one.source.date) or 0, one.source.digest)):
         if _admits(baseline, run, warn):
+            run = _without_superseded(baseline, run, warn)
             baseline, stepped = _with_run(baseline, run, stepped), ()
             fresh.append((len(baseline.sources) - 1, run))
     return _with_trees(with_levels(baseline), fresh)
@@ -64,7 +70,8 @@ def accept(
     if untouched := sorted(pending - gone):
         warn(f"{len(untouched)} benchmarks, such as {untouched[0]}, were not measured and stay as they were")
     entries = {name: entry for name, entry in baseline.entries.items() if name not in gone}
-    return _with_trees(with_levels(replace(baseline, entries=entries), find_steps=False), fresh)
+    # Several runs may come from both sides of the change.
+    return _with_trees(with_levels(replace(baseline, entries=entries), find_steps=len(runs) > 1), fresh)
 
 
 def without_run(baseline: Baseline, index: int) -> Baseline:
@@ -81,6 +88,47 @@ def without_run(baseline: Baseline, index: int) -> Baseline:
             entries[name] = replace(entry, metrics=metrics, steps=steps, outliers=())
     sources = baseline.sources[:index] + baseline.sources[index + 1 :]
     return with_levels(Baseline(sources, entries), find_steps=False)
+
+
+def _without_slow_gpus(runs: Sequence[RunSummary], warn: Warn) -> list[RunSummary]:
+    """A GPU that is far behind its node's others in every run is sick, and would be learned as noise."""
+    times = defaultdict[tuple[str, str], defaultdict[str, list[float]]](lambda: defaultdict(list))
+    places = [(run.source.context.get("host_name", ""), gpu_identity(run.source.context)) for run in runs]
+    recurring = {place for place, count in Counter(places).items() if all(place) and count > 1}
+    for place, run in zip(places, runs, strict=True):
+        for name, one in run.benchmarks.items() if place in recurring else ():
+            if time := next((one.metrics[key] for key in TYPICAL_TIMES if key in one.metrics), None):
+                times[place][name].append(logarithm(time.value))
+    behind = {}
+    for (host, gpu), own in times.items():
+        others = [theirs for place, theirs in times.items() if place[0] == host and place[1] != gpu]
+        if names := slower_than_siblings(own, others):
+            behind[host, gpu] = names
+            warn(
+                f"{gpu} is far slower than the other GPUs of {host} in {units.listed(list(names))}: "
+                "those are left out"
+            )
+    return [_without(run, behind.get(place, ())) for place, run in zip(places, runs, strict=True)]
+
+
+def _without_superseded(baseline: Baseline, run: RunSummary, warn: Warn) -> RunSummary:
+    """A run from before a benchmark's last step says nothing about its present level."""
+    when, dates = (
+        unix_time(run.source.date) or math.inf,
+        [unix_time(one.date) or 0 for one in baseline.sources],
+    )
+    names = [
+        name
+        for name, entry in baseline.entries.items()
+        if name in run.benchmarks and entry.steps and when < dates[max(entry.steps)]
+    ]
+    if names:
+        warn(f"{run.source.name} is from before the last step in {units.listed(names)}: those are left out")
+    return _without(run, names)
+
+
+def _without(run: RunSummary, names: Collection[str]) -> RunSummary:
+    return run._replace(benchmarks={name: one for name, one in run.benchmarks.items() if name not in names})
 
 
 def _vanished(run: Run, name: str) -> bool:
@@ -156,7 +204,7 @@ def _with_run(baseline: Baseline, run: RunSummary, stepped: Collection[str], rea
 
 
 def _of_other_kinds(name: str, entry: Learned, run: RunSummary) -> Mapping[str, Mapping[int, Summary]]:
-    """A run that only timed, or only counted, says nothing about the other kind of evidence."""
+    """A run says nothing about evidence that it lacks: it only timed or counted, or is of an old release."""
     new = run.benchmarks[name]
     kept = {
         metric: values
@@ -169,6 +217,12 @@ def _of_other_kinds(name: str, entry: Learned, run: RunSummary) -> Mapping[str, 
             f"{run.source.name}: {name} has a new method revision, and the run has no {lacking} "
             "to replace the baseline's: accept a run that has both"
         )
+    for metric in map(Metric.named, entry.metrics.keys() - new.metrics.keys()):
+        is_unmeasured = metric.judged and not any(
+            metric.name in one.metrics for one in run.benchmarks.values()
+        )
+        if is_unmeasured and entry.revision == new.revision:
+            kept[metric.name] = entry.metrics[metric.name]
     return kept
 
 

@@ -1,5 +1,6 @@
 """Which host a run is from. Operators drain nodes, not GPUs."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,7 +17,13 @@ class Hosts:
         self._by_path |= {node.path: node.host for node in named}
         alike = sum(short_name(_node_folder(node.path).name) == short_name(node.host) for node in named)
         self._folders_tell = 2 * alike > len(named)
-        self._in_full = {short_name(node.host): node.host for node in named}
+        qualified = {node.host for node in named if short_name(node.host) != node.host}
+        self._namesakes = Counter(map(short_name, qualified))
+        self._in_full = {self.listed(host): host for host in qualified}
+
+    def listed(self, host: str) -> str:
+        """Its short name, unless a host in another domain has that too."""
+        return host if self._namesakes[short_name(host)] > 1 else short_name(host)
 
     def of(self, path: Path) -> str:
         """Empty if nothing says."""

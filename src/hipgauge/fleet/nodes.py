@@ -11,6 +11,7 @@ from typing import NamedTuple
 from hipgauge import fingerprint
 from hipgauge.errors import InputError
 from hipgauge.fingerprint import Context
+from hipgauge.judge import enforce
 from hipgauge.judge.options import Options
 from hipgauge.model import Run
 from hipgauge.read import MANIFEST, load_run, process_files
@@ -54,6 +55,9 @@ class Node:
     settings: Mapping[str, str]
     erratic: Mapping[Key, Sequence[float]]
     """Each process's cost, for the values on which they disagree."""
+    breaches: Mapping[str, Sequence[Reason]]
+    """Of the policy's budgets, by benchmark."""
+    idle_budgets: Sequence[Reason]
 
     @property
     def gpu(self) -> str:
@@ -146,6 +150,16 @@ def repeats(nodes: Iterable[Node]) -> Iterator[Problem]:
             yield Problem.of(node.path, Cause.DUPLICATE, twin=first[node.gpu])
 
 
+def idle_budgets(nodes: Sequence[Node]) -> list[Reason]:
+    """Those that match a benchmark on none of them."""
+    return [
+        one
+        for first in nodes[:1]
+        for one in first.idle_budgets
+        if all(one in node.idle_budgets for node in nodes)
+    ]
+
+
 def by_product(nodes: Sequence[Node]) -> dict[str, list[Node]]:
     groups = defaultdict(list)
     for node, kind in zip(nodes, fingerprint.kinds(node.context for node in nodes), strict=True):
@@ -178,4 +192,8 @@ def _read(path: Path, options: Options) -> Node | Problem:
     }
     shortfalls = [cause.removeprefix(f"{path}: ") for cause in complete.shortfalls(run)]
     facts = health.throttle_reasons(run), health.warnings(run), shortfalls, run.warnings
-    return Node(path, run.context, readings, summaries.coverage, *facts, complete.settings_of(run), erratic)
+    breaches = {name: own for name in run.names if (own := enforce.breaches(name, summaries, options))}
+    budgets = breaches, list(enforce.idle_budgets({*run.names, *run.omitted}, options))
+    return Node(
+        path, run.context, readings, summaries.coverage, *facts, complete.settings_of(run), erratic, *budgets
+    )

@@ -52,7 +52,6 @@ class Survey:
     problems: Sequence[Problem]
     split: dict[str, Counter[str]]
     """The fields on which the GPUs have no majority."""
-    mostly_throttled: bool
     groups: TwoGroups | None
 
 
@@ -77,15 +76,16 @@ def survey(device: str, nodes: Sequence[Node], options: Options) -> Survey:
             ranking, nodes, lambda row, key: nodes[row].erratic.get(key, ()), details, options
         ).results()
     )
-    mostly_throttled = 2 * sum(bool(node.throttles) for node in nodes) > len(nodes)
     outliers, problems, expected = [], [], gaps.usual_coverage(nodes)
     for node, results in zip(nodes, found, strict=True):
         slow = [result for result in results if result.verdict is Verdict.REGRESSED]
         signs = {
-            Cause.THROTTLED: node.throttles and not mostly_throttled,
+            Cause.THROTTLED: bool(node.throttles),
             Cause.OTHER_SOFTWARE: fingerprint.gpu_software_differs(usual, node.context),
         }
-        if (reasons := [Reason(cause) for cause, seen in signs.items() if seen]) or slow:
+        broken, unchecked = gaps.budget_findings(node, options)
+        problems += unchecked
+        if (reasons := [*(Reason(cause) for cause, seen in signs.items() if seen), *broken]) or slow:
             own = {key: value for key, value in node.context.items() if key not in split}
             outliers.append(Outlier(node, slow, fingerprint.differences(usual, own), reasons))
         problems += gaps.lost_evidence(node, expected, options)
@@ -113,7 +113,6 @@ def survey(device: str, nodes: Sequence[Node], options: Options) -> Survey:
         _explained(outliers, nodes),
         problems,
         split,
-        mostly_throttled,
         groups,
     )
 

@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from hipgauge.fingerprint import dispatch_differs
-from hipgauge.fleet.gaps import lost_evidence
+from hipgauge.fleet.gaps import budget_findings, lost_evidence
 from hipgauge.fleet.nodes import Node, Problem, reload_counted
 from hipgauge.fleet.pairing import RunPair
 from hipgauge.fleet.stragglers import MOST_EXPLAINED, Ranking, Stragglers
 from hipgauge.judge import enforce
 from hipgauge.judge import grid as judged
-from hipgauge.judge.decide import decide, despite_scatter, obstacles
+from hipgauge.judge.decide import decide, despite_scatter, obstacles, revised
 from hipgauge.judge.options import BETWEEN_MACHINES, Options
 from hipgauge.judge.reference import explained
 from hipgauge.judge.steady import steady_change
@@ -95,7 +95,8 @@ def judge_upgrade(device: str, pairs: Sequence[RunPair], options: Options) -> Up
             results.append(Result(name=name, verdict=Verdict.OK, changes=own, control=True))
         else:
             result = decide(name, own, (), everything.details(name), other_dispatch=other_dispatch)
-            results.append(enforce.waived(result, context, options))
+            breaches = next((pair.after.breaches[name] for pair in pairs if name in pair.after.breaches), ())
+            results.append(enforce.waived(revised(result, *breaches), context, options))
     if any(key.metric.counted for key in sides.moved.keys):
         typical = pairs[
             int(np.nan_to_num(np.abs(sides.moved.costs - sides.typical_move), nan=1.0).sum(axis=1).argmin())
@@ -105,6 +106,16 @@ def judge_upgrade(device: str, pairs: Sequence[RunPair], options: Options) -> Up
     problems[:0] = [
         problem for pair in pairs for problem in lost_evidence(pair.after, pair.before.coverage, options)
     ]
+    for before, after in pairs:
+        problems += (
+            one
+            for one in budget_findings(after, options)[1]
+            if one.reason.facts["benchmarks"][0] not in sides.columns
+        )
+        if bool(before.throttles) != bool(after.throttles):
+            problems.append(
+                Problem.of(after.path, Cause.THROTTLED_ONCE, when="after" if after.throttles else "before")
+            )
     return Upgrade(device, pairs, dict(changes.most_common()), results, nodes, problems)
 
 

@@ -15,11 +15,20 @@ from hipgauge.verdict import Result, Verdict
 
 
 def within_budgets(result: Result, summaries: Summaries, options: Options) -> Result:
-    if is_host_control(result.name) or not is_measured(summaries.run, result.name):
-        return result
-    budgets = (budget for budget in options.policy.budgets if matches(budget.pattern, result.name))
-    reasons = [reason for budget in budgets if (reason := _breach(budget, result.name, summaries))]
+    reasons = breaches(result.name, summaries, options)
     return revised(replace(result, control=False), *reasons) if reasons else result
+
+
+def breaches(name: str, summaries: Summaries, options: Options) -> list[Reason]:
+    """A budget may cover benchmarks that the platform skips, but not only such."""
+    run = summaries.run
+    if is_host_control(name) or name not in run.names:
+        return []
+    budgets = [budget for budget in options.policy.budgets if matches(budget.pattern, name)]
+    if not is_measured(run, name):
+        measured = [other for other in (run.names if budgets else ()) if is_measured(run, other)]
+        budgets = [one for one in budgets if not any(matches(one.pattern, other) for other in measured)]
+    return [reason for budget in budgets if (reason := _breach(budget, name, summaries))]
 
 
 def _breach(budget: Budget, name: str, summaries: Summaries) -> Reason | None:
@@ -51,12 +60,17 @@ def expired_waivers(context: Context, options: Options) -> Iterator[Reason]:
             yield Reason.of(Cause.EXPIRED, waiver=waiver)
 
 
-def idle_patterns(names: Collection[str], options: Options) -> Iterator[Reason]:
-    """`names` includes the benchmarks that the run left out. A budget that limits nothing is no pass."""
-    policy, judged = options.policy, [name for name in names if not is_host_control(name)]
-    for pattern in dict.fromkeys(budget.pattern for budget in policy.budgets):
-        if not any(matches(pattern, name) for name in judged):
+def idle_budgets(names: Collection[str], options: Options) -> Iterator[Reason]:
+    """A budget that limits nothing is no pass."""
+    for pattern in dict.fromkeys(budget.pattern for budget in options.policy.budgets):
+        if not any(matches(pattern, name) for name in names if not is_host_control(name)):
             yield Reason.of(Cause.IDLE_BUDGET, pattern=pattern)
+
+
+def idle_patterns(names: Collection[str], options: Options) -> Iterator[Reason]:
+    """`names` includes the benchmarks that the run left out."""
+    yield from idle_budgets(names, options)
+    policy = options.policy
     for pattern in dict.fromkeys(entry.pattern for kind in (policy.rules, policy.waivers) for entry in kind):
         if not any(matches(pattern, name) for name in names):
             yield Reason.of(Cause.IDLE_PATTERN, pattern=pattern)

@@ -24,6 +24,7 @@ _KINDS = {
     Cause.OTHER_DEVICE: "other device",
     **dict.fromkeys((Cause.UNPAIRED, Cause.ABSENT, Cause.FEWER_GPUS), "missing"),
     Cause.FAR_FASTER: "far faster",
+    Cause.THROTTLED_ONCE: "throttled",
     **dict.fromkeys((Cause.NOT_UPGRADED, Cause.NOTHING_CHANGED), "not upgraded"),
 }
 

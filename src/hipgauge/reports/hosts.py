@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hipgauge import units
 from hipgauge.errors import ExitCode
-from hipgauge.fleet.hosts import Hosts, short_name
+from hipgauge.fleet.hosts import Hosts
 from hipgauge.fleet.nodes import Node, Problem
 from hipgauge.read.run import natural_order
 from hipgauge.reasons import Cause
@@ -63,7 +63,7 @@ def by_host(
             for record in report.records
         ],
         samples=[*report.samples, *_samples(nodes, odd, problems, hosts)],
-        hosts=list(map(short_name, paths)),
+        hosts=list(map(hosts.listed, paths)),
     )
 
 

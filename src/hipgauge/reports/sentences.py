@@ -99,7 +99,9 @@ _PHRASES: dict[Cause, str | Callable[[Mapping[str, Any]], str]] = {
     Cause.TOO_FEW_RUNS: lambda facts: (
         f"too early to tell, with {units.count(facts['runs'], 'run')}: a step needs {facts['needed']}"
     ),
-    Cause.RECENT_JUMP: "far worse in the last two runs, and a third would prove the step",
+    Cause.RECENT_JUMP: "far worse in {when}, and three such runs would prove the step",
+    Cause.BEHIND_SIBLINGS: "it keeps taking {ratio:.1f} times as long here as on the node's other GPUs",
+    Cause.FILES_LOST: "the files of run {run} are lost, so its budgets cannot be checked",
     Cause.STALE: lambda facts: f"run {facts['run']}, the latest, is {_age(facts['age'])} old: past --max-age",
     Cause.IN_THE_FUTURE: "run {run} is dated {date}, in the future, and hides later ones: history exclude it",
     Cause.GPU_STOPPED: lambda facts: f"it missed the other GPUs' last {units.count(facts['nights'], 'run')}",
@@ -112,13 +114,16 @@ _PHRASES: dict[Cause, str | Callable[[Mapping[str, Any]], str]] = {
     Cause.UNPAIRED: "this GPU has no run from {when} the upgrade",
     Cause.ABSENT: "its node has this GPU, but no run of it",
     Cause.FEWER_GPUS: "it lists {count} GPUs, where the other nodes list {usual}",
-    Cause.FAR_FASTER: (
-        "{some} GPUs, such as this one, take under half the usual time for {name}: all others may be slow"
+    Cause.FAR_FASTER: lambda facts: (
+        f"{facts['name']} takes {facts['share']:.0%} of its usual time on "
+        f"{units.count(facts['some'], 'GPU')}, such as this one: all others may be slow"
     ),
     Cause.NOT_UPGRADED: lambda facts: f"it still has {'; '.join(facts['stale'])}",
     Cause.NOTHING_CHANGED: "its fingerprint is the same (if it should be: --assume-upgraded)",
     Cause.OTHER_SOFTWARE: "other software",
     Cause.FARED_WORSE: "fared far worse than the rest",
+    Cause.THROTTLED_ONCE: "it was throttled only {when} the upgrade",
+    Cause.BREAKS_BUDGET: lambda facts: f"{facts['name']}: {sentence(facts['breach'])}",
 }
 
 _OUTCOMES = {

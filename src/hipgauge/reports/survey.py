@@ -91,8 +91,6 @@ def survey_report(
 def _warnings(survey: Survey) -> Iterator[str]:
     for key, tally in survey.split.items():
         yield f"{survey.device}: its GPUs are split over {key}: {fleet.tallied(tally)}"
-    if survey.mostly_throttled:
-        yield f"{survey.device}: most of its GPUs were throttled"
     yield from fleet.comparison_warnings(survey.device, survey.nodes, survey.results)
 
 
@@ -156,7 +154,7 @@ def _evidence(outlier: Outlier) -> str:
     usual = {**outlier.node.context, **{key: values[0] for key, values in outlier.differences.items()}}
     said = in_words(outlier.differences, usual, outlier.node.context)
     facts += [f"{what} is {own}, not {most}" for what, (most, own) in said.items()]
-    return f"{', '.join(_signs(outlier))}: {'; '.join([*facts, *outlier.node.symptoms])}"
+    return f"{', '.join(_signs(outlier))}: {'; '.join([*facts, *outlier.node.symptoms])}".removesuffix(": ")
 
 
 def _outlier_document(outlier: Outlier) -> dict[str, object]:

@@ -24,12 +24,20 @@ from hipgauge.stats.constants import MIN_RUNS
 from hipgauge.trend.findings import ChangeStatus, Event, LevelChange, Trend
 from hipgauge.trend.results import Standing
 from hipgauge.trend.timeline import context_changes, tag_changes
+from hipgauge.verdict import Verdict
 
 TONES = {ChangeStatus.OPEN: Tone.BAD, ChangeStatus.IMPROVED: Tone.GOOD, ChangeStatus.UNCONFIRMED: Tone.UNSURE}
 
 _BRIEF, _MOST_TOLD = 15, 5
 _COLUMNS = ("Benchmark", "Change", "95% interval", "From", "Status")
-_CLOSED_BY_ACCEPTING = (Cause.MISSING, Cause.SKIPPED, Cause.REVISED, Cause.COUNT_LOST, Cause.METRIC_LOST)
+_CLOSED_BY_ACCEPTING = (
+    Cause.MISSING,
+    Cause.SKIPPED,
+    Cause.REVISED,
+    Cause.COUNT_LOST,
+    Cause.METRIC_LOST,
+    Cause.BEHIND_SIBLINGS,
+)
 
 
 def report_on(standings: Sequence[Standing], commands: HistoryCommands, *, check: bool) -> Report:
@@ -46,16 +54,24 @@ def report_on(standings: Sequence[Standing], commands: HistoryCommands, *, check
     ]
     is_stale = any(doubt.cause is Cause.STALE for doubt in conclusion.doubts)
     results = [(one.trend.timeline.name, r) for one in standings for r in benchmarks.worst_first(one.results)]
+    breaches = [
+        f"{result.name} on {name}: {sentence(reason)}"
+        for name, result in results
+        if result.verdict is Verdict.REGRESSED
+        for reason in result.own_reasons
+        if reason.is_red
+    ]
     places = {entry.id: entry for trend in trends for entry in trend.timeline.entries}
     return Report(
         f"hipgauge trend: {db.name}",
-        _headline(trends, [onset for own in found for onset in own], doubts),
+        _headline(trends, [onset for own in found for onset in own], breaches, doubts),
         [
             *(
                 block
                 for one, own in zip(standings, found, strict=True)
                 for block in _lead(one, own, commands)
             ),
+            *map(Paragraph, breaches[0 if any(found) else 1 : _BRIEF]),
             Details(),
             *flame_graphs(group for own in found for onset in own for group in onset.groups),
             *(table for trend in trends for table in _tables(trend)),
@@ -91,12 +107,16 @@ def report_on(standings: Sequence[Standing], commands: HistoryCommands, *, check
     )
 
 
-def _headline(trends: Sequence[Trend], found: Sequence[Onset], doubts: Sequence[str]) -> str:
+def _headline(
+    trends: Sequence[Trend], found: Sequence[Onset], breaches: Sequence[str], doubts: Sequence[str]
+) -> str:
     runs = units.count(sum(len(trend.timeline.entries) for trend in trends), "run")
     changes = [one for t in trends for one in (*t.steps, *t.drifts) if one.status is not ChangeStatus.MACHINE]
     if found:
         names = units.count(len({one.key.name for onset in found for one in onset.changes}), "benchmark")
         return f"REGRESSION: {units.count(len(found), 'open slowdown')}, in {names}, over {runs}."
+    if breaches:
+        return f"REGRESSION: {breaches[0]}."
     if doubts:
         return f"INCOMPLETE: {doubts[0]}."
     if not changes:

@@ -1,5 +1,6 @@
 """Where each benchmark of a timeline stands now. A bad night that good ones have followed leaves no mark."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,17 +15,29 @@ from hipgauge.judge import enforce, evidence
 from hipgauge.judge.decide import conclude, decide, revised
 from hipgauge.judge.grid import coverage_of
 from hipgauge.judge.options import Options
+from hipgauge.metric import INSTRUCTIONS
 from hipgauge.model import Run
 from hipgauge.reasons import Cause, Reason
-from hipgauge.stats.constants import MIN_RUNS, PLAIN_JUMP, RETIRED_AFTER, RUNS_BEFORE_A_JUMP
-from hipgauge.stats.jumps import calm_noise, stretches
+from hipgauge.stats.arrays import Floats
+from hipgauge.stats.constants import (
+    JUMP_SIGMAS,
+    MIN_RUNS,
+    PLAIN_JUMP,
+    RETIRED_AFTER,
+    RUNS_BEFORE_A_JUMP,
+    STRANGE_SLOPE,
+)
+from hipgauge.stats.jumps import calm_noise
 from hipgauge.summary.complete import shortfalls
 from hipgauge.summary.coverage import Coverage
+from hipgauge.summary.summaries import Summaries
 from hipgauge.trend.findings import ChangeStatus, LevelChange, Trend, level_change
 from hipgauge.trend.timeline import Timeline, Track
 from hipgauge.verdict import Change, Conclusion, Result, Verdict
 
 _DAY = 86400
+_HUGE_JUMP = math.log(5)
+"""This withholds a pass even in one run, or in a benchmark that has few."""
 
 
 class Standing(NamedTuple):
@@ -44,19 +57,26 @@ def standing(trend: Trend, options: Options, max_age: float | None = None) -> St
         if one.status in (ChangeStatus.OPEN, ChangeStatus.UNCONFIRMED):
             findings[one.key.name].append(one)
 
-    results = []
+    results, summaries = [], Summaries(run) if run and options.policy.budgets else None
     for name in filter(options.includes, dict.fromkeys([*pairings, *findings])):
         reasons = [
             reason
             for reason in pairings.get(name, evidence.Pairing()).reasons
             if reason.cause is not Cause.NEW
         ]
+        if name in timeline.behind and not any(entry.acceptance_of(name) for entry in timeline.entries):
+            reasons.append(Reason.of(Cause.BEHIND_SIBLINGS, ratio=timeline.behind[name]))
         result = _result(name, tracks[name], findings[name], reasons, timeline, options)
+        result = enforce.within_budgets(result, summaries, options) if summaries else result
         results.append(enforce.waived(result, trend.latest.context, options))
     reasons = [
         *_about_the_timeline(timeline, run, max_age),
         *enforce.expired_waivers(trend.latest.context, options),
     ]
+    if run:
+        reasons += enforce.idle_budgets({*run.names, *run.omitted, *old.benchmarks}, options)
+    elif options.policy.budgets:
+        reasons.append(Reason.of(Cause.FILES_LOST, run=trend.latest.id))
     if len(timeline.entries) > 1:
         reasons += evidence.about_the_run(old, new, options)
     conclusion = conclude(results, reasons, options)
@@ -88,25 +108,41 @@ def _result(
 
 
 def _now(track: Track, timeline: Timeline, options: Options) -> Change:
-    """Its level, unless the last two runs left that, which is too few to prove a step."""
-    change, series = level_change(track, options, -1), track.fit.series
+    """Its level, unless the last run or two left that, which is too few to prove a step."""
+    change, metric, series = level_change(track, options, -1), track.key.metric, track.fit.series
+    if metric == INSTRUCTIONS and not metric.value(series.values[-1]):
+        return replace(change, new=0)
     if not track.varies or track.describes_machine:
         return change
     runs = np.flatnonzero(np.isfinite(series.values))
     runs = runs[runs >= max([0, *series.breaks, *(move.last for move in track.fit.changes if move.is_step)])]
-    runs, least = (
-        runs[-RUNS_BEFORE_A_JUMP - 2 :],
-        max(change.tolerance, 0 if change.metric.is_steady else PLAIN_JUMP),
-    )
-    values = series.values[runs]
-    found = stretches(values, series.controls[runs], calm_noise(values), least)
-    size, is_recent = found.last_jump(values), len(found.levels[-1]) == 2 and len(found.excursions) < 2
-    accepted = any(entry.acceptance_of(track.key.name) for entry in timeline.entries[-2:])
-    if len(runs) < 2 * MIN_RUNS - 1 or not is_recent or size <= 0 or accepted:
-        return change
-    new = track.key.metric.value(series.values[-1])
-    old = track.key.metric.value(series.values[-1] - size)
-    return replace(change, old=old, new=new, size=size, reason=Reason(Cause.RECENT_JUMP))
+    for count, when in ((2, "the last two runs"), (1, "the last run")):
+        if any(entry.acceptance_of(track.key.name) for entry in timeline.entries[-count:]):
+            continue
+        is_plain = count > 1 and len(runs) >= count + MIN_RUNS
+        least = (0 if metric.is_steady else PLAIN_JUMP) if is_plain else _HUGE_JUMP
+        if size := _jump(series.values[runs], series.controls[runs], count, max(least, change.tolerance)):
+            old, new = (metric.value(series.values[-1] - back) for back in (size, 0))
+            return replace(
+                change, old=old, new=new, size=size, reason=Reason.of(Cause.RECENT_JUMP, when=when)
+            )
+    return change
+
+
+def _jump(values: Floats, controls: Floats, count: int, least: float) -> float:
+    """How far the last run lies above the level, if the last `count` all left it. Otherwise 0.
+
+    It is no jump if the controls explain it, or if as many earlier runs went half as far.
+    """
+    if len(values) <= count:
+        return 0.0
+    before = slice(-count - RUNS_BEFORE_A_JUMP, -count)
+    sizes = values - np.median(values[before])
+    host = (controls - np.median(controls[before], axis=0)).max(axis=1, initial=0)
+    excess = sizes - STRANGE_SLOPE * host
+    smallest = excess[-count:].min()
+    is_apart = smallest > max(least, JUMP_SIGMAS * calm_noise(values[before]))
+    return float(sizes[-1]) if is_apart and np.sum(excess[:-count] > smallest / 2) < count else 0.0
 
 
 def _about_the_timeline(timeline: Timeline, run: Run | None, max_age: float | None) -> Iterator[Reason]:

@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise, takewhile
 
@@ -13,7 +13,9 @@ from hipgauge import fingerprint
 from hipgauge.history import Entry
 from hipgauge.judge import controls
 from hipgauge.judge import grid as judged
+from hipgauge.judge.evidence import conditions
 from hipgauge.judge.options import ON_ONE_MACHINE, Options
+from hipgauge.metric import INSTRUCTIONS
 from hipgauge.model import Run, is_control, is_host_control
 from hipgauge.stats.arrays import Floats
 from hipgauge.stats.constants import FITTED_SHARE, MIN_RUNS, SURE_SIGMAS
@@ -58,6 +60,8 @@ class Timeline:
     """The timelines of this kind of device, which share the false-alarm rate."""
     nights_missed: int = 0
     """How often the other GPUs have run since this one did."""
+    behind: Mapping[str, float] = field(default_factory=dict)
+    """The benchmarks on which it is far slower than its node's other GPUs, and by what ratio."""
 
     @cached_property
     def host_kinds(self) -> Floats:
@@ -98,10 +102,8 @@ def tag_changes(old: Entry, new: Entry) -> Differences:
 
 def fit_tracks(timeline: Timeline, options: Options) -> list[Track]:
     """The controls are searched first and alone. Times are then fitted beside them."""
-    entries, counted = timeline.entries, [key.metric.counted for key in timeline.grid.keys]
-    latest_counted = max(np.flatnonzero(np.isfinite(timeline.grid.costs[:, counted]).any(axis=1)), default=-1)
-    contexts = [entry.context for entry in entries]
-    grid = judged.comparable(timeline.grid, contexts, contexts[latest_counted], options)
+    entries, contexts = timeline.entries, [entry.context for entry in timeline.entries]
+    grid = judged.comparable(timeline.grid, contexts, _reference_context(timeline), options)
     costs, hints = grid.costs.T.copy(), _hints(entries)
 
     def fit(chosen: Callable[[Key], bool], beside: RunSeries, *, machine: bool = False) -> list[Track]:
@@ -151,6 +153,21 @@ def fit_tracks(timeline: Timeline, options: Options) -> list[Track]:
     ]
 
 
+def _reference_context(timeline: Timeline) -> fingerprint.Context:
+    """Of the latest counted run whose kind of host has runs enough to show a step.
+
+    Otherwise one night on another processor would close a step in libc's instructions.
+    """
+    counts = timeline.grid.only(key.metric.counted for key in timeline.grid.keys).costs
+    contexts = [timeline.entries[run].context for run in np.flatnonzero(np.isfinite(counts).any(axis=1))][
+        ::-1
+    ]
+    kinds = [tuple(conditions(INSTRUCTIONS, context).items()) for context in contexts]
+    runs = Counter(kinds)
+    settled = (context for context, kind in zip(contexts, kinds, strict=True) if runs[kind] >= 2 * MIN_RUNS)
+    return next(settled, contexts[0] if contexts else timeline.entries[-1].context)
+
+
 def _tolerance(key: Key, costs: Floats, options: Options) -> float:
     """A counter's median may be zero, from which an absolute tolerance would be a boundless ratio."""
     usual = np.nanmedian(costs) if key.metric.follows_host else np.nanmax(costs)
@@ -193,8 +210,8 @@ def _hints(entries: Sequence[Entry]) -> Floats:
     for old, new in pairwise(entries):
         names = () if old.settings is new.settings else old.settings.keys() & new.settings.keys()
         changed.append([*context_changes(old, new, names), *tag_changes(old, new)])
-    counts = Counter(field for fields in changed for field in fields)
-    return np.array([sum(counts[field] ** -2.0 for field in fields) for fields in changed], dtype=float)
+    counts = Counter(name for fields in changed for name in fields)
+    return np.array([sum(counts[name] ** -2.0 for name in fields) for fields in changed], dtype=float)
 
 
 def _groups(keys: Sequence[Key]) -> list[list[int]]:
