@@ -71,6 +71,11 @@ if ((${#since[@]})) && ((trend == 1)); then
     hipgauge trend --db "$history" "${policy[@]}" --check "${since[@]}"
     trend=$?
 fi
+# A history that is merely too short for a verdict takes nothing from the gate's.
+if ((trend == 3)); then
+    doubts=$(hipgauge trend --db "$history" "${policy[@]}" --format json | sed -n '/^  "doubts": \[$/,/^  \]/{/^    /p}')
+    [ -z "$doubts" ] || grep -qv "too early to tell" <<<"$doubts" || trend=0
+fi
 
 ((gate == 1 || trend == 1)) && exit 1
 exit $((gate ? gate : stored ? stored : trend))
