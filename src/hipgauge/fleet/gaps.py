@@ -15,10 +15,10 @@ from hipgauge.judge.evidence import pairings
 from hipgauge.judge.grid import coverage_of
 from hipgauge.judge.options import Options
 from hipgauge.metric import INSTRUCTIONS, Metric
-from hipgauge.model import is_control
+from hipgauge.model import is_control, is_host_control
 from hipgauge.read.node import gpu_index
 from hipgauge.reasons import Cause, Reason
-from hipgauge.stats.arrays import Flags
+from hipgauge.stats.arrays import Flags, Floats
 from hipgauge.stats.constants import CLEARLY_BEYOND, EVIDENCE_SIGMAS, GROSSLY_BEYOND
 from hipgauge.summary.coverage import Coverage
 from hipgauge.summary.grid import Key
@@ -116,12 +116,14 @@ def far_faster(nodes: Sequence[Node], ranking: Ranking) -> Iterator[Problem]:
     gains = np.where((ranking.scores < -2 * EVIDENCE_SIGMAS) & is_time, ranking.usual - grid.costs, 0)
     is_usual = np.array([2 * processors[node.context.get("cpu_name")] > len(nodes) for node in nodes])
 
-    def throughout(gain: float) -> Flags:
+    def throughout(gain: float | Floats) -> Flags:
         return np.asarray(is_usual & (2 * (gains > gain).sum(axis=1) > is_time.sum()))
 
+    controls = (ranking.usual - grid.costs)[:, [is_host_control(key.name) for key in grid.keys]]
+    lucky_host = np.nan_to_num(controls).max(axis=1, initial=0, keepdims=True)
     halved = gains > GROSSLY_BEYOND
     groups = [halved[:, column] for column in np.flatnonzero(halved.sum(axis=0) > 1)[:1]]
-    groups += [group for group in [throughout(CLEARLY_BEYOND)] if group.sum() > 1]
+    groups += [group for group in [throughout(CLEARLY_BEYOND + lucky_host)] if group.sum() > 1]
     for rows in (np.flatnonzero(group) for group in (*groups, throughout(GROSSLY_BEYOND)) if group.any()):
         column = int(gains[rows].min(axis=0).argmax())
         facts = {"name": grid.keys[column].name, "share": math.exp(-gains[rows[0], column])}
