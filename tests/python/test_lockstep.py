@@ -176,22 +176,13 @@ def test_sides_start_and_take_each_row_in_turn_while_the_others_are_stopped(tmp_
         )
 
 
-def test_work_explains_and_does_not_judge(tmp_path, two_turns):
+def test_more_work_is_a_regression_unless_it_is_not_counted(tmp_path, two_turns):
     more = ("--setup", "new", "HIPGAUGE_SIM_WORK=hipEventRecord:500")
     code, document = ab(tmp_path / "counted", (WARM,), *OLD, *more)
     work = by_name(document, "work")[WARM]
-    assert (code, work["verdict"]) == (0, "regressed")
+    assert (code, work["verdict"]) == (1, "regressed")
     assert work["new"] - work["old"] == pytest.approx(500, abs=20)
     assert by_name(ab(tmp_path / "timed", (WARM,), *OLD, *more, "--no-work")[1], "work") == {WARM: None}
-
-
-def test_counting_that_outlasts_its_share_is_dropped_on_every_side(tmp_path, monkeypatch, two_turns):
-    monkeypatch.setattr(turns, "_WORK_SHARE", 0.02)
-    slow = wrapper(tmp_path, '[[ $* == *--count*--only* ]] && sleep 100\nexec "$bench" "$@"')
-    code, document = ab(tmp_path / "ab", (WARM,), *OLD, "--setup", "new", slow)
-    assert (code, document["turns"], by_name(document, "work")) == (0, 2, {WARM: None})
-    assert "work was not counted" in warnings(document)
-    assert not list(tmp_path.glob("ab/*/work"))
 
 
 @pytest.mark.parametrize(("call", "culprit"), [("hipStreamQuery", OTHER), ("hipMalloc", IN_CHILD)])

@@ -5,6 +5,7 @@ import json
 import pytest
 from executable import measure, needs_counting
 from support import hipgauge, sim_bench
+from test_lockstep import two_turns  # noqa: F401
 
 pytestmark = needs_counting
 
@@ -67,6 +68,7 @@ def test_the_gate_passes_an_unchanged_runtime_and_finds_every_kind(tmp_path, com
     require_every_kind_found(command("run", "-o", tmp_path / "planted", *check))
 
 
+@pytest.mark.usefixtures("two_turns")
 def test_so_does_ab(tmp_path, command):
     ab = ("ab", "--format", "json", "--seed", 1, "--time", 300, "--setup", "old", "--setup", "new")
     assert command(*ab, "HIP_COLOUR=mauve", "-o", tmp_path / "unchanged").code == 0

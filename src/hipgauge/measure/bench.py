@@ -164,7 +164,6 @@ class Bench:
         self,
         shards: Mapping[Path, Collection[str]],
         at_once: int,
-        deadline: float = math.inf,
         *,
         sustain: bool = False,
     ) -> Generator[tuple[Path, Process | ProcessError], None, None]:
@@ -176,7 +175,7 @@ class Bench:
                 for output, names in shards.items()
             ]
             commands = [job.argv for job in jobs]
-            endings = run_children(commands, self.environment, self.request.time_limit, at_once, deadline)
+            endings = run_children(commands, self.environment, self.request.time_limit, at_once)
             for index, ending in stack.enter_context(closing(endings)):
                 try:
                     yield jobs[index].output, self.collect(jobs[index], ending, work=True)

@@ -1,7 +1,6 @@
 """Running programs so that neither they nor their children outlive a time limit or an interrupt."""
 
 import fcntl
-import math
 import os
 import signal
 import subprocess
@@ -19,6 +18,8 @@ from typing import IO
 from hipgauge.errors import InputError
 
 _STOP_PATIENCE = 1.0
+_LONGEST_WAIT = 1.0
+"""A signal that comes just as a wait begins is acted on only when that wait ends."""
 
 
 class DeadlineError(Exception):
@@ -57,12 +58,8 @@ def run_children(
     environment: Mapping[str, str],
     time_limit: float,
     at_once: int,
-    deadline: float = math.inf,
 ) -> Generator[tuple[int, Exit], None, None]:
-    """Yield each command's index and ending as it ends. Closing the generator kills those that still run.
-
-    So does the deadline, which raises DeadlineError.
-    """
+    """Yield each command's index and ending as it ends. Closing the generator kills those that still run."""
     waiting = deque(enumerate(commands))
     running: dict[int, Child] = {}
     ended: SimpleQueue[int] = SimpleQueue()
@@ -73,12 +70,12 @@ def run_children(
                 running[index] = Child(argv, environment)
                 running[index].when_ended(partial(ended.put, index))
             oldest = next(iter(running))
-            left = min(running[oldest].began + time_limit, deadline) - time.monotonic()
+            left = running[oldest].began + time_limit - time.monotonic()
             try:
-                index, killed_after = ended.get(timeout=min(max(left, 0), threading.TIMEOUT_MAX)), None
+                index, killed_after = ended.get(timeout=min(max(left, 0), _LONGEST_WAIT)), None
             except Empty:
-                if time.monotonic() >= deadline:
-                    raise DeadlineError from None
+                if left > _LONGEST_WAIT:
+                    continue
                 index, killed_after = oldest, time_limit
             if index in running:  # else it was killed, and has been reported
                 yield index, running.pop(index).stop(killed_after)

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -106,12 +105,6 @@ class RunFolder:
             path = self.draft(number, work=work).with_suffix(".log")
             with writing(path), path.open("a", encoding="utf-8") as log:
                 log.write(error.log)
-
-    def drop_work(self) -> None:
-        """Make it a run that never meant to count."""
-        with writing(self.path):
-            shutil.rmtree(self.path / WORK, ignore_errors=True)
-        self.amend(work_processes=0)
 
     def withdraw(self) -> None:
         """Free the folder again, for a run that could not begin."""

@@ -29,7 +29,6 @@ def count_work(
     only: Collection[str] | None = None,
     context: Mapping[str, str] | None = None,
     expected_runtime: Path | None = None,
-    deadline: float = math.inf,
     sustain: bool = False,
 ) -> None:
     """Count into the folder's `work`, if the executable can. Nothing may be timed meanwhile.
@@ -50,7 +49,7 @@ def count_work(
             traits = bench.countable
             alone = {n: shards.pop(n) for n in list(shards) if traits[shards[n][0]].own_queues}
     suspects: list[str] = []
-    count = partial(_count, folder, bench, expected_runtime, deadline, suspects, sustain=sustain)
+    count = partial(_count, folder, bench, expected_runtime, suspects, sustain=sustain)
     planned, side_by_side = len(shards) + len(alone), at_once > 1
     # A GPU in exclusive mode lets one process in. Those that it turned away go again, one at a time.
     while shards:
@@ -78,7 +77,6 @@ def _count(
     folder: RunFolder,
     bench: Bench,
     expected_runtime: Path | None,
-    deadline: float,
     suspects: list[str],
     shards: Mapping[int, Shard],
     at_once: int,
@@ -92,7 +90,7 @@ def _count(
     numbers = {folder.draft(number, work=True): number for number in shards}
     again, failed_in_a_row = {}, 0
     with closing(
-        bench.count({draft: shards[n] for draft, n in numbers.items()}, at_once, deadline, sustain=sustain)
+        bench.count({draft: shards[n] for draft, n in numbers.items()}, at_once, sustain=sustain)
     ) as outcomes:
         for draft, outcome in outcomes:
             number = numbers[draft]
