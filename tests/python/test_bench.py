@@ -61,11 +61,11 @@ def test_a_copy_that_returns_early_is_timed_to_its_end_and_an_enqueue_is_not():
 @pytest.mark.parametrize("name", ["launch/enqueue/blocks:1024", "stream/create_many/streams:16"])
 @pytest.mark.parametrize("spelling", ["0.002", "0.002s"])
 def test_the_minimum_time_is_met_here_and_in_a_child(name, spelling):
-    only = f"--benchmark_filter=^{name}$"
-    short = measure(only, "--benchmark_min_time=0.001")[1][name]["iterations"]
-    long = measure(only, f"--benchmark_min_time={spelling}")[1][name]["iterations"]
+    only = ("--suite=full", f"--benchmark_filter=^{name}$")
+    short = measure(*only, "--benchmark_min_time=0.001")[1][name]["iterations"]
+    long = measure(*only, f"--benchmark_min_time={spelling}")[1][name]["iterations"]
     assert long == pytest.approx(2 * short, abs=1)
-    assert measure(only, "--benchmark_min_time=37x")[1][name]["iterations"] == 37
+    assert measure(*only, "--benchmark_min_time=37x")[1][name]["iterations"] == 37
 
 
 def test_repetitions_have_aggregates_in_the_same_unit():
