@@ -74,7 +74,8 @@ def test_runs_with_and_without_work_mix(db):
     kinds = (lambda run, _: run, counted, lambda run, work: counted(run, work, timed=False))
     for day in range(12):
         add(db, [kinds[day % 3](night(day), MORE if day >= 6 else {})])
-        assert check(db).code == (3 if day < 7 else 1 if day >= 10 else 0)  # until one kind has six runs
+        # One kind needs six runs. A second count with more work withholds a pass, and a third is red.
+        assert check(db).code == (3 if day < 7 or day == 8 else 1 if day >= 10 else 0)
 
 
 def test_a_row_that_is_no_longer_counted_is_a_gap(db):
