@@ -138,7 +138,7 @@ def test_a_counter_that_leaves_zero(db):
     assert check(add(db, runs)).code == 0
     rules = 'metric = "misses"\nbetter = "lower"\n'
     result = check(db, *policy(db, rules))
-    assert result.code == 1 and "0 to 40 misses" in said(result) and "00000" not in result.out
+    assert result.code == 1 and "misses 0 to 40" in said(result) and "00000" not in result.out
     assert check(db, *policy(db, rules + "absolute_tolerance = 50")).code == 0
     assert check(db, *policy(db, rules.replace("lower", "higher"))).code == 0
     assert check(db, *policy(db, rules.replace("misses", "absent"))).code == 3
