@@ -159,9 +159,8 @@ def _reference_context(timeline: Timeline) -> fingerprint.Context:
     Otherwise one night on another processor would close a step in libc's instructions.
     """
     counts = timeline.grid.only(key.metric.counted for key in timeline.grid.keys).costs
-    contexts = [timeline.entries[run].context for run in np.flatnonzero(np.isfinite(counts).any(axis=1))][
-        ::-1
-    ]
+    counted = np.flatnonzero(np.isfinite(counts).any(axis=1)).tolist()
+    contexts = [timeline.entries[run].context for run in reversed(counted)]
     kinds = [tuple(conditions(INSTRUCTIONS, context).items()) for context in contexts]
     runs = Counter(kinds)
     settled = (context for context, kind in zip(contexts, kinds, strict=True) if runs[kind] >= 2 * MIN_RUNS)
