@@ -98,7 +98,8 @@ expect 0 "$elsewhere/moved here/lib/hipgauge" own/own-benchmark --info
 say "Installing the git URL, for sim and for NVIDIA, whose toolchain it cannot find"
 pip uninstall -q -y hipgauge
 mkdir clone
-env -u HIPGAUGE_TOOLCHAIN TMPDIR="$elsewhere/clone" CCACHE_BASEDIR="$elsewhere/clone" \
+# With the compiler's name and the relative paths of build/sim, ccache can reuse its objects.
+env -u HIPGAUGE_TOOLCHAIN CXX="${CXX:-c++}" TMPDIR="$elsewhere/clone" CCACHE_BASEDIR="$elsewhere/clone" \
     pip install -q --no-compile "git+file://$root" \
     --config-settings 'cmake.define.HIPGAUGE_PLATFORMS=sim;nvidia'
 gate "$elsewhere/venv" --platform sim
