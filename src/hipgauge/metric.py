@@ -124,7 +124,7 @@ DECLARED = {
         *(_TIME._replace(name=name) for name in (*TYPICAL_TIMES, "cpu_time", "p99")),
         # At full speed
         _RELATIVE._replace(name="mean"),
-        _RELATIVE._replace(name="other_thread_cpu", tolerance=0.25, offset=1),
+        _RELATIVE._replace(name="other_thread_cpu", tolerance=0.5, offset=0.5),
         _RELATIVE._replace(name="stall_time", judged=False),
         Metric("stall_period", tolerance=0.25),
         _RETAINED._replace(name="retained_bytes", offset=32),

@@ -53,7 +53,7 @@ def health_tolerance(part):
         ("policy", f"`work_tolerance` | {WORK_TOLERANCE:.0%} |"),
         *(
             ("policy", f"{one:.0%} for `check` and `fleet`")
-            for one in (fitting.DEFAULT_TOLERANCE, fleet.TOLERANCE)
+            for one in (BETWEEN_MACHINES,)
         ),
         *(("policy", f"{one:.0%} for `diff`, `ab` and `trend`") for one in (ON_ONE_MACHINE, trend.TOLERANCE)),
         ("policy", f"rule out +{GROSS_SLOWDOWN:.0%}"),

@@ -8,6 +8,7 @@ from statistics import median_low
 import numpy as np
 
 from hipgauge.baseline.model import Baseline
+from hipgauge.judge.evidence import unlike
 from hipgauge.judge.options import BETWEEN_MACHINES
 from hipgauge.metric import Metric, as_change
 from hipgauge.model import is_control, is_host_control
@@ -110,9 +111,17 @@ def _steady_expectations(baseline: Baseline, metric: Metric) -> dict[str, Expect
 def judged_expectations(baseline: Baseline) -> dict[str, list[Expectation]]:
     """For each benchmark, those of the metrics that are judged without a policy. Its main one comes first."""
     coverage, controls = baseline.reference.coverage, controls_of(baseline)
+
+    def as_judged(metric: Metric) -> Metric:
+        stands_aside = metric.fallback and unlike(metric, baseline.context, baseline.context)
+        return Metric.named(metric.fallback) if stands_aside else metric
+
     judged = {
         name: dict.fromkeys(
-            [Metric.named(baseline.entries[name].main_metric), *coverage.benchmarks[name].judged]
+            map(
+                as_judged,
+                [Metric.named(baseline.entries[name].main_metric), *coverage.benchmarks[name].judged],
+            )
         )
         for name in baseline.benchmarks
     }

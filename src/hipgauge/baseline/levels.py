@@ -138,7 +138,7 @@ def _typical_noise(baseline: Baseline) -> float:
 
 
 def _jumps(baseline: Baseline) -> Iterator[_Jumps]:
-    """A series is noisier than the suite only if it keeps coming back. Then its excursions are a second mode."""
+    """A series is noisier than the suite only if it keeps coming back, as to a second mode."""
     controls, typical = _controls(baseline)[0], _typical_noise(baseline)
     for key, series, error in _moving_series(baseline):
         runs, metric = np.flatnonzero(np.isfinite(series)).tolist(), key.metric

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from hipgauge import units
-from hipgauge.compare.comparison import require_one_kind_of_device
+from hipgauge.compare.comparison import compare, require_one_kind_of_device
 from hipgauge.compare.estimators import Sides
 from hipgauge.errors import CannotVouchError
 from hipgauge.judge.evidence import pairings
@@ -23,6 +23,8 @@ from hipgauge.measure.progress import progress
 from hipgauge.measure.setups import Setups, Side, SideError, sameness
 from hipgauge.measure.work import count_work
 from hipgauge.model import Plan, Process, Run, is_control
+from hipgauge.read import load_run
+from hipgauge.stats.constants import LARGEST_FLICKER, RECOUNTS
 from hipgauge.stats.stopping import precise_enough
 from hipgauge.summary.summaries import Summaries
 
@@ -70,6 +72,20 @@ def undecided(names: Sequence[str], runs: Sequence[Run], options: Options, preci
     return [name for name in names if name in too_wide and not is_control(name)]
 
 
+def flickering(runs: Sequence[Run], options: Options) -> list[str]:
+    """The benchmarks whose counts moved by no more than chance can move them, while their time stayed."""
+    first, *others = runs
+    names = set()
+    for result in (result for other in others for result in compare(first, other, options).results):
+        counts = [change for change in result.changes if change.metric.counted and change.moved]
+        is_proven = (result.main and result.main.moved) or any(
+            change.is_work and abs(change.size) > LARGEST_FLICKER for change in counts
+        )
+        if counts and not is_proven:
+            names.add(result.name)
+    return sorted(names)
+
+
 class Turns:
     """One `ab` measurement. Each side's folder is a complete run only once it has ended as planned."""
 
@@ -99,6 +115,8 @@ class Turns:
         try:
             with guarded(*self._folders.values()):
                 self._take_rounds(log)
+                if self.count and not self.why_no_work:
+                    self._count_again(log)
         except KeyboardInterrupt:  # the folders say so, and the finished turns still deserve a report
             self.interrupted = True
         except _StopError:
@@ -214,8 +232,19 @@ class Turns:
         if cause := next(filter(None, (bench.why_not_counting for bench in self._setups.values())), ""):
             self.why_no_work = cause
             return
+        self._count(self._goal.only, log)
+
+    def _count(self, only: Collection[str] | None, log: TextIO) -> None:
         for side in self.sides():
-            count_work(self._folders[side.name], side.bench, log, only=self._goal.only, context=side.context)
+            count_work(self._folders[side.name], side.bench, log, only=only, context=side.context)
+
+    def _count_again(self, log: TextIO) -> None:
+        """Each side keeps its least count, so a change that came from one odd process goes away."""
+        for _ in range(RECOUNTS):
+            runs = [load_run(folder.path) for folder in self._folders.values()]
+            if not (names := flickering(runs, self._options)):
+                return
+            self._count(names, log)
 
     def _narrow(self) -> None:
         remaining = undecided(self.undecided, self._runs(), self._options, self._goal.precision)

@@ -56,16 +56,9 @@ def _in_question(change: Change) -> bool:
 
 
 def _is_suspect(result: Result) -> bool:
-    """A count of instructions that has always repeated within its tolerance needs no second look."""
-    if result.verdict is Verdict.WAIVED or (
-        result.work and result.work.is_red and _always_repeated(result.work)
-    ):
-        return False
-    return result.verdict is Verdict.REGRESSED or any(map(_in_question, result.changes))
-
-
-def _always_repeated(count: Change) -> bool:
-    return count.limit == count.tolerance and count.samples > 1
+    """Even a count that has always repeated: a driver takes another path in one process of many."""
+    in_question = result.verdict is Verdict.REGRESSED or any(map(_in_question, result.changes))
+    return in_question and result.verdict is not Verdict.WAIVED
 
 
 def _what_to_measure(suspects: Sequence[Result], run: Run, options: Options) -> Suspects:

@@ -37,6 +37,9 @@ def _pairing(name: str, old: Coverage, new: Coverage, options: Options) -> Pairi
     if reason := _why_not_comparable(before, now, expected=bool(expected)):
         return Pairing(reasons=[reason])
 
+    # A run of counts alone looks for leaks only in the benchmarks that it can count.
+    looked_at = new.timed or INSTRUCTIONS.name in now.metrics
+    expected = [m for m in expected if looked_at or m.counted or m == main or m.name in now.metrics]
     lost = [metric for metric in expected if metric.name not in now.metrics]
     reasons = [_loss(metric, now) for metric in lost if not (metric.counted and before.sporadic)][:1]
     if main and main.name in now.metrics and main.name not in before.metrics and before.main:

@@ -39,6 +39,7 @@ class RunFolder:
         require_free(path)
         self.path = path
         self.finished = 0
+        self.work_processes = 0
         self._gzip = bench.request.gzip
         self.failures: list[str] = []
         self._manifest = {
@@ -65,7 +66,9 @@ class RunFolder:
         write_atomically(self.path / MANIFEST, json.dumps(self._manifest, indent=2) + "\n")
 
     def plan_work(self, processes: int) -> None:
-        self.amend(work_processes=processes)
+        """In addition to any that are planned already."""
+        self.work_processes += processes
+        self.amend(work_processes=self.work_processes)
         with writing(self.path):
             (self.path / WORK).mkdir(exist_ok=True)
 

@@ -36,7 +36,7 @@ def count_work(
     `context` is that of any process on this device, and spares asking for one.
     `sustain` also looks for leaks, for a run that has no timing processes to do so.
     """
-    shards = dict(enumerate(plan_shards(bench, only), 1))
+    shards = dict(enumerate(plan_shards(bench, only), folder.work_processes + 1))
     if not shards:
         return
     folder.plan_work(len(shards))
@@ -50,14 +50,14 @@ def count_work(
             alone = {n: shards.pop(n) for n in list(shards) if traits[shards[n][0]].own_queues}
     suspects: list[str] = []
     count = partial(_count, folder, bench, expected_runtime, suspects, sustain=sustain)
-    planned, side_by_side = len(shards) + len(alone), at_once > 1
+    side_by_side = at_once > 1
     # A GPU in exclusive mode lets one process in. Those that it turned away go again, one at a time.
     while shards:
         shards, at_once, alone = count(shards, at_once) | alone, 1, {}
     # The memory in use on a GPU is that of all processes, so growth must show again with no other there.
     if suspects and side_by_side:
-        folder.plan_work(planned + 1)
-        shards = {planned + 1: list(suspects)}
+        folder.plan_work(1)
+        shards = {folder.work_processes: list(suspects)}
         while shards:
             shards = count(shards, 1)
 

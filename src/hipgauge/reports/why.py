@@ -139,6 +139,8 @@ def unmoved_time(result: Result) -> list[str]:
     is_unmoved = (
         main and main.metric.is_typical_time and not main.moved and result.verdict is not Verdict.INCONCLUSIVE
     )
+    if main and main.reason and main.reason.blocks and main.metric.is_typical_time:
+        return [f"{units.percent(main.fraction)} time, unproven"]
     return ["time: no clear change"] if is_unmoved else []
 
 

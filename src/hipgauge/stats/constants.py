@@ -60,6 +60,11 @@ STILL_CONTROL = 0.04  # a control that moved less did not move: its own noise on
 NEARLY_DOUBLE = math.log(1.9)  # however noisy a benchmark is, a run that is this much worse is no pass
 
 # Counts, and other steady metrics
+LARGEST_FLICKER = 0.2
+"""Twice the most by which a count of instructions differed between two unchanged runs on H200s."""
+RECOUNTS = 2
+"""How often `ab` counts a benchmark again while its counts differ by less than that."""
+
 ALLOCATOR_NOISE = 0.25  # of the allocator's instructions: malloc's differed by 21% between processes
 NEGLIGIBLE_SHARE = 0.01  # of an operation's time: work that cannot cost this much is no regression
 COLLAPSE = math.log(10)  # a count that falls this far while the time stays has probably stopped counting

@@ -134,10 +134,10 @@ class Summaries:
 
 
 def _steady(repetitions: Mapping[int, Sequence[float]], metric: Metric, *, counted: bool) -> Summary:
-    """Lower medians throughout: a pool that grows or a neighbour only ever adds to such a value."""
+    """A pool that grows or a neighbour only ever adds to such a value, so the least count holds."""
     sign = metric.sign
     costs = {place: sign * median_low(found) for place, found in repetitions.items()}
-    level = median_low(costs.values())
+    level = min(costs.values()) if counted else median_low(costs.values())
     spread = median_low(abs(sign * log - level) for found in repetitions.values() for log in found)
     return Summary(metric.value(level), None, spread, costs, counted=counted)
 
