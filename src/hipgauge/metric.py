@@ -158,7 +158,7 @@ DECLARED = {
 
 MEAN, TAIL, BANDWIDTH = DECLARED["mean"], DECLARED["p99"], Metric.named("bytes_per_second")
 INSTRUCTIONS, RUNTIME_INSTRUCTIONS = DECLARED["instructions"], DECLARED["runtime_instructions"]
-ALLOCATOR_INSTRUCTIONS = DECLARED["allocator_instructions"]
+ALLOCATIONS, ALLOCATOR_INSTRUCTIONS = DECLARED["allocations"], DECLARED["allocator_instructions"]
 ON_OTHER_THREADS = (DECLARED["other_thread_cpu"], DECLARED["thread_waits"])
 
 

@@ -8,7 +8,13 @@ from statistics import median_low
 
 from hipgauge.errors import ExitCode
 from hipgauge.judge.options import Options
-from hipgauge.metric import ALLOCATOR_INSTRUCTIONS, INSTRUCTIONS, ON_OTHER_THREADS, RUNTIME_INSTRUCTIONS
+from hipgauge.metric import (
+    ALLOCATIONS,
+    ALLOCATOR_INSTRUCTIONS,
+    INSTRUCTIONS,
+    ON_OTHER_THREADS,
+    RUNTIME_INSTRUCTIONS,
+)
 from hipgauge.reasons import Cause, Reason
 from hipgauge.stats import constants as k
 from hipgauge.verdict import Change, Conclusion, Details, Result, Verdict
@@ -24,7 +30,7 @@ _STATUSES = {
 
 def decide(
     name: str,
-    changes: Iterable[Change] = (),
+    changes: Sequence[Change] = (),
     reasons: Sequence[Reason] = (),
     details: Details | None = None,
     *,
@@ -38,7 +44,7 @@ def decide(
     alone = Result(
         name=name,
         verdict=Verdict.OK,
-        changes=[_on_its_own(_beside_allocator(change, details)) for change in changes],
+        changes=[_on_its_own(_beside_allocator(change, details, changes)) for change in changes],
         own_reasons=reasons,
         details=details,
     )
@@ -110,16 +116,24 @@ def despite_scatter(change: Change) -> Change | None:
     return None
 
 
-def _beside_allocator(change: Change, details: Details) -> Change:
-    """What `malloc` executes depends on the heap, so it may move while the runtime's own count stays."""
+def _beside_allocator(change: Change, details: Details, changes: Sequence[Change]) -> Change:
+    """What `malloc` executes depends on the heap, so it may move while the calls of it stay the same."""
+    if change.metric != INSTRUCTIONS or not (change.old and change.new and change.significant):
+        return change
+    if all(allocator := details.get(ALLOCATOR_INSTRUCTIONS.name, (0, 0))):
+        same_calls = not any(one.significant for one in changes if one.metric == ALLOCATIONS)
+        without = max(change.new - (allocator[1] - allocator[0]), 1) / change.old
+        is_explained = same_calls and abs(math.log(without)) <= (change.limit or change.tolerance)
+        return replace(change, significant=False) if is_explained else change
+    # A run that does not count the allocator apart: all that lies outside the runtime may be the allocator's.
     old, new = details.get(RUNTIME_INSTRUCTIONS.name, (0, 0))
-    if change.metric != INSTRUCTIONS or not (old and change.old and change.significant):
+    if (
+        ALLOCATOR_INSTRUCTIONS.name in details
+        or not old
+        or abs(new / old - 1) > math.expm1(change.tolerance) / 2
+    ):
         return change
-    if abs(new / old - 1) > math.expm1(change.tolerance) / 2:
-        return change
-    # Earlier releases did not count the allocator apart, so all that lies outside the runtime may be its.
-    allocator = details.get(ALLOCATOR_INSTRUCTIONS.name, (max(change.old - old, 0), 0))[0]
-    limit = math.log1p(k.ALLOCATOR_NOISE * allocator / change.old)
+    limit = math.log1p(k.ALLOCATOR_NOISE * max(change.old - old, 0) / change.old)
     return replace(change, significant=False, limit=limit) if abs(change.size) <= limit else change
 
 
