@@ -77,12 +77,12 @@ class Clock:
     def __init__(self, monkeypatch, lengths=()):
         self.now, starts, measure = 0.0, itertools.count(), Bench.measure
 
-        def timed(bench, output, only, time_left):
+        def timed(bench, output, only, time_left, **rest):
             length = dict(lengths).get(next(starts), 10)
             self.now += min(length, time_left)
             if length > time_left:
                 raise ProcessError(f"killed after {time_left:g} s", "")
-            return measure(bench, output, only)
+            return measure(bench, output, only, **rest)
 
         monkeypatch.setattr(Bench, "measure", timed)
         for module in ("hipgauge.compare.turns", "hipgauge.measure.fresh", "hipgauge.commands.ab"):
