@@ -71,6 +71,8 @@ class Change:
     """Among peers: how many standard deviations it lies from them."""
     samples: int = 0
     """The processes, pairs or GPUs behind it."""
+    best: float = math.inf
+    """The change in the run's best repetition, where the estimator knows it."""
     excesses: Sequence[float] = ()
     """How far each process lies beyond the limit that would hold without the run's own scatter."""
     reason: Reason | None = None

@@ -185,6 +185,17 @@ def test_more_work_is_a_regression_unless_it_is_not_counted(tmp_path, two_turns)
     assert by_name(ab(tmp_path / "timed", (WARM,), *OLD, *more, "--no-work")[1], "work") == {WARM: None}
 
 
+@pytest.mark.parametrize(("odd_counts", "code"), [(1, 0), (2, 0), (3, 1)])
+def test_a_small_change_in_a_count_must_show_every_time(tmp_path, two_turns, odd_counts, code):
+    script = f"""if [[ $* == *--count*--only* ]]; then
+        echo >> {tmp_path}/counts
+        [ "$(wc -l < {tmp_path}/counts)" -gt {odd_counts} ] || export HIPGAUGE_SIM_WORK=hipEventRecord:15
+    fi
+    exec "$bench" "$@" """
+    odd = ("--setup", "new", wrapper(tmp_path, script), "--allow-same")
+    assert ab(tmp_path / "ab", (WARM,), *OLD, *odd)[0] == code
+
+
 @pytest.mark.parametrize(("call", "culprit"), [("hipStreamQuery", OTHER), ("hipMalloc", IN_CHILD)])
 def test_a_crash_fails_its_benchmark_on_its_side(tmp_path, two_turns, call, culprit):
     crashing = ("--setup", "new", f"HIPGAUGE_SIM_CRASH={call}", f"MARK={tmp_path}")

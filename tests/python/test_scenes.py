@@ -170,3 +170,10 @@ def test_a_stall_is_named_with_its_length_and_period_even_by_one_run(stage):
     for line in (words, ["show", words[1]]):
         assert "stalls for 480 µs about once in 100 calls" in " ".join(hipgauge(*line).out.split())
     assert "stalls for" not in hipgauge("show", stage.nights[0]).out
+
+
+def test_the_allocators_own_instructions_count_only_with_more_calls_of_it(tmp_path):
+    stage, gain = Stage(tmp_path), plus(1000)
+    for calls, code in ((0, 0), (1, 1)):
+        edit = changed(instructions=gain, allocator_instructions=gain, allocations=plus(calls))
+        assert {c: stage.judge(c, edit)[0] for c in COMMANDS} == dict.fromkeys(COMMANDS, code)

@@ -63,6 +63,7 @@ class LimitTest:
         for i, (name, summary) in enumerate(zip(self.names, self.summaries, strict=True)):
             shift = float(beyond_quiet[i]) - metric.cost(summary.value)
             excesses = [cost + shift for cost in summary.costs.values()]
+            best = min(metric.sign * log for logs in summary.repetitions.values() for log in logs)
             change = Change(
                 metric=metric,
                 main=self.role.main,
@@ -78,6 +79,7 @@ class LimitTest:
                 precise=not _seems_slower(excesses),
                 samples=len(excesses),
                 excesses=excesses,
+                best=float(evidence.adjusted[i]) + best - metric.cost(summary.value),
             )
             found[name] = held_to_raw(change)
         return found

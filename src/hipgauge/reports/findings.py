@@ -114,7 +114,7 @@ def finding_blocks(found: Sequence[Group]) -> Iterator[Finding]:
 def _finding(group: Group) -> Finding:
     result, change = group.typical
     noisy = (one for one in result.changes if not one.metric.is_steady and (one.moved or one is change))
-    times = [why.phrase(one, result) for one in noisy]
+    times = [why.phrase(one, result) for one in sorted(noisy, key=lambda one: one is not change)]
     title = why.title(change)
     if not change.metric.is_steady:
         facts = [*times, *group.reasons]
