@@ -116,7 +116,8 @@ _PROCESSOR = ("cpu_name", "cpu_family", "cpu_model", "env.GLIBC_TUNABLES")
 _TIME = Metric("", "ns", follows_host=True)
 _COUNT = Metric("", judged=True, tolerance=WORK_TOLERANCE, counted=True)
 _RELATIVE = Metric("", "ns", judged=True, tolerance=0.2, relative=True)
-_RETAINED = Metric("", "bytes", judged=True, tolerance=0.5)
+_RETAINED = Metric("", "bytes", judged=True, tolerance=0.8)
+"""A leak that both sides had differed by up to 64% between unchanged runs of AMD's runtime."""
 
 DECLARED = {
     metric.name: metric
@@ -127,10 +128,10 @@ DECLARED = {
         _RELATIVE._replace(name="other_thread_cpu", tolerance=0.5, offset=0.5),
         _RELATIVE._replace(name="stall_time", judged=False),
         Metric("stall_period", tolerance=0.25),
-        _RETAINED._replace(name="retained_bytes", offset=32),
-        _RETAINED._replace(name="retained_device_bytes", offset=128),
-        _RETAINED._replace(name="retained_handles", unit="", offset=0.01),
-        _RETAINED._replace(name="held_device_bytes"),
+        _RETAINED._replace(name="retained_bytes", offset=20),
+        _RETAINED._replace(name="retained_device_bytes", offset=80),
+        _RETAINED._replace(name="retained_handles", unit="", offset=0.00625),
+        _RETAINED._replace(name="held_device_bytes", tolerance=0.5),
         # Counted
         _COUNT._replace(
             name="instructions",
