@@ -71,6 +71,8 @@ class Change:
     """Among peers: how many standard deviations it lies from them."""
     samples: int = 0
     """The processes, pairs or GPUs behind it."""
+    single_shot: bool = False
+    """Whether a process measures it only once, so that one interruption makes that process far slower."""
     best: float = math.inf
     """The change in the run's best repetition, where the estimator knows it."""
     excesses: Sequence[float] = ()

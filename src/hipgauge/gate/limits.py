@@ -79,6 +79,7 @@ class LimitTest:
                 precise=not _seems_slower(excesses),
                 samples=len(excesses),
                 excesses=excesses,
+                single_shot=all(len(logs) == 1 for logs in summary.repetitions.values()),
                 best=float(evidence.adjusted[i]) + best - metric.cost(summary.value),
             )
             found[name] = held_to_raw(change)

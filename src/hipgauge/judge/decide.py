@@ -110,7 +110,8 @@ def despite_scatter(change: Change) -> Change | None:
     if not change.main or change.reason:
         return None
     if gross > 1 or 2 * clear >= max(count, k.FEWEST_TO_SINGLE_ONE_OUT):
-        return _in_doubt(change, Cause.SOMETIMES_FAR_SLOWER, slow=clear, processes=count)
+        cause = Cause.UNPROVEN if change.single_shot else Cause.SOMETIMES_FAR_SLOWER
+        return _in_doubt(change, cause, slow=clear, processes=count)
     # Interference only adds time. If any repetition was as fast as ever, the code still can be.
     if not few and median_low(change.excesses) > 0 and change.best > change.tolerance:
         return _in_doubt(change, Cause.TOO_ERRATIC)
