@@ -14,7 +14,7 @@ from hipgauge.cli import _parse
 from hipgauge.commands import COMMANDS, run
 from hipgauge.fleet import sign_off
 from hipgauge.history.database import SCHEMA_VERSION
-from hipgauge.judge.options import ON_ONE_MACHINE
+from hipgauge.judge.options import BETWEEN_MACHINES, ON_ONE_MACHINE
 from hipgauge.measure import bench
 from hipgauge.measure.lockstep import MOST_ALIVE
 from hipgauge.metric import WORK_TOLERANCE
@@ -51,10 +51,7 @@ def health_tolerance(part):
         ("policy", f"`false_alarm_rate` | {Policy().false_alarm_rate:.0%} |"),
         ("policy", f"`blind_share` | {Policy().blind_share:.0%} |"),
         ("policy", f"`work_tolerance` | {WORK_TOLERANCE:.0%} |"),
-        *(
-            ("policy", f"{one:.0%} for `check` and `fleet`")
-            for one in (BETWEEN_MACHINES,)
-        ),
+        *(("policy", f"{one:.0%} for `check` and `fleet`") for one in (BETWEEN_MACHINES,)),
         *(("policy", f"{one:.0%} for `diff`, `ab` and `trend`") for one in (ON_ONE_MACHINE, trend.TOLERANCE)),
         ("policy", f"rule out +{GROSS_SLOWDOWN:.0%}"),
         ("measurements", f"false-alarm rate of {Policy().false_alarm_rate:.0%}"),
@@ -171,7 +168,7 @@ def test_the_benchmarks_that_stand_for_reports_and_old_tests_are_in_the_default_
     named = re.findall(r"`(\w+/\S+)`", text("catalogue"))
     assert len(named) >= 29
     assert set(named) <= default
-    assert sum(name.startswith("stream/cold_create/") for name in default) == 7 * 3
+    assert sum(name.startswith("stream/cold_create/") for name in default) == 3 * 3
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "baselines").glob("*/*.json")), ids=lambda path: path.stem)

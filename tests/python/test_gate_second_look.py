@@ -77,7 +77,7 @@ def test_a_second_look_in_doubt_clears_nothing_and_says_so():
         (3, 1.5, 1, [(True, False)]),
         (1, 1, 1.2, [(False, True)]),
         (1, 1.5, 1.2, [(True, True)]),
-        (3, 1.5, 1.2, []),
+        (3, 1.5, 1.2, [(True, True)]),
     ],
 )
 def test_only_the_evidence_in_doubt_is_measured_again(runs, time, work, asked):

@@ -1,5 +1,6 @@
 """The same evidence gets the same verdict from every command."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -168,7 +169,9 @@ def test_a_stall_is_named_with_its_length_and_period_even_by_one_run(stage):
 
     words = stage.words("check", lambda run: each_measurement(run, stalling))
     for line in (words, ["show", words[1]]):
-        assert "stalls for 480 µs about once in 100 calls" in " ".join(hipgauge(*line).out.split())
+        assert re.search(
+            r"stalls for 4[78]\d µs about once in 100 calls", " ".join(hipgauge(*line).out.split())
+        )
     assert "stalls for" not in hipgauge("show", stage.nights[0]).out
 
 

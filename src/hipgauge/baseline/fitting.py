@@ -111,9 +111,10 @@ def _steady_expectations(baseline: Baseline, metric: Metric) -> dict[str, Expect
 def judged_expectations(baseline: Baseline) -> dict[str, list[Expectation]]:
     """For each benchmark, those of the metrics that are judged without a policy. Its main one comes first."""
     coverage, controls = baseline.reference.coverage, controls_of(baseline)
+    latest = baseline.sources[-1].context
 
     def as_judged(metric: Metric) -> Metric:
-        stands_aside = metric.fallback and unlike(metric, baseline.context, baseline.context)
+        stands_aside = metric.fallback and unlike(metric, latest, latest)
         return Metric.named(metric.fallback) if stands_aside else metric
 
     judged = {

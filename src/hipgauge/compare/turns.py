@@ -29,6 +29,8 @@ from hipgauge.stats.stopping import precise_enough
 from hipgauge.summary.summaries import Summaries
 
 NOT_ASKED = "not asked for"
+_TURNS_BEFORE_COUNTING = 3
+"""Counting comes out of the budget, and must not leave a short one with too few turns to judge time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,11 +156,14 @@ class Turns:
                     continue
                 self._narrow()
                 length = time.monotonic() - began
-                if owes_work:
+                if owes_work and (self.count >= _TURNS_BEFORE_COUNTING or self._is_over(length)):
                     self._count_work(log)
                     owes_work = False
-                if not self.undecided or time.monotonic() + length > self._deadline:
+                if self._is_over(length):
                     return
+
+    def _is_over(self, length_of_a_round: float) -> bool:
+        return not self.undecided or time.monotonic() + length_of_a_round > self._deadline
 
     def _rounds(self) -> Iterator[list[list[str]]]:
         """The turns after which the measurement may end. In lockstep, each is balanced in itself."""
