@@ -7,8 +7,7 @@ import pytest
 from executable import catalogue, start
 from support import ROOT, hipgauge
 
-from hipgauge.api import fleet, trend
-from hipgauge.baseline import fitting, load_baseline
+from hipgauge.baseline import load_baseline
 from hipgauge.baseline import model as baseline
 from hipgauge.cli import _parse
 from hipgauge.commands import COMMANDS, run
@@ -17,7 +16,7 @@ from hipgauge.history.database import SCHEMA_VERSION
 from hipgauge.judge.options import BETWEEN_MACHINES, ON_ONE_MACHINE
 from hipgauge.measure import bench
 from hipgauge.measure.lockstep import MOST_ALIVE
-from hipgauge.metric import WORK_TOLERANCE
+from hipgauge.metric import DECLARED, WORK_TOLERANCE
 from hipgauge.policy import Policy, load
 from hipgauge.read import limits
 from hipgauge.render import FORMATS
@@ -25,7 +24,7 @@ from hipgauge.stats import constants
 from hipgauge.summary.vitals import VITALS
 from hipgauge.verdict import GROSS_SLOWDOWN
 
-PAGES = sorted([ROOT / "README.md", ROOT / "baselines" / "README.md", *(ROOT / "docs").glob("*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), ROOT / "baselines" / "README.md", *(ROOT / "docs").glob("*.md")])
 
 
 WORDS = {3: "three", 5: "five", 6: "six", 8: "eight", 60: "a minute"}
@@ -40,6 +39,10 @@ def help_text(command):
     return " ".join(hipgauge(*command.split(), "--help").out.split())
 
 
+def least_growth(metric):
+    return DECLARED[metric].tolerance * DECLARED[metric].offset
+
+
 def health_tolerance(part):
     return next(f"{found.tolerance:.0%}" for name, found in VITALS.items() if part in name)
 
@@ -51,8 +54,14 @@ def health_tolerance(part):
         ("policy", f"`false_alarm_rate` | {Policy().false_alarm_rate:.0%} |"),
         ("policy", f"`blind_share` | {Policy().blind_share:.0%} |"),
         ("policy", f"`work_tolerance` | {WORK_TOLERANCE:.0%} |"),
-        *(("policy", f"{one:.0%} for `check` and `fleet`") for one in (BETWEEN_MACHINES,)),
-        *(("policy", f"{one:.0%} for `diff`, `ab` and `trend`") for one in (ON_ONE_MACHINE, trend.TOLERANCE)),
+        ("policy", f"{BETWEEN_MACHINES:.0%} for `check` and `fleet`"),
+        ("policy", f"{ON_ONE_MACHINE:.0%} for `diff`, `ab` and `trend`"),
+        ("method", f"less than {constants.LARGEST_FLICKER:.0%} and its time"),
+        ("evidence", f"as a multiple of `p50` | +{DECLARED['mean'].tolerance:.0%} |"),
+        ("evidence", f"must grow by {DECLARED['retained_bytes'].tolerance:.0%}"),
+        ("evidence", f"`retained_bytes` | {least_growth('retained_bytes'):g} bytes a call"),
+        ("evidence", f"`retained_device_bytes` | {least_growth('retained_device_bytes'):g} bytes a call"),
+        ("evidence", f"One in {1 / least_growth('retained_handles'):g} calls"),
         ("policy", f"rule out +{GROSS_SLOWDOWN:.0%}"),
         ("measurements", f"false-alarm rate of {Policy().false_alarm_rate:.0%}"),
         ("commands", f"in {run._PROCESSES} fresh processes"),
@@ -73,7 +82,7 @@ def health_tolerance(part):
         ("gating", f"Time cannot rule out +{GROSS_SLOWDOWN:.0%}"),
         ("tracking", f"must hold for {WORDS[constants.MIN_RUNS]} runs"),
         ("tracking", f"fewer than {WORDS[2 * constants.MIN_RUNS]} runs"),
-        ("method", f"more than {WORDS[MOST_ALIVE]} set-ups"),
+        ("measuring", f"more than {WORDS[MOST_ALIVE]} set-ups"),
         ("method", f"the rest may move by {WORDS[constants.ALLOCATOR_NOISE]}"),
         ("method", f"reaches {WORDS[constants.CONFIRMING_SHARE]} of its limit"),
         ("fleets", f"a limit grows, up to {constants.WIDEST_FITNESS_BAND:.0%}"),
@@ -87,16 +96,16 @@ def test_a_stated_default_is_the_codes(page, statement):
 
 def test_the_method_states_the_executables_defaults():
     stated = dict(re.findall(r"--([\w-]+)=.*\(default: ([\d.]+)s?\)", start("--help").stdout))
-    assert f"takes {stated['benchmark_repetitions']} repetitions" in text("method")
-    assert f"samples for {float(stated['benchmark_min_time']) * 1000:g} ms" in text("method")
-    assert f"over {int(stated['max-steps']):,} steps" in text("method")
+    assert f"takes {stated['benchmark_repetitions']} repetitions" in text("measuring")
+    assert f"samples for {float(stated['benchmark_min_time']) * 1000:g} ms" in text("measuring")
+    assert f"over {int(stated['max-steps']):,} steps" in text("measuring")
 
 
 @pytest.mark.parametrize(
     ("source", "constant", "page", "statement"),
     [
-        ("bench/harness/timing", "samples_for_p99", "method", "needs {} unbatched samples"),
-        ("bench/harness/work", "most_counts", "method", "up to {} counts"),
+        ("bench/harness/timing", "samples_for_p99", "measuring", "needs {} unbatched samples"),
+        ("bench/harness/work", "most_counts", "measuring", "up to {} counts"),
         ("sim", "exit_code_for_leaks", "architecture", "gives exit code {}"),
     ],
 )
@@ -137,8 +146,10 @@ def test_help_states_the_defaults_that_apply():
         args = _parse([command, "-o", "out", "--builds", "old", "new"])
         for default in (f"{args.time / 60:g}m", f"{args.precision:.0%}", f"{args.timeout:g} s"):
             assert f"(default: {default})" in help_text(command)
-    tolerances = {"check": fitting.DEFAULT_TOLERANCE, "diff": ON_ONE_MACHINE}
-    for command, tolerance in (tolerances | {"trend": trend.TOLERANCE, "fleet": fleet.TOLERANCE}).items():
+    tolerances = dict.fromkeys(("check", "fleet"), BETWEEN_MACHINES) | dict.fromkeys(
+        ("diff", "trend"), ON_ONE_MACHINE
+    )
+    for command, tolerance in tolerances.items():
         stated = re.search(r"--tolerance \S+ the .*?else (\d+%)", help_text(command))
         assert stated[1] == f"{tolerance:.0%}"
 
@@ -151,6 +162,12 @@ def test_every_flag_that_the_manual_names_exists():
         spans = re.findall(r"`([^`]+)`", re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL))
         ours = [span for span in spans if span.startswith(("--", "hipgauge", *COMMANDS))]
         assert set(flag.findall(" ".join(ours))) - {"--daemon"} <= set(flag.findall(offered)), page
+
+
+def test_every_judged_metric_is_explained():
+    assert [
+        name for name, one in DECLARED.items() if one.judged and f"`{name}`" not in text("evidence")
+    ] == []
 
 
 def test_every_report_format_is_named():
