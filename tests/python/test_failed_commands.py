@@ -88,6 +88,16 @@ def test_stored_data_and_inputs_are_spared(name):
     assert Path(name).read_bytes() == before
 
 
+def test_two_suites_on_standard_output_share_no_series():
+    found = []
+    for suite in ("quick", "default"):
+        write(Path(suite, "process-1.json"), steady("a", 100), GPU | {"hipgauge_suite": suite})
+        Path("out").write_text(hipgauge("check", suite, *CHECK[2:], "--format", "prometheus").out)
+        found.append(series(Path("out")).keys())
+    assert found[0]
+    assert not found[0] & found[1]
+
+
 def test_two_files_in_one_collectors_folder_share_no_series():
     health, nightly = earlier_report("health.prom"), earlier_report("nightly.prom")
     assert not series(health).keys() & series(nightly).keys()

@@ -15,6 +15,7 @@ def labels_of(context: Context) -> dict[str, str]:
     gpu = fingerprint.gpu_identity(context) or context.get("gpu_index", "")
     return {
         "host": context.get("host_name", ""),
+        "suite": context.get("hipgauge_suite", ""),
         "gpu": gpu,
         "device": fingerprint.device_of(context).product,
     }
