@@ -85,7 +85,7 @@ def health_tolerance(part):
         ("measuring", f"more than {WORDS[MOST_ALIVE]} set-ups"),
         ("method", f"the rest may move by {WORDS[constants.ALLOCATOR_NOISE]}"),
         ("method", f"reaches {WORDS[constants.CONFIRMING_SHARE]} of its limit"),
-        ("fleets", f"a limit grows, up to {constants.WIDEST_FITNESS_BAND:.0%}"),
+        ("fleets", f"a limit grows, up to {constants.WIDEST_FITNESS_LIMIT:.0%}"),
         ("fleets", f"up to {WORDS[sign_off._SICK_SHARE]} of them"),
         ("formats", f"{limits.MAX_BYTES >> 20} MiB, {limits.MAX_BENCHMARKS:,} benchmarks"),
     ],
@@ -175,7 +175,8 @@ def test_every_report_format_is_named():
 
 
 def test_the_catalogue_names_every_family():
-    rows = re.findall(r"^\| (`.*?) \|", (ROOT / "docs" / "catalogue.md").read_text(), re.MULTILINE)
+    first_section = (ROOT / "docs" / "catalogue.md").read_text().partition("\n## ")[0]
+    rows = re.findall(r"^\| (`.*?) \|", first_section, re.MULTILINE)
     families = {entry["name"].partition("/")[0] for entry in catalogue("--suite=full", "--managed")}
     assert set(re.findall(r"\w+", " ".join(rows))) == families
 
