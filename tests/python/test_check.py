@@ -221,7 +221,8 @@ def test_on_sim_a_delay_turns_exactly_its_rows_red_and_a_failure_cannot_pass(tmp
     assert gated("slow") == (1, {"event/record": "regressed", "event/round_trip": "regressed"})
     monkeypatch.delenv("HIPGAUGE_SIM_DELAY")
     monkeypatch.setenv("HIPGAUGE_SIM_FAIL", "hipEventRecord")
-    assert gated("broken") == (3, {"event/record": "error", "event/round_trip": "error"})
+    recording = ("event/record", "event/round_trip", "stream/wait_event/enqueue")
+    assert gated("broken") == (3, dict.fromkeys(recording, "error"))
 
 
 def test_calibrate_reports_detection(nights):

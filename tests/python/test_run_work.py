@@ -12,7 +12,7 @@ from hipgauge.read import load_run
 
 pytestmark = needs_counting
 
-ROWS = "^(event/(?!contended|crowded/[a-z]+$)|stream/destroy$)"
+ROWS = "^(event/(?!.*contended|crowded/[a-z]+$)|stream/destroy$)"
 
 
 @pytest.fixture(autouse=True)

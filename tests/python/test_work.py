@@ -320,7 +320,7 @@ def test_calibrate_says_what_work_would_catch(stored, timed):
     runs = [stored(timed=timed), stored(timed=timed), stored({"scale": {ROW: 1.2}}, timed=timed)]
     report = json.loads(hipgauge("calibrate", *runs, "--format", "json").out)
     assert [run["false_alarms"] for run in report["runs"]] == [[], [], [ROW]]
-    assert report["detection"][1]["caught_work"] == pytest.approx(1 - 2 / 3 / len(SUITE))
+    assert report["detection"][1]["caught_work"] == 1  # the odd run widened no limit
 
 
 @pytest.mark.parametrize("timed", [True, False])

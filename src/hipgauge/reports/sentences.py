@@ -99,7 +99,10 @@ _PHRASES: dict[Cause, str | Callable[[Mapping[str, Any]], str]] = {
     Cause.TOO_FEW_RUNS: lambda facts: (
         f"too early to tell, with {units.count(facts['runs'], 'run')}: a step needs {facts['needed']}"
     ),
-    Cause.RECENT_JUMP: "far worse in {when}, and three such runs would prove the step",
+    Cause.RECENT_JUMP: lambda facts: (
+        f"far worse in the last {'run' if facts['runs'] == 1 else 'two runs'}, "
+        "and three such runs would prove the step"
+    ),
     Cause.BEHIND_SIBLINGS: "it keeps taking {ratio:.1f} times as long here as on the node's other GPUs",
     Cause.FILES_LOST: "the files of run {run} are lost, so its budgets cannot be checked",
     Cause.STALE: lambda facts: f"run {facts['run']}, the latest, is {_age(facts['age'])} old: past --max-age",

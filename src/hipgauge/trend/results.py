@@ -116,7 +116,7 @@ def _now(track: Track, timeline: Timeline, options: Options) -> Change:
         return change
     runs = np.flatnonzero(np.isfinite(series.values))
     runs = runs[runs >= max([0, *series.breaks, *(move.last for move in track.fit.changes if move.is_step)])]
-    for count, when in ((2, "the last two runs"), (1, "the last run")):
+    for count in (2, 1):
         if any(entry.acceptance_of(track.key.name) for entry in timeline.entries[-count:]):
             continue
         is_plain = count > 1 and len(runs) >= count + MIN_RUNS
@@ -124,7 +124,7 @@ def _now(track: Track, timeline: Timeline, options: Options) -> Change:
         if size := _jump(series.values[runs], series.controls[runs], count, max(least, change.tolerance)):
             old, new = (metric.value(series.values[-1] - back) for back in (size, 0))
             return replace(
-                change, old=old, new=new, size=size, reason=Reason.of(Cause.RECENT_JUMP, when=when)
+                change, old=old, new=new, size=size, reason=Reason.of(Cause.RECENT_JUMP, runs=count)
             )
     return change
 
