@@ -27,9 +27,9 @@ def suite(tmp_path_factory):
     return flags, folder / "baseline.json"
 
 
-def judge(suite, path, **fault):
+def judge(suite, path, *more, **fault):
     flags, baseline = suite
-    process = start(*flags, f"--benchmark_out={path}", **fault)
+    process = start(*flags, *more, f"--benchmark_out={path}", **fault)
     return process, hipgauge("check", path, "--baseline", baseline, "--format", "json")
 
 
@@ -41,7 +41,8 @@ def test_an_unchanged_runtime_passes(suite, tmp_path):
 @pytest.mark.parametrize("call", CALLS)
 def test_a_failure_in_any_call_gives_valid_json_no_leak_and_no_pass(suite, tmp_path, call):
     path = tmp_path / "run.json"
-    process, check = judge(suite, path, fail=call)
+    # A call that always fails ends its benchmark in the first repetition, long before the sustained one.
+    process, check = judge(suite, path, "--no-sustain", fail=call)
     assert process.returncode == 1, process.stderr
     assert "live handles" not in process.stderr
     assert "Sanitizer" not in process.stderr and "runtime error" not in process.stderr
