@@ -20,8 +20,10 @@ def align_wrapped(root: PathCall) -> None:
                 # A small function that both sides use for different things has not moved.
                 if target and callee.total[side] <= 2 * target.total[other] <= 4 * callee.total[side]:
                     _merge(call.callees.pop(callee.function), target, side)
-                    while (target := target.caller) and target is not call:
-                        target.total[side] += callee.total[side]
+                    above = target.caller
+                    while above and above is not call:
+                        above.total[side] += callee.total[side]
+                        above = above.caller
 
 
 def _merge(source: PathCall, target: PathCall, side: int) -> None:
