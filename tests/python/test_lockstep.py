@@ -185,6 +185,20 @@ def test_more_work_is_a_regression_unless_it_is_not_counted(tmp_path, two_turns)
     assert by_name(ab(tmp_path / "timed", (WARM,), *OLD, *more, "--no-work")[1], "work") == {WARM: None}
 
 
+def test_work_is_counted_though_the_time_ends_within_an_early_turn(tmp_path, monkeypatch):
+    measure = turns.Turns._measure
+
+    def one_turn_only(self, drafts):
+        if self.count:
+            raise turns.DeadlineError
+        return measure(self, drafts)
+
+    monkeypatch.setattr(turns.Turns, "_measure", one_turn_only)
+    more = ("--setup", "new", "HIPGAUGE_SIM_WORK=hipEventRecord:500")
+    code, document = ab(tmp_path, (WARM,), *OLD, *more)
+    assert (code, document["turns"]) == (1, 1)
+
+
 @pytest.mark.parametrize(("odd_counts", "code"), [(1, 0), (2, 0), (3, 1)])
 def test_a_small_change_in_a_count_must_show_every_time(tmp_path, two_turns, odd_counts, code):
     script = f"""if [[ $* == *--count*--only* ]]; then

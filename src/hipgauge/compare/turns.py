@@ -4,6 +4,7 @@ import math
 import random
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
@@ -105,6 +106,7 @@ class Turns:
         self._fresh = FreshProcesses(setups, self._deadline)
         self._failing_alone: set[tuple[str, str]] = set()
         self._failed_in_a_row = 0
+        self._owes_work = goal.work
         self.count = 0
         self.undecided: list[str] = []
         self.interrupted = False
@@ -116,8 +118,10 @@ class Turns:
     def take(self, log: TextIO) -> None:
         try:
             with guarded(*self._folders.values()):
-                self._take_rounds(log)
-                if self.count and not self.why_no_work:
+                with suppress(DeadlineError):
+                    self._take_rounds(log)
+                self._count_work(log)
+                if not self.why_no_work:
                     self._count_again(log)
         except KeyboardInterrupt:  # the folders say so, and the finished turns still deserve a report
             self.interrupted = True
@@ -143,7 +147,7 @@ class Turns:
         return not self.why_no_lockstep and not (rows and rows <= self._lockstep.alone)
 
     def _take_rounds(self, log: TextIO) -> None:
-        start, owes_work = time.monotonic(), self._goal.work
+        start = time.monotonic()
         with progress(log) as advance:
             for orders in self._rounds():
                 began = time.monotonic()
@@ -156,14 +160,10 @@ class Turns:
                     continue
                 self._narrow()
                 length = time.monotonic() - began
-                if owes_work and (self.count >= _TURNS_BEFORE_COUNTING or self._is_over(length)):
+                if self.count >= _TURNS_BEFORE_COUNTING:
                     self._count_work(log)
-                    owes_work = False
-                if self._is_over(length):
+                if not self.undecided or time.monotonic() + length > self._deadline:
                     return
-
-    def _is_over(self, length_of_a_round: float) -> bool:
-        return not self.undecided or time.monotonic() + length_of_a_round > self._deadline
 
     def _rounds(self) -> Iterator[list[list[str]]]:
         """The turns after which the measurement may end. In lockstep, each is balanced in itself."""
@@ -182,8 +182,9 @@ class Turns:
         except DeadlineError as error:
             for draft in drafts.values():
                 draft.unlink(missing_ok=True)
-            if not self.count:
-                self._fail_all("--time ended within the first turn")
+            if self.count:
+                raise
+            self._fail_all("--time ended within the first turn")
             raise _StopError from error
         for folder in self._folders.values():
             # The plan stays one ahead, so that a side whose `ab` was killed never passes as complete.
@@ -233,7 +234,10 @@ class Turns:
             raise _StopError
 
     def _count_work(self, log: TextIO) -> None:
-        """However long it takes: a pass without the counts could turn the nightly gate red."""
+        """Once, however long it takes: a pass without the counts could turn the nightly gate red."""
+        if not self._owes_work:
+            return
+        self._owes_work = False
         if cause := next(filter(None, (bench.why_not_counting for bench in self._setups.values())), ""):
             self.why_no_work = cause
             return
