@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "plants.hpp"
 #include "runtime.hpp"
 
 using sim::call;
@@ -117,6 +118,7 @@ hipError_t hipDeviceSynchronize() {
   return call(__func__, [] {
     sim::forbid_captures();
     sim::finish_all();
+    sim::free_backlog();
   });
 }
 

@@ -10,10 +10,12 @@
 #include <condition_variable>
 #include <cstdlib>
 #include <cstring>
+#include <forward_list>
 #include <hip/sim.hpp>
 #include <mutex>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "runtime.hpp"
 
@@ -85,6 +87,11 @@ void keep_heap(std::size_t bytes) {
   std::memset(block, 1, bytes);
   *static_cast<void**>(block) = latest;
   latest = block;
+}
+
+std::forward_list<std::vector<char>>& backlog() {
+  static std::forward_list<std::vector<char>> blocks;
+  return blocks;
 }
 
 void keep_mapping(std::size_t bytes) {
@@ -168,6 +175,9 @@ Planted plant(const char* call, long long use, std::size_t live_objects) {
       case Plant::Kind::pool:
         keep_heap(static_cast<std::size_t>(amount));
         break;
+      case Plant::Kind::backlog:
+        backlog().emplace_front(static_cast<std::size_t>(amount));
+        break;
       case Plant::Kind::leak_mapping:
         keep_mapping(static_cast<std::size_t>(amount));
         break;
@@ -193,6 +203,8 @@ Planted plant(const char* call, long long use, std::size_t live_objects) {
   }
   return planted;
 }
+
+void free_backlog() { backlog().clear(); }
 
 void perform(const Planted& planted) {
   if (planted.instructions != 0) {

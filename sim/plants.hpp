@@ -35,4 +35,7 @@ Planted plant(const char* call, long long use, std::size_t live_objects);
 
 void perform(const Planted& planted);
 
+/// The runtime's lock must be held.
+void free_backlog();
+
 }  // namespace sim

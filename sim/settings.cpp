@@ -94,6 +94,7 @@ Plants plants() {
                                        {"HIPGAUGE_SIM_LEAK_DESCRIPTOR", leak_descriptor},
                                        {"HIPGAUGE_SIM_LEAK_THREAD", leak_thread},
                                        {"HIPGAUGE_SIM_POOL", pool},
+                                       {"HIPGAUGE_SIM_BACKLOG", backlog},
                                        {"HIPGAUGE_SIM_SYSCALL", syscall},
                                        {"HIPGAUGE_SIM_LOCK", lock},
                                        {"HIPGAUGE_SIM_ALLOCATION", allocation}}) {

@@ -28,6 +28,7 @@ struct Plant {
     leak_descriptor,  ///< open files
     leak_thread,      ///< sleeping threads
     pool,             ///< bytes of heap, kept in each of the first N uses only
+    backlog,          ///< bytes of heap, kept until hipDeviceSynchronize
     syscall,          ///< calls of mprotect
     lock,             ///< locks taken and released, at two locked instructions each
     allocation,       ///< pairs of malloc and free

@@ -16,13 +16,15 @@ std::optional<std::size_t> device_memory_in_use() {
   return total - free;
 }
 
+void finish_all_work() { HIP_CHECK(hipDeviceSynchronize()); }
+
 }  // namespace
 
 void Bench::sample(const std::function<void(Timer&)>& take_sample) {
   const std::size_t lead_in_bytes = emulator() ? 256 * KiB : 16 * MiB;
   Budget budget = budget_;
   budget.lead_in = std::min(budget.lead_in, lead_in_bytes / std::max<std::size_t>(result_.bytes, 1));
-  report(budget.sustain ? sustain(budget, take_sample, device_memory_in_use)
+  report(budget.sustain ? sustain(budget, take_sample, {device_memory_in_use, finish_all_work})
                         : hipgauge::sample(budget, take_sample));
 }
 

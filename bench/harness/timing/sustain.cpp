@@ -91,10 +91,10 @@ double total_growth(std::span<const Window> windows, double Holdings::*kind) {
 
 class Sustainer {
  public:
-  Sustainer(const Budget& budget, const TakeSample& take_sample, const ReadDeviceMemory& device_memory)
+  Sustainer(const Budget& budget, const TakeSample& take_sample, const RuntimeCalls& runtime)
       : budget_(budget),
         rounds_(take_sample, 2 * most_windows_for_growth * most_samples_in_window),
-        device_memory_(device_memory) {
+        runtime_(runtime) {
     windows_.reserve(most_windows_for_growth);
     sorted_.reserve(most_samples_in_window);
   }
@@ -185,11 +185,22 @@ class Sustainer {
     window.mean = std::reduce(sorted_.begin(), sorted_.end()) / static_cast<double>(sorted_.size());
     window.p50 = quantile(sorted_, 0.5);
 
-    const Holdings before = std::exchange(held_, holdings());
-    for (const auto kind : kinds) {
-      window.growth.*kind = held_.*kind - before.*kind;
-    }
+    window.growth = growth();
     windows_.push_back(window);
+  }
+
+  /// Since the last look.
+  Holdings growth() {
+    const Holdings before = std::exchange(held_, holdings());
+    Holdings growth;
+    for (const auto kind : kinds) {
+      growth.*kind = held_.*kind - before.*kind;
+    }
+    if (!finishes_first_ && std::ranges::any_of(kinds, [&](auto kind) { return growth.*kind > 0; })) {
+      finishes_first_ = true;
+      held_ = holdings();
+    }
+    return growth;
   }
 
   /// A benchmark that is timed elsewhere may start and end threads of its own, which are not the runtime's.
@@ -199,8 +210,11 @@ class Sustainer {
   }
 
   Holdings holdings() {
+    if (finishes_first_) {
+      runtime_.finish();
+    }
     let_emulator_catch_up();
-    const std::optional<std::size_t> device = device_memory_();
+    const std::optional<std::size_t> device = runtime_.device_memory();
     device_answers_ = device_answers_ && device.has_value();
     Holdings held = read_holdings();
     held.device = static_cast<double>(device.value_or(0));
@@ -296,19 +310,22 @@ class Sustainer {
 
   const Budget& budget_;
   Rounds rounds_;
-  const ReadDeviceMemory& device_memory_;
+  const RuntimeCalls& runtime_;
   // Both have their room from the start, since the heap is among the things measured.
   std::vector<double> sorted_;
   std::vector<Window> windows_;
   Nanoseconds call_cost_ = window_time;
   Holdings held_;
+  /// A runtime may keep finished commands until the device is next waited for, which is no leak. Waiting also
+  /// changes the state that a benchmark has set up, so it begins only once something has grown.
+  bool finishes_first_ = false;
   bool device_answers_ = true;
 };
 
 }  // namespace
 
-Summary sustain(const Budget& budget, const TakeSample& take_sample, const ReadDeviceMemory& device_memory) {
-  return Sustainer(budget, take_sample, device_memory).run();
+Summary sustain(const Budget& budget, const TakeSample& take_sample, const RuntimeCalls& runtime) {
+  return Sustainer(budget, take_sample, runtime).run();
 }
 
 }  // namespace hipgauge

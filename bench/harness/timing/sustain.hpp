@@ -32,11 +32,16 @@ inline constexpr auto sustained_counters = [] {
                                           {"retained_handles", plain}});
 }();
 
-/// The bytes in use on the device, or none if it does not say.
-using ReadDeviceMemory = std::function<std::optional<std::size_t>()>;
+/// What the repetition asks of the runtime, apart from the benchmark's calls.
+struct RuntimeCalls {
+  /// The bytes in use on the device, or none if it does not say.
+  std::function<std::optional<std::size_t>()> device_memory;
+  /// Waits for all work, after which a runtime has no cause to keep what belonged to it.
+  std::function<void()> finish;
+};
 
 /// Of the result only `samples` and `sustained` are set.
 Summary sustain(const Budget& budget, const std::function<void(Timer&)>& take_sample,
-                const ReadDeviceMemory& device_memory);
+                const RuntimeCalls& runtime);
 
 }  // namespace hipgauge
