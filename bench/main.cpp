@@ -88,7 +88,13 @@ ExitCode measure(const Selection& selection, const Options& options) {
   if (director) {
     measure_in_lockstep(selection, options, *director, runner, known);
   } else {
-    for (const auto& [child, group] : child_groups(selection, known)) {
+    ChildGroups groups = child_groups(selection, known);
+    if (options.budget.count) {
+      keep_a_group_here(selection, groups);
+    } else {
+      join_cold_groups(groups);
+    }
+    for (const auto& [child, group] : groups) {
       measure_in_child(group, options, known);
     }
     if (options.budget.count && options.sustained && !options.sustained->empty()) {

@@ -167,7 +167,7 @@ constexpr std::array repeats{
     Repeat{"memory/memset/async/enqueue/bytes:4096"},
     Repeat{"memory/pointer_attribute/memory:pageable"},
     Repeat{.original = "module/load", .slow_to_count = true},
-    Repeat{.original = "module/unload", .slow_to_count = true},
+    Repeat{"module/unload"},
     Repeat{"stream/create/plain", Suite::full},
 };
 

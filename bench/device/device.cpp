@@ -45,7 +45,8 @@ const Registrar registrar([](Catalogue& catalogue) {
       {"device/cold/start_up", "device/cold/first_launch"},
       {.about = "A process's first hipSetDevice and hipFree(0), without loading the executable, while "
                 "the parent keeps the GPU awake; then its first launch and wait.",
-       .slow_to_count = true},
+       .slow_to_count = true,
+       .then = child::allocations},
       cold_start);
   constexpr std::string_view about =
       "hipDeviceGetAttribute, hipGetDeviceProperties, hipSetDevice of the current device, or "

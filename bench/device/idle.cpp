@@ -38,7 +38,8 @@ const Registrar registrar([](Catalogue& catalogue) {
       {.about = "The CPU time that a process burns for each second that it sleeps, after one "
                 "kernel. The counter `idle_cpu` has it in cores. Less than 0.05 reads as 0.05.",
        .suite = Suite::quick,
-       .load_counter = "idle_cpu"},
+       .load_counter = "idle_cpu",
+       .then = child::crowd},
       idle_cpu);
 });
 

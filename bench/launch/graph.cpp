@@ -172,7 +172,7 @@ const Registrar registrar([](Catalogue& catalogue) {
                     {.about = step.about,
                      .suite = suite_of(step, nodes),
                      .revision = step.time == time_round_trip && nodes > 1 ? 2 : 1,
-                     .slow_to_count = visits_each_node && nodes > 16},
+                     .slow_to_count = visits_each_node && nodes > (step.time == time_instantiate ? 1 : 16)},
                     [=](Bench& bench) {
                       Chain chain(bench, nodes);
                       step.time(bench, chain);

@@ -187,11 +187,13 @@ const Registrar registrar([](Catalogue& catalogue) {
                   {"Launching a chain of a fill, 16 kernels and a copy.", standard_if(!round_trip)},
                   [=](Bench& bench) { mixed(bench, round_trip); });
   }
-  catalogue.add("graph/destroy/shape:fan",
-                {"hipGraphExecDestroy of a graph with branches, after a launch has ended. It has 14 of them "
-                 "on NVIDIA, and 2 on AMD.",
-                 Suite::standard, on_amd ? child::priority_queues : child::many_streams},
-                destroy_fan);
+  catalogue.add(
+      "graph/destroy/shape:fan",
+      {.about = "hipGraphExecDestroy of a graph with branches, after a launch has ended. It has 14 of them "
+                "on NVIDIA, and 2 on AMD.",
+       .child = on_amd ? child::priority_queues : child::many_streams,
+       .slow_to_count = true},
+      destroy_fan);
   catalogue.add("graph/set_node_params",
                 {"hipGraphExecKernelNodeSetParams, with another argument for one node of 16."},
                 set_node_params);

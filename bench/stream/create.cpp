@@ -124,33 +124,35 @@ void require_cu_masks() {
   }
 }
 
-/// Flags and priority are independent, and the variants' times and counts move together.
-Suite suite_of(const Variant& variant) {
-  if (!variant.priority) {
-    return Suite::quick;
-  }
-  return standard_if(variant.flags == unsigned{hipStreamNonBlocking});
-}
-
 /// One variant for each of the three calls, since each variant costs a process in every run.
 Suite cold_suite_of(const Variant& variant) {
   return standard_if(!variant.flags ||
                      (variant.flags == unsigned{hipStreamNonBlocking} && variant.priority != Priority::low));
 }
 
+/// On AMD, a priority's queues stay for good.
+std::string_view child_after(const Variant& variant) {
+  if (variant.priority) {
+    return needs_own_queues(*variant.priority) ? child::priority_queues : child::memory_pools;
+  }
+  return variant.flags ? child::host_threads : child::many_streams;
+}
+
 const Registrar registrar([](Catalogue& catalogue) {
   for (const Variant& variant : variants()) {
-    catalogue.add("stream/create/" + variant.name,
-                  {"One creating call, in batches of four, with the queue pools filled.", suite_of(variant),
-                   child::for_priority(variant.priority.value_or(Priority::normal))},
-                  [variant](Bench& bench) { warm_create(bench, variant); });
+    catalogue.add(
+        "stream/create/" + variant.name,
+        {"One creating call, in batches of four, with the queue pools filled.", quick_if(!variant.priority),
+         child::for_priority(variant.priority.value_or(Priority::normal))},
+        [variant](Bench& bench) { warm_create(bench, variant); });
     if (variant.priority != Priority::normal) {
       const std::string stem = "stream/cold_create/" + variant.name;
       catalogue.add_cold(
           {stem + "/streams:first", stem + "/streams:next", stem + "/streams:reused"},
           {.about = "The total for the first four streams of a process, the next four, and four more "
                     "after destroying all eight. On AMD the first also builds the runtime's own kernels.",
-           .suite = cold_suite_of(variant)},
+           .suite = cold_suite_of(variant),
+           .then = child_after(variant)},
           [variant](Timer& timer, int device) { cold_create(timer, variant, device); });
     }
   }

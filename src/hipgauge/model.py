@@ -64,6 +64,8 @@ class Plan:
     """Whether its processes took turns with another run's, in `ab`."""
     lockstep: bool = False
     """Whether their repetitions did too."""
+    places: tuple[int, ...] = ()
+    """For each of those turns, how many other runs' processes had started before this run's."""
 
 
 @dataclass(frozen=True)

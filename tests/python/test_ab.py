@@ -13,6 +13,7 @@ from hipgauge.compare.turns import balanced_rounds
 from hipgauge.measure.bench import Bench, ProcessError
 from hipgauge.read import load_run
 from hipgauge.stats.constants import FEWEST_PAIRS
+from hipgauge.stats.constants import FEWEST_TO_SINGLE_ONE_OUT as WITHOUT_SPREAD
 
 OLD = ("--setup", "old")
 SLOW = ("--setup", "new", "FAKE_SLOW=1.05")
@@ -64,7 +65,13 @@ def test_a_slowdown_is_found_later_turns_narrow_and_diff_agrees(fake, out, monke
     ]
     assert document["benchmarks"][0]["change"] == pytest.approx(0.05)
     pairs = {row["name"]: row["processes"] for row in document["benchmarks"]}
-    assert pairs["event/record"] == FEWEST_PAIRS < pairs["stream/create(x)"] == document["turns"]
+    assert (
+        pairs["event/record"]
+        == WITHOUT_SPREAD
+        < FEWEST_PAIRS
+        < pairs["stream/create(x)"]
+        == document["turns"]
+    )
     assert document["undecided"] == []
 
     again_code, again = reported("diff", "--paired", out / "old", out / "new")
@@ -94,9 +101,9 @@ class Clock:
 
 def test_no_round_begins_that_would_outlast_the_budget(fake, out, monkeypatch):
     clock = Clock(monkeypatch)
-    code, document = ab(fake, out, *OLD, *SAME, *STEADY, "--time", 150)
+    code, document = ab(fake, out, *OLD, *SAME, "--filter", "stream", "--time", 150)
     assert (code, document["turns"], clock.now) == (0, 6, 120)
-    assert document["undecided"] == ["event/record", "launch/enqueue"]
+    assert document["undecided"] == ["stream/create(x)"]
 
 
 def test_the_deadline_drops_an_unfinished_turn_without_blame(fake, out, monkeypatch):
@@ -117,7 +124,7 @@ def test_a_hang_does_not_spend_the_whole_budget(fake, out, monkeypatch):
     Clock(monkeypatch, {2: math.inf})
     code, document = ab(fake, out, *OLD, *SAME, *STEADY, "--time", 1000)
     assert code == 3
-    assert document["turns"] >= FEWEST_PAIRS
+    assert document["turns"] >= WITHOUT_SPREAD
 
 
 def test_a_budget_too_short_for_one_turn_cannot_vouch(fake, out):

@@ -156,6 +156,23 @@ def test_a_child_that_dies_fails_only_its_own_benchmarks():
     assert all("child process died" in message for message in failures(rows).values())
 
 
+COLD_THEN_WARM = "--benchmark_filter=^(device/cold/|memory/host_register/bytes:4096$)"
+
+
+def test_a_cold_benchmark_that_opens_a_child_reads_as_it_does_alone():
+    _, together = measure(COLD_THEN_WARM)
+    alone = (
+        measure("--benchmark_filter=^device/cold/")[1]
+        | measure("--benchmark_filter=host_register.*:4096$")[1]
+    )
+    assert {name: row["p50"] for name, row in together.items()} == {n: row["p50"] for n, row in alone.items()}
+
+
+def test_a_child_that_dies_after_its_cold_benchmarks_does_not_fail_those():
+    _, rows = measure(COLD_THEN_WARM, crash="hipHostRegister")
+    assert (len(rows), list(failures(rows))) == (3, ["memory/host_register/bytes:4096"])
+
+
 def test_a_helper_that_dies_fails_only_the_benchmarks_that_need_it():
     _, rows = measure("--benchmark_filter=^(memory/ipc/|module/load)", crash="hipIpcGetMemHandle")
     assert failures(rows) == dict.fromkeys(

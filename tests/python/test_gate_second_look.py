@@ -18,8 +18,8 @@ def second_look(first, again, options=None):
     asked = []
 
     def remeasure(suspects):
-        asked.append(set(suspects.names))
-        return again(figures={name: SUITE[name] for name in suspects.names if name in SUITE})
+        asked.append(set(suspects.timed))
+        return again(figures={name: SUITE[name] for name in suspects.timed if name in SUITE})
 
     return judge(tonight(scale=first), quiet(), options or Options(), remeasure), asked
 
@@ -76,12 +76,18 @@ def test_a_second_look_in_doubt_clears_nothing_and_says_so():
     [
         (3, 1.5, 1, [(True, False)]),
         (1, 1, 1.2, [(False, True)]),
-        (1, 1.5, 1.2, [(True, True)]),
-        (3, 1.5, 1.2, [(True, True)]),
+        (3, 1.5, 1.2, []),
     ],
 )
 def test_only_the_evidence_in_doubt_is_measured_again(runs, time, work, asked):
     baseline, requests = learn([counted(make_run(seed)) for seed in range(runs)], print), []
     run = counted(make_run(99, scale={"event/record": time}), {"event/record": work})
-    assert code(judge(run, baseline, Options(), lambda one: requests.append(one[1:]) or run)) == 1
-    assert requests == asked
+    assert code(judge(run, baseline, Options(), lambda one: requests.append(one) or run)) == 1
+    assert [(bool(one.timed), bool(one.counted)) for one in requests] == asked
+
+
+def test_each_suspect_gets_only_its_own_kind_of_measurement():
+    baseline, requests = learn([counted(make_run(seed)) for seed in range(3)], print), []
+    run = counted(make_run(99, scale={"event/record": 1.5}), dict.fromkeys(ENQUEUE, 1.2))
+    assert code(judge(run, baseline, Options(), lambda one: requests.append(one) or run)) == 1
+    assert requests == [(sorted(["event/record", *CONTROLS]), sorted(ENQUEUE))]

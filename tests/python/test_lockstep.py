@@ -21,7 +21,7 @@ from hipgauge.measure.child import Child
 from hipgauge.metric import Metric
 from hipgauge.model import Measurement, Plan, Process, Run
 from hipgauge.read import load_run
-from hipgauge.stats.constants import FEWEST_PAIRS
+from hipgauge.stats.constants import FEWEST_TO_SINGLE_ONE_OUT as WITHOUT_SPREAD
 from hipgauge.summary.summaries import Summaries
 
 WARM, OTHER, IN_CHILD = "event/record", "stream/query_idle", "memory/malloc/bytes:4096"
@@ -114,6 +114,7 @@ def test_a_slow_start_earns_more_turns_unless_the_repetitions_are_given(
     ticks = itertools.count(time.monotonic(), 1e-3)
     monkeypatch.setattr(lockstep, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
     monkeypatch.setattr(lockstep, "SHARE_OF_START", 10)
+    monkeypatch.setattr(lockstep, "TURNS_TO_START", 200)
     command = words(tmp_path, (WARM, IN_CHILD, COLD), *OLD, *SLOW, "--no-work")
     assert hipgauge(*(command if fixed else command[:-1])).code == 1
     old, new = (
@@ -124,18 +125,18 @@ def test_a_slow_start_earns_more_turns_unless_the_repetitions_are_given(
     assert old.pop(COLD) == [1, 1]
     extended = old.pop(WARM) + old.pop(IN_CHILD)
     assert set(extended) == {3} if fixed else min(extended) > 9
-    assert {count for control in old.values() for count in control} == {3 if fixed else 9}
+    assert {count for control in old.values() for count in control} == {3 if fixed else 4}
 
 
 def test_each_side_is_an_ordinary_run_and_diff_agrees(tmp_path):
     code, document = ab(tmp_path, (WARM, OTHER, IN_CHILD, COLD), *OLD, *SLOW)
     assert (code, document["lockstep"], document["fresh_benchmarks"]) == (1, True, [COLD])
     assert by_name(document) == {WARM: "regressed", IN_CHILD: "regressed", OTHER: "ok", COLD: "ok"}
-    assert document["turns"] == FEWEST_PAIRS
+    assert document["turns"] == WITHOUT_SPREAD
     for side in ("old", "new"):
         run = load_run(tmp_path / side)
         assert json.loads((tmp_path / side / "run.manifest").read_text())["alternated"] is True
-        assert (len(run.processes), run.shortfalls, run.warnings) == (FEWEST_PAIRS, (), ())
+        assert (len(run.processes), run.shortfalls, run.warnings) == (WITHOUT_SPREAD, (), ())
         lengths = {name: set(map(len, run.repetitions(name, "p50"))) for name in (WARM, IN_CHILD, COLD)}
         assert lengths == {WARM: {3}, IN_CHILD: {3}, COLD: {1}}
     again = hipgauge("diff", "--paired", "--format", "json", tmp_path / "old", tmp_path / "new")
@@ -321,7 +322,7 @@ def test_repetitions_in_lockstep_cancel_the_host_between_them(metric, change):
 
     def difference(lockstep):
         old, new = run((100, 200, 100, 200, 200), lockstep), run((105, 210, 210, 210, 210), lockstep)
-        return Sides(old, new).subject(WARM, Metric.named(metric)).differences[0]
+        return Sides(old, new).subject(WARM, Metric.named(metric)).pairs.differences[0]
 
     assert math.expm1(difference(True)) == pytest.approx(change)
     assert metric != "p50" or math.expm1(difference(False)) > 0.3

@@ -34,11 +34,11 @@ def ends_soon(pid):
     return False
 
 
-def test_a_run_is_six_fresh_processes_by_default(fake, out):
+def test_a_run_is_four_fresh_processes_by_default(fake, out):
     result = hipgauge("run", "-o", out, "--bench", fake.path)
     stored = load_run(out)
     assert result.code == 0
-    assert len(fake.starts()) == len(stored.processes) == stored.plan.processes == 6
+    assert len(fake.starts()) == len(stored.processes) == stored.plan.processes == 4
     assert not stored.shortfalls
     assert "process 6 of 6" in result.err
 

@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,6 @@ from hipgauge.measure.bench import Bench
 from hipgauge.measure.fresh import FreshProcesses
 from hipgauge.measure.lockstep import Lockstep
 from hipgauge.measure.request import Request
-from hipgauge.measure.sustained import share_out
 
 HOT, IN_CHILD, THREADS = "event/record", "memory/malloc/bytes:4096", "launch/contended/host_threads:4"
 ALONE = "stream/callback"
@@ -146,6 +146,15 @@ def test_a_pool_that_fills_once_is_no_leak(calls):
     assert findings(sustained(HOT, pool=f"hipEventRecord:512:{calls}")) == {}
 
 
+@pytest.mark.usefixtures("_heap")
+@pytest.mark.parametrize("flags", [(), pytest.param(("--count",), marks=needs_counting)])
+def test_what_is_freed_once_the_device_is_waited_for_is_no_leak_and_hides_none(flags):
+    backlog = "hipEventRecord:900"
+    assert sustained(HOT, *flags, backlog=backlog)["retained_bytes"] == 0
+    both = sustained(HOT, *flags, backlog=backlog, leak="hipEventRecord:24")
+    assert both["retained_bytes"] == pytest.approx(32, rel=0.15)
+
+
 @pytest.mark.parametrize(("name", "call"), [(HOT, "hipEventRecord"), (IN_CHILD, "hipMalloc")])
 def test_a_failure_after_a_thousand_calls_fails_the_benchmark(name, call):
     process, rows = measure(f"--benchmark_filter=^{name}$", f"--sustain={name}", fail=f"{call}:1000")
@@ -160,15 +169,7 @@ def test_by_default_the_last_repetition_of_each_warm_benchmark_has_it(tmp_path):
     names = f"{HOT}|{IN_CHILD}|control/syscall|device/cold/start_up"
     start(f"--benchmark_filter=^({names})$", f"--benchmark_out={tmp_path / 'out'}")
     rows = [row for row in json.loads((tmp_path / "out").read_text())["benchmarks"] if "mean" in row]
-    assert sorted((row["name"], row["repetition_index"]) for row in rows) == [(HOT, 8), (IN_CHILD, 8)]
-
-
-@pytest.mark.parametrize("processes", range(1, 8))
-def test_each_benchmark_goes_to_two_processes_and_their_shares_are_even(processes):
-    names = [str(number) for number in range(50)]
-    shares = share_out(names, processes)
-    assert all(sum(name in share for share in shares) == min(2, processes) for name in names)
-    assert max(map(len, shares)) - min(map(len, shares)) <= 2
+    assert sorted((row["name"], row["repetition_index"]) for row in rows) == [(HOT, 5), (IN_CHILD, 5)]
 
 
 @pytest.fixture
@@ -181,17 +182,29 @@ def in_folder(folder, counter):
     return sorted(name for path in folder.glob("process-*.json") for name in having(path, counter))
 
 
-def test_a_run_sustains_each_benchmark_twice(tmp_path, chosen):
+@pytest.mark.parametrize(
+    ("variable", "plant"),
+    [
+        ("DELAY", "hipEventRecord:90000:100"),
+        ("HELPER", "hipEventRecord:3000"),
+        ("LEAK_DEVICE", "hipEventRecord:256"),
+    ],
+)
+def test_a_run_sustains_each_benchmark_once_and_again_if_that_found_anything(
+    tmp_path, chosen, monkeypatch, variable, plant
+):
+    monkeypatch.setenv(f"HIPGAUGE_SIM_{variable}", plant)
     assert hipgauge("run", "-o", tmp_path, *chosen, "--processes", 3, "--no-work").code == 0
-    assert in_folder(tmp_path, "mean") == sorted([HOT, IN_CHILD, ALONE] * 2)
+    assert in_folder(tmp_path, "mean") == sorted([HOT, HOT, IN_CHILD, ALONE])
 
 
 @pytest.mark.parametrize("lockstep", [True, False])
 def test_so_do_the_first_generations_of_set_ups_that_take_turns(tmp_path, chosen, lockstep):
     bench = Bench(Path(sim_bench()), Request("full", chosen[3], extra_flags=("--benchmark_repetitions=1",)))
-    setups, deadline = {"old": bench, "new": bench}, time.monotonic() + 300
+    stalling = replace(bench, environment={"HIPGAUGE_SIM_DELAY": "hipEventRecord:90000:100"})
+    setups, deadline = {"old": bench, "new": stalling}, time.monotonic() + 300
     turns = Lockstep(setups, deadline, random.Random(1)) if lockstep else FreshProcesses(setups, deadline)
-    for expected in ([ALONE, HOT, IN_CHILD], [ALONE, HOT, IN_CHILD], []):
+    for expected in ([ALONE, HOT, IN_CHILD], [HOT], []):
         outputs = {side: tmp_path / side for side in setups}
         turns.turn(outputs, None)
         assert [sorted(having(path, "mean")) for path in outputs.values()] == [sorted(expected)] * 2

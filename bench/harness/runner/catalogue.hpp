@@ -60,6 +60,8 @@ struct Traits {
   bool feels_neighbours = false;
   /// Asked under AMD's emulator only. An answer that is not empty skips the benchmark, with that reason.
   std::string_view (*why_not_emulable)() = nullptr;
+  /// For a cold one: a child whose benchmarks it does not disturb, so that they may follow it in its process.
+  std::string_view then{};
 };
 
 struct Entry {

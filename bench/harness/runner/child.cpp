@@ -46,7 +46,7 @@ void collect(const Selection& group, const Options& options, Repetitions& result
   }
   ChildProcess child(group, options, ChildProcess::Pace::own);
   for (const auto& [entry, pass] : schedule(group, options)) {
-    watch::enter(*(running = entry));
+    watch::enter_child(*(running = entry));
     store(receive(child, *entry).result, pass, results[entry]);
   }
   running = nullptr;
@@ -87,6 +87,7 @@ Schedule schedule(const Selection& selection, const Options& options) {
       }
     }
   }
+  std::ranges::stable_partition(passes, [](const auto& pass) { return pass.first->cold; });
   for (const Entry* entry : selection) {
     if (sustains(*entry, options)) {
       passes.emplace_back(entry, Pass::sustained);
@@ -126,6 +127,27 @@ ChildGroups child_groups(const Selection& selection, const Repetitions& results)
   return groups;
 }
 
+void join_cold_groups(ChildGroups& groups) {
+  for (auto cold = groups.begin(); cold != groups.end();) {
+    const auto warm = groups.find(cold->second.front()->traits.then);
+    if (warm == groups.end() || std::ranges::any_of(warm->second, &Entry::cold)) {
+      ++cold;
+      continue;
+    }
+    std::ranges::copy(cold->second, std::back_inserter(warm->second));
+    cold = groups.erase(cold);
+  }
+}
+
+void keep_a_group_here(const Selection& selection, ChildGroups& groups) {
+  const auto is_plain = [](const Entry* entry) { return entry->traits.child.empty(); };
+  const auto warm =
+      std::ranges::find_if(groups, [](const auto& group) { return !group.second.front()->cold; });
+  if (warm != groups.end() && std::ranges::none_of(selection, is_plain)) {
+    groups.erase(warm);
+  }
+}
+
 void measure_in_child(Selection group, const Options& options, Repetitions& results) {
   for (int hangs = 0; !group.empty();) {
     const Entry* running = nullptr;
@@ -134,12 +156,16 @@ void measure_in_child(Selection group, const Options& options, Repetitions& resu
       return;
     } catch (const std::exception& error) {
       watch::leave();
-      if (running == nullptr || running->cold) {  // cold figures come from one measurement
+      if (running == nullptr) {
         fail(group, error.what(), options, results);
         return;
       }
-      fail({running}, error.what(), options, results);
-      std::erase(group, running);
+      // The cold ones come from one measurement.
+      const auto is_lost = [&](const Entry* entry) { return running->cold ? entry->cold : entry == running; };
+      Selection lost;
+      std::ranges::copy_if(group, std::back_inserter(lost), is_lost);
+      fail(lost, error.what(), options, results);
+      std::erase_if(group, is_lost);
       if (dynamic_cast<const Silence*>(&error) != nullptr && ++hangs == most_hangs) {
         fail(group, fmt::format("not measured: its child process hung again, in {}", running->name), options,
              results);
@@ -180,7 +206,7 @@ void ChildInTurns::start() {
 }
 
 int ChildInTurns::take_turn(const Entry& entry, Pass pass, int core) {
-  watch::enter(entry);
+  watch::enter_child(entry);
   try {
     if (!process_) {
       launch();

@@ -19,7 +19,8 @@ inline int repetitions(const Entry& entry, const Options& options) {
 enum class Pass : std::uint8_t { repetition, sustained };
 using Schedule = std::vector<std::pair<const Entry*, Pass>>;
 
-/// The repetitions in rounds, and then the sustained ones, which so cannot disturb them.
+/// The cold benchmarks, then the others' repetitions in rounds, and then the sustained ones, which so cannot
+/// disturb them.
 Schedule schedule(const Selection& selection, const Options& options);
 
 /// Adds a repetition to a benchmark's results, or what a sustained one found to the last of them.
@@ -33,6 +34,12 @@ void settle_unrunnable(const Selection& selection, const Options& options, Repet
 
 /// The benchmarks that need a child and have no results yet, by child.
 ChildGroups child_groups(const Selection& selection, const Repetitions& results);
+
+/// Spares a start for each cold group that another of these may follow in its process.
+void join_cold_groups(ChildGroups& groups);
+
+/// A process with no benchmarks of its own is as fresh as a child, and spares one warm group that start.
+void keep_a_group_here(const Selection& selection, ChildGroups& groups);
 
 /// Gives each benchmark of the group a result for every repetition.
 void measure_in_child(Selection group, const Options& options, Repetitions& results);

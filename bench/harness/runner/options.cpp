@@ -39,7 +39,7 @@ Google Benchmark's flags work too. Among them:
   --benchmark_filter=REGEX    narrow the choice; a leading - negates
   --benchmark_min_time=T      timed seconds in each repetition (default: 0.0005s), or samples (100x)
   --benchmark_min_warmup_time=SECONDS   untimed, before each repetition (default: a quarter of the above)
-  --benchmark_repetitions=N   interleaved across benchmarks (default: 9)
+  --benchmark_repetitions=N   interleaved across benchmarks (default: 6)
   --benchmark_out=FILE, --benchmark_format=console|json|csv, --benchmark_list_tests
 
 Exit codes: 0 measured, 1 a benchmark failed, 2 bad usage, 3 no GPU, 4 cannot count here.
@@ -49,6 +49,9 @@ example:
 )";
 
 namespace {
+
+/// Neighbours share their moment, so more processes are worth more than more repetitions.
+constexpr int least_repetitions_in_lockstep = 4;
 
 template <class Number>
 Number number(std::string_view text, Number least) {
@@ -242,6 +245,8 @@ Options parse_options(std::span<const std::string> arguments) {
   }
   if (options.budget.count) {
     settle_for_counting(options);
+  } else if (options.lockstep && !options.repetitions_given) {
+    options.repetitions = least_repetitions_in_lockstep;
   }
   return options;
 }

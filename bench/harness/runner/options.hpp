@@ -24,7 +24,7 @@ struct Options {
   bool bind = true;
   Budget budget;
   /// Many short ones: a host changes speed from one moment to the next, and each repetition sees one moment.
-  int repetitions = 9;
+  int repetitions = 6;
   /// If not, a benchmark in lockstep takes as many more as it is offered.
   bool repetitions_given = false;
   /// The benchmarks that get a sustained repetition, if the command line has chosen.

@@ -36,7 +36,9 @@ void open(const Options& options) {
   seconds = static_cast<unsigned>(std::min<double>(limit, INT_MAX));
 }
 
-void enter(const Entry& entry) { note(entry.name, entry.traits.child.empty() ? seconds : 0); }
+void enter(const Entry& entry) { note(entry.name, seconds); }
+
+void enter_child(const Entry& entry) { note(entry.name, 0); }
 
 void leave() { note("", 0); }
 

@@ -11,8 +11,10 @@ Nanoseconds patience(const Options& options);
 /// From here on, the first line of the file that --watch names is the benchmark that is running, if any.
 void open(const Options& options);
 
-/// A benchmark begins. SIGALRM ends the process if one of its own outlasts the patience.
+/// A benchmark begins. SIGALRM ends the process if it outlasts the patience.
 void enter(const Entry& entry);
+/// One begins in a child process, whose hang only ends that child.
+void enter_child(const Entry& entry);
 void leave();
 
 }  // namespace hipgauge::watch

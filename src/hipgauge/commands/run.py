@@ -33,7 +33,7 @@ from hipgauge.summary.complete import faults, shortfalls
 
 EXAMPLE = "hipgauge run -o runs/tonight --suite quick"
 
-_PROCESSES = 6
+_PROCESSES = 4
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -134,14 +134,15 @@ def _say_if_not_counting(bench: Bench, args: argparse.Namespace, streams: Stream
 def _record(
     bench: Bench, folder: Path, args: argparse.Namespace, streams: Streams, only: Suspects | None = None
 ) -> Run:
+    counted = () if args.no_work else None
     return record_run(
         bench,
         folder,
-        0 if args.work_only or (only and not only.time) else args.processes,
+        0 if args.work_only or (only and not only.timed) else args.processes,
         io.StringIO() if args.quiet else streams.err,
-        only=only.names if only else None,
+        only=only.timed if only else None,
         expected_runtime=args.expect_runtime,
-        work=only.work if only else not args.no_work,
+        counted=only.counted if only else counted,
     )
 
 

@@ -10,7 +10,7 @@ from hipgauge.stats import constants as k
 from hipgauge.stats.controls import ON_THEIR_MEAN
 from hipgauge.stats.estimate import Estimate
 from hipgauge.stats.levels import clip_lone_outliers
-from hipgauge.stats.stopping import paired_change
+from hipgauge.stats.stopping import Pairs, paired_change
 from hipgauge.summary.summaries import Summaries, Summary
 
 
@@ -23,11 +23,15 @@ class Subject:
     old: Summary
     new: Summary
     lockstep: bool = False
+    new_first: Sequence[bool] = ()
+    """For each pair of the runs' processes, whether the new one started first. Empty if that is unknown."""
 
     @property
-    def differences(self) -> list[float]:
-        """New cost less old cost, for each pair of processes in which both have the metric."""
-        return clip_lone_outliers([self._difference(i) for i in self.new.costs if i in self.old.costs])
+    def pairs(self) -> Pairs:
+        """Those in which both processes have the metric."""
+        shared = [i for i in self.new.costs if i in self.old.costs]
+        order = [self.new_first[i] for i in shared] if self.new_first else []
+        return Pairs(clip_lone_outliers([self._difference(i) for i in shared]), order)
 
     def _difference(self, place: int) -> float:
         """In lockstep, each repetition shared its moment with the other side's, so those pair up too."""
@@ -45,7 +49,15 @@ class Sides:
     def subject(self, name: str, metric: Metric) -> Subject | None:
         old, new = self.old.of(name, metric), self.new.of(name, metric)
         lockstep = all(run.plan and run.plan.lockstep for run in (self.old.run, self.new.run))
-        return Subject(name, metric, old, new, lockstep) if old and new else None
+        return Subject(name, metric, old, new, lockstep, self._new_first) if old and new else None
+
+    @property
+    def _new_first(self) -> list[bool]:
+        runs = (self.old.run, self.new.run)
+        old, new = (run.plan.places if run.plan else () for run in runs)
+        if any(len(run.processes) != len(places) for run in runs for places in (old, new)):
+            return []
+        return [its < other for its, other in zip(new, old, strict=True)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,9 +87,10 @@ class Paired:
     """The two processes of a pair shared a machine and a moment, so both cancel in their difference."""
 
     def shift(self, subject: Subject) -> Shift | None:
-        if not (differences := subject.differences):
+        pairs = subject.pairs
+        if not (differences := pairs.differences):
             return None
-        change, allowance = paired_change(differences), k.SURE_SIGMAS * _usual_spread(subject.old)
+        change, allowance = paired_change(pairs), k.SURE_SIGMAS * _usual_spread(subject.old)
         # One pair has no scatter that could acquit it, and is no proof either.
         excesses = [difference - allowance for difference in differences if len(differences) > 1]
         return Shift(change, change.value, change.p_value(), len(differences), excesses)

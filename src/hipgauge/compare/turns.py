@@ -1,19 +1,17 @@
 """Measuring set-ups in turns, until every benchmark is precise enough or the time is spent."""
 
-import math
 import random
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
 
 from hipgauge import units
-from hipgauge.compare.comparison import compare, require_one_kind_of_device
-from hipgauge.compare.estimators import Sides
+from hipgauge.compare.comparison import Comparison, compare_all, require_one_kind_of_device
+from hipgauge.compare.focus import is_widespread, most_in_doubt, to_count_again, undecided, with_other_work
 from hipgauge.errors import CannotVouchError
-from hipgauge.judge.evidence import pairings
 from hipgauge.judge.options import Options
 from hipgauge.measure.bench import ProcessError
 from hipgauge.measure.child import DeadlineError
@@ -22,16 +20,14 @@ from hipgauge.measure.fresh import FreshProcesses
 from hipgauge.measure.lockstep import Lockstep, NoLockstepError, crowded_out, why_no_lockstep
 from hipgauge.measure.progress import progress
 from hipgauge.measure.setups import Setups, Side, SideError, sameness
-from hipgauge.measure.work import count_work
+from hipgauge.measure.work import Counting, count_work
 from hipgauge.model import Plan, Process, Run, is_control
 from hipgauge.read import load_run
-from hipgauge.stats.constants import LARGEST_FLICKER, RECOUNTS
-from hipgauge.stats.stopping import precise_enough
-from hipgauge.summary.summaries import Summaries
+from hipgauge.stats.constants import FEWEST_PAIRS, RECOUNTS
 
 NOT_ASKED = "not asked for"
-_TURNS_BEFORE_COUNTING = 3
-"""Counting comes out of the budget, and must not leave a short one with too few turns to judge time."""
+_FEWEST_TURNS = 3
+"""Counting comes out of the budget. Unless it shows a change, it must leave time for this many turns."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,38 +53,6 @@ def balanced_rounds(names: Sequence[str], rng: random.Random) -> Iterator[list[l
         yield rng.sample([order[shift:] + order[:shift] for shift in range(len(order))], len(order))
 
 
-def undecided(names: Sequence[str], runs: Sequence[Run], options: Options, precision: float) -> list[str]:
-    """The benchmarks whose interval against the first run is too wide, and that more turns can narrow."""
-    first, *others = map(Summaries, runs)
-    too_wide = set()
-    for other in others:
-        for name, pairing in pairings(first.coverage, other.coverage, options).items():
-            subject = (
-                Sides(first, other).subject(name, pairing.main) if pairing.main and name in names else None
-            )
-            if (
-                subject
-                and subject.differences
-                and not precise_enough(subject.differences, math.log1p(precision))
-            ):
-                too_wide.add(name)
-    return [name for name in names if name in too_wide and not is_control(name)]
-
-
-def flickering(runs: Sequence[Run], options: Options) -> list[str]:
-    """The benchmarks whose counts moved by no more than chance can move them, while their time stayed."""
-    first, *others = runs
-    names = set()
-    for result in (result for other in others for result in compare(first, other, options).results):
-        counts = [change for change in result.changes if change.metric.counted and change.moved]
-        is_proven = (result.main and result.main.moved) or any(
-            change.is_work and abs(change.size) > LARGEST_FLICKER for change in counts
-        )
-        if counts and not is_proven:
-            names.add(result.name)
-    return sorted(names)
-
-
 class Turns:
     """One `ab` measurement. Each side's folder is a complete run only once it has ended as planned."""
 
@@ -100,7 +64,12 @@ class Turns:
         self._setups, self._goal, self._options = setups, goal, options
         self._folders = side_folders(path, setups)
         self._processes: dict[str, list[Process]] = {name: [] for name in setups}
+        self._places: dict[str, list[int]] = {name: [] for name in setups}
         self._only = goal.only
+        self._focus: list[str] = []
+        self._other_work: set[str] = set()
+        self._runtime_changed = False
+        self._grace = 0.0
         self._rng = random.Random(goal.seed)
         self._lockstep = Lockstep(setups, self._deadline, self._rng)
         self._fresh = FreshProcesses(setups, self._deadline)
@@ -120,9 +89,7 @@ class Turns:
             with guarded(*self._folders.values()):
                 with suppress(DeadlineError):
                     self._take_rounds(log)
-                self._count_work(log)
-                if not self.why_no_work:
-                    self._count_again(log)
+                self._count_again(log)
         except KeyboardInterrupt:  # the folders say so, and the finished turns still deserve a report
             self.interrupted = True
         except _StopError:
@@ -131,7 +98,7 @@ class Turns:
             causes = dict.fromkeys(cause for folder in self._folders.values() for cause in folder.failures)
             raise CannotVouchError(f"no turn finished: {'; '.join(causes) or 'interrupted'}")
         for folder in self._folders.values():
-            folder.amend(processes=self.count, lockstep=self.in_lockstep)
+            folder.amend(processes=self.count)
 
     def sides(self) -> list[Side]:
         return [Side(name, bench, self._processes[name][0].context) for name, bench in self._setups.items()]
@@ -143,26 +110,27 @@ class Turns:
 
     @property
     def in_lockstep(self) -> bool:
-        rows = {name for run in self._runs() for name in run.benchmarks if not is_control(name)}
-        return not self.why_no_lockstep and not (rows and rows <= self._lockstep.alone)
+        names = {name for run in self._runs() for name in run.benchmarks if not is_control(name)}
+        return not self.why_no_lockstep and not (names and names <= self._lockstep.alone)
 
     def _take_rounds(self, log: TextIO) -> None:
-        start = time.monotonic()
+        start, full_length = time.monotonic(), 0.0
         with progress(log) as advance:
             for orders in self._rounds():
                 began = time.monotonic()
-                rows = f", {units.count(len(self.undecided), 'benchmark')} undecided" if self.count else ""
-                step = f"turn {self.count + 1}{rows}, {max(self._deadline - began, 0):.0f} s left"
+                state = f", {units.count(len(self.undecided), 'benchmark')} undecided" if self.count else ""
+                step = f"turn {self.count + 1}{state}, {max(self._deadline - began, 0):.0f} s left"
                 advance((began - start) / max(self._deadline - start, 1), step)
                 for order in orders:
                     self._turn(order)
                 if not self.count:
                     continue
+                full_length = full_length if self._focus else time.monotonic() - began
                 self._narrow()
-                length = time.monotonic() - began
-                if self.count >= _TURNS_BEFORE_COUNTING:
-                    self._count_work(log)
-                if not self.undecided or time.monotonic() + length > self._deadline:
+                self._count_work(log)
+                self._focus = self._choose_focus(full_length)
+                share = len(self._focus) / len(self.undecided) if self._focus else 1
+                if not self.undecided or share * full_length > self._time_left():
                     return
 
     def _rounds(self) -> Iterator[list[list[str]]]:
@@ -186,12 +154,15 @@ class Turns:
                 raise
             self._fail_all("--time ended within the first turn")
             raise _StopError from error
-        for folder in self._folders.values():
-            # The plan stays one ahead, so that a side whose `ab` was killed never passes as complete.
-            folder.amend(processes=number + 1)
         for name, process in measured.items():
             self._processes[name].append(process)
-            self._folders[name].keep(number)
+            self._places[name].append(order.index(name))
+        lockstep = self.in_lockstep
+        for name, folder in self._folders.items():
+            # The plan stays one ahead, so that a side whose `ab` was killed never passes as complete.
+            folder.amend(processes=number + 1, lockstep=lockstep, places=self._places[name])
+        for folder in self._folders.values():
+            folder.keep(number)
         self.count, self._failed_in_a_row = number, 0
         if number == 1:
             self._inspect_first_turn()
@@ -201,7 +172,7 @@ class Turns:
         self.failures.setdefault(side, str(error))
         if not self._setups[side].losses.add(error.loss):
             self._failed_in_a_row += 1
-        if self._failed_in_a_row == FAILURES_IN_A_ROW or time.monotonic() >= self._deadline:
+        if self._failed_in_a_row == FAILURES_IN_A_ROW or self._time_left() <= 0:
             raise _StopError from error
 
     def _fail_all(self, cause: str) -> None:
@@ -210,16 +181,18 @@ class Turns:
 
     def _measure(self, drafts: Mapping[str, Path]) -> dict[str, Process]:
         """Lockstep ends for good once a benchmark works alone that had no room beside the others."""
+        only = self._focus or self._only
+        self._lockstep.deadline = self._fresh.deadline = time.monotonic() + self._time_left()
         if self.why_no_lockstep:
-            return self._fresh.turn(drafts, self._only)
+            return self._fresh.turn(drafts, only)
         try:
-            measured = self._lockstep.turn(drafts, self._only)
+            measured = self._lockstep.turn(drafts, only)
         except NoLockstepError as error:
             self.why_no_lockstep = str(error)
-            return self._fresh.turn(drafts, self._only)
+            return self._fresh.turn(drafts, only)
         causes = crowded_out(measured)
         if causes.keys() - self._failing_alone:
-            measured = self._fresh.turn(drafts, self._only)
+            measured = self._fresh.turn(drafts, only)
             self._failing_alone.update(crowded_out(measured))
             self.why_no_lockstep = next((causes[row] for row in causes if row not in self._failing_alone), "")
         return measured
@@ -241,19 +214,43 @@ class Turns:
         if cause := next(filter(None, (bench.why_not_counting for bench in self._setups.values())), ""):
             self.why_no_work = cause
             return
-        self._count(self._goal.only, log)
-
-    def _count(self, only: Collection[str] | None, log: TextIO) -> None:
-        for side in self.sides():
-            count_work(self._folders[side.name], side.bench, log, only=only, context=side.context)
+        began = time.monotonic()
+        self._count([self._goal.only] * len(self._setups), log)
+        comparisons = self._comparisons()
+        self._other_work, self._runtime_changed = with_other_work(comparisons), is_widespread(comparisons)
+        self._grace = 0 if self._runtime_changed else time.monotonic() - began
 
     def _count_again(self, log: TextIO) -> None:
         """Each side keeps its least count, so a change that came from one odd process goes away."""
-        for _ in range(RECOUNTS):
-            runs = [load_run(folder.path) for folder in self._folders.values()]
-            if not (names := flickering(runs, self._options)):
+        for _ in range(RECOUNTS if self._other_work and not self._runtime_changed else 0):
+            if not any(again := to_count_again(self._comparisons())):
                 return
-            self._count(names, log)
+            self._count(again, log)
+
+    def _count(self, chosen: Sequence[Collection[str] | None], log: TextIO) -> None:
+        sides = self.sides()
+        countings = [
+            Counting(self._folders[side.name], side.bench, only)
+            for side, only in zip(sides, chosen, strict=True)
+        ]
+        count_work(countings, log, sides[0].context)
+
+    def _comparisons(self) -> list[Comparison]:
+        return compare_all([load_run(folder.path) for folder in self._folders.values()], self._options)
+
+    def _time_left(self) -> float:
+        return self._deadline + (self._grace if self.count < _FEWEST_TURNS else 0) - time.monotonic()
+
+    def _choose_focus(self, full_length: float) -> list[str]:
+        """Nothing while the time lasts for all. Else what is most in doubt, and what is cheap to add."""
+        left, enough = self._time_left(), _FEWEST_TURNS if self.count < _FEWEST_TURNS else FEWEST_PAIRS
+        if left >= max(enough - self.count, 1) * full_length:
+            return []
+        if self.count < _FEWEST_TURNS and not self._runtime_changed:
+            return []
+        doubtful = most_in_doubt(self.undecided, self._runs(), self._options, self._other_work)
+        cheap = set(self.undecided) - self._lockstep.in_children
+        return sorted({*doubtful, *cheap}) if left >= full_length or not doubtful else doubtful
 
     def _narrow(self) -> None:
         remaining = undecided(self.undecided, self._runs(), self._options, self._goal.precision)
@@ -262,4 +259,7 @@ class Turns:
 
     def _runs(self) -> list[Run]:
         plan = Plan(self.count, alternated=True, lockstep=not self.why_no_lockstep)
-        return [Run(self._folders[name].path, tuple(found), plan) for name, found in self._processes.items()]
+        return [
+            Run(self._folders[name].path, tuple(found), replace(plan, places=tuple(self._places[name])))
+            for name, found in self._processes.items()
+        ]

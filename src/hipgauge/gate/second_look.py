@@ -20,11 +20,10 @@ _MAY_BE_NOISE = (Cause.TOO_ERRATIC, Cause.UNPROVEN)
 
 
 class Suspects(NamedTuple):
-    """The benchmarks to measure again, in fresh processes, and whether to time them and to count them."""
+    """The benchmarks to measure again, in fresh processes."""
 
-    names: Sequence[str]
-    time: bool
-    work: bool
+    timed: Sequence[str]
+    counted: Sequence[str]
 
 
 Remeasure = Callable[[Suspects], Run]
@@ -57,19 +56,26 @@ def _in_question(change: Change) -> bool:
 
 def _is_suspect(result: Result) -> bool:
     """Even a count that has always repeated: a driver takes another path in one process of many."""
+    red = [change.metric for change in result.changes if change.is_red]
+    # Those come from different processes, and so have already confirmed each other.
+    in_time_and_count = any(one.counted for one in red) and any(one.follows_host for one in red)
     in_question = result.verdict is Verdict.REGRESSED or any(map(_in_question, result.changes))
-    return in_question and result.verdict is not Verdict.WAIVED
+    return in_question and not in_time_and_count and result.verdict is not Verdict.WAIVED
 
 
 def _what_to_measure(suspects: Sequence[Result], run: Run, options: Options) -> Suspects:
-    metrics = {change.metric for result in suspects for change in result.changes if _in_question(change)}
-    everything = bool(options.policy.budgets) or not all(
-        m.counted or m.follows_host or m.relative for m in metrics
-    )
-    time = bool(run.processes) and (everything or any(not metric.counted for metric in metrics))
-    work = bool(run.work) and (everything or any(metric.counted for metric in metrics))
-    controls = filter(is_control, run.benchmarks) if time else ()
-    return Suspects(sorted({*(result.name for result in suspects), *controls}), time, work)
+    """Each benchmark gets only the kind of measurement that is in question."""
+    timed, counted = set(), set()
+    for result in suspects:
+        metrics = [change.metric for change in result.changes if _in_question(change)]
+        from_either = not all(m.counted or m.follows_host or m.relative for m in metrics)
+        everything = from_either or bool(options.policy.budgets)
+        if run.processes and (everything or not all(metric.counted for metric in metrics)):
+            timed.add(result.name)
+        if run.work and (everything or any(metric.counted for metric in metrics)):
+            counted.add(result.name)
+    controls = filter(is_control, run.benchmarks) if timed else ()
+    return Suspects(sorted({*timed, *controls}), sorted(counted))
 
 
 def _settled(first: Result, second: Result | None) -> Result:

@@ -6,8 +6,8 @@ import re
 import signal
 import tempfile
 import time
-from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -15,7 +15,7 @@ from pathlib import Path
 
 from hipgauge.errors import CannotVouchError, HipgaugeError, InputError
 from hipgauge.fingerprint import device_of
-from hipgauge.measure.child import Exit, run_child, run_children
+from hipgauge.measure.child import Exit, run_child
 from hipgauge.measure.locate import NAME
 from hipgauge.measure.losses import Loss, Losses, blame
 from hipgauge.measure.request import Request
@@ -159,28 +159,6 @@ class Bench:
         with self.job(output, self.with_controls(only), sustained=sustained) as job:
             time_limit = min(self.request.time_limit, deadline - time.monotonic())
             return self.collect(job, run_child(job.argv, self.environment, time_limit))
-
-    def count(
-        self,
-        shards: Mapping[Path, Collection[str]],
-        at_once: int,
-        *,
-        sustain: bool = False,
-    ) -> Generator[tuple[Path, Process | ProcessError], None, None]:
-        """Count each list of benchmarks into its file, in a process of its own. Yields each as it ends."""
-        with ExitStack() as stack:
-            flags = ["--count", "--benchmark_format=console"]
-            jobs = [
-                stack.enter_context(self.job(output, names, flags, sustained=names if sustain else ()))
-                for output, names in shards.items()
-            ]
-            commands = [job.argv for job in jobs]
-            endings = run_children(commands, self.environment, self.request.time_limit, at_once)
-            for index, ending in stack.enter_context(closing(endings)):
-                try:
-                    yield jobs[index].output, self.collect(jobs[index], ending, work=True)
-                except ProcessError as error:
-                    yield jobs[index].output, error
 
     def with_controls(self, only: Collection[str] | None) -> Collection[str] | None:
         """hipgauge-bench always times its controls too: without them a run cannot be adjusted."""

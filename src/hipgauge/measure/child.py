@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import IO
+from typing import IO, NamedTuple
 
 from hipgauge.errors import InputError
 
@@ -47,17 +47,19 @@ class Exit:
         return self.err.strip().rpartition("\n")[2][:300]
 
 
+class Command(NamedTuple):
+    argv: Sequence[str]
+    environment: Mapping[str, str]
+    """The variables that are added to our own."""
+
+
 def run_child(argv: Sequence[str], environment: Mapping[str, str], time_limit: float) -> Exit:
-    """Run `argv` with these variables added to our own."""
-    [(_, ending)] = run_children([argv], environment, time_limit, at_once=1)
+    [(_, ending)] = run_children([Command(argv, environment)], time_limit, at_once=1)
     return ending
 
 
 def run_children(
-    commands: Sequence[Sequence[str]],
-    environment: Mapping[str, str],
-    time_limit: float,
-    at_once: int,
+    commands: Sequence[Command], time_limit: float, at_once: int
 ) -> Generator[tuple[int, Exit], None, None]:
     """Yield each command's index and ending as it ends. Closing the generator kills those that still run."""
     waiting = deque(enumerate(commands))
@@ -66,8 +68,8 @@ def run_children(
     try:
         while waiting or running:
             while waiting and len(running) < at_once:
-                index, argv = waiting.popleft()
-                running[index] = Child(argv, environment)
+                index, command = waiting.popleft()
+                running[index] = Child(*command)
                 running[index].when_ended(partial(ended.put, index))
             oldest = next(iter(running))
             left = running[oldest].began + time_limit - time.monotonic()

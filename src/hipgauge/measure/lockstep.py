@@ -22,9 +22,9 @@ from hipgauge.measure.locate import NAME
 from hipgauge.measure.losses import is_hang
 from hipgauge.measure.queues import processes_with_queues
 from hipgauge.measure.setups import Setups, blaming
-from hipgauge.measure.sustained import FirstGenerations
+from hipgauge.measure.sustained import Sustaining
 from hipgauge.model import Process, Status, is_control
-from hipgauge.stats.constants import GENERATIONS, SHARE_OF_START
+from hipgauge.stats.constants import SHARE_OF_START, TURNS_TO_START
 
 MOST_ALIVE = 8
 """On any GPU, since each process holds memory there."""
@@ -142,28 +142,23 @@ class Lockstep:
     """Generations of processes, up to a deadline on the monotonic clock."""
 
     def __init__(self, setups: Setups, deadline: float, rng: random.Random) -> None:
-        self._setups, self._deadline, self._rng = setups, deadline, rng
-        self._seconds = deadline - time.monotonic()
+        self._setups, self.deadline, self._rng = setups, deadline, rng
         self._longest_wait = 0.0
         self._time_limit = 0.0
         self._core = "-1"
-        self._sustained = FirstGenerations(setups.values())
+        self._sustained = Sustaining(setups.values())
         self.alone: set[str] = set()
         """The benchmarks that each side measured in a fresh process, though this was lockstep."""
+        self.in_children: set[str] = set()
+        """Those for which each side started a further process."""
 
-    def turn(
-        self,
-        outputs: Mapping[str, Path],
-        only: Collection[str] | None,
-        sustained: Collection[str] | None = None,
-    ) -> dict[str, Process]:
+    def turn(self, outputs: Mapping[str, Path], only: Collection[str] | None) -> dict[str, Process]:
         """One process of each side. They start, and first take their turns, in the order of `outputs`.
 
         Each starts only once the one before it is ready. Whichever reaches the GPU first gets other memory
-        there, which can be worth 7% of a row, and a race for that place could not be balanced.
-        `sustained` names the benchmarks that get that repetition. By default, those that lack it do.
+        there, which can be worth 7% of a time, and a race for that place could not be balanced.
         """
-        sustained = self._sustained.due(only) if sustained is None else sustained
+        sustained = self._sustained.due(only)
         began = time.monotonic()
         self._time_limit = began + sum(bench.request.time_limit for bench in self._setups.values())
         with ExitStack() as alive:
@@ -172,8 +167,8 @@ class Lockstep:
                 sides.append(_Follower(name, self._setups[name], output, only, sustained, len(outputs) - 1))
                 alive.callback(sides[-1].close)
                 sides[-1].stages = json.loads(self._answer(sides[-1]))
-            rows = max(sum(len(side.stages) for side in sides), 1)
-            allowance = min(self._seconds / (GENERATIONS * rows), (time.monotonic() - began) * SHARE_OF_START)
+            benchmarks = max(sum(len(side.stages) for side in sides), 1)
+            allowance = (time.monotonic() - began) * min(TURNS_TO_START / benchmarks, SHARE_OF_START)
             # Children first, as in any run: the main process then has not yet filled its queue pools.
             for stage in sorted({stage for side in sides for stage in side.stages.values()}, reverse=True):
                 self._perform(stage, sides, allowance)
@@ -181,17 +176,19 @@ class Lockstep:
             for side in sides:
                 side.release()
             measured = {side.side: self._result(side) for side in sides}
-        self._sustained.add(sustained)
+        self._sustained.add(sustained, measured.values())
         return measured
 
     def _perform(self, stage: str, sides: Sequence[_Follower], allowance: float) -> None:
-        """A row has the turns that it needs, and more until each side has spent `allowance` seconds on it."""
+        """A benchmark has the turns that it needs, and more until each side has spent `allowance` seconds."""
         wanted = {side: [name for name, its in side.stages.items() if its == stage] for side in sides}
         present = [side for side in sides if wanted[side]]
         for side in present:
             side.ask(f"prepare {wanted[side][0]}")
             self._answer(side)
         waiting = sorted({name for names in wanted.values() for name in names})
+        if stage:
+            self.in_children.update(waiting)
         if stage.startswith(_ALONE):
             self.alone.update(waiting)
         spent: defaultdict[str, float] = defaultdict(float)
@@ -239,11 +236,11 @@ class Lockstep:
         if ended:
             self._longest_wait = max(self._longest_wait, waited)
             return side.result()
-        if self._deadline > self._time_limit:
+        if self.deadline > self._time_limit:
             return side.result(side.bench.request.time_limit)
         if not is_hang(waited, self._longest_wait):
             raise DeadlineError
         return side.result(waited)
 
     def _time_left(self) -> float:
-        return min(self._deadline, self._time_limit) - time.monotonic()
+        return min(self.deadline, self._time_limit) - time.monotonic()

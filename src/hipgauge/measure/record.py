@@ -10,8 +10,8 @@ from hipgauge.measure.folder import FAILURES_IN_A_ROW, RunFolder, guarded
 from hipgauge.measure.libraries import require_loaded
 from hipgauge.measure.progress import progress
 from hipgauge.measure.shards import plan_shards
-from hipgauge.measure.sustained import candidates, share_out
-from hipgauge.measure.work import count_work
+from hipgauge.measure.sustained import Sustaining
+from hipgauge.measure.work import Counting, count_work
 from hipgauge.model import Process, Run
 from hipgauge.read import load_run
 
@@ -24,10 +24,13 @@ def record_run(
     *,
     only: Collection[str] | None = None,
     expected_runtime: Path | None = None,
-    work: bool = False,
+    counted: Collection[str] | None = (),
 ) -> Run:
-    """Measure the request, or only these benchmarks, into a new folder. With no processes, only count."""
-    shards = plan_shards(bench, only) if work else []
+    """Time the request or `only` these benchmarks, and count those that `counted` names, or else all.
+
+    With no processes, nothing is timed. The folder must be new.
+    """
+    shards = plan_shards(bench, counted) if counted is None or counted else []
     if not processes and not shards:
         raise InputError("there is no work to count: controls are only ever timed")
     folder = RunFolder(path, bench, processes)
@@ -36,15 +39,8 @@ def record_run(
             folder.amend(work_processes=len(shards))
         context = _time(folder, bench, processes, log, only, expected_runtime) if processes else {}
         if shards and context is not None:
-            count_work(
-                folder,
-                bench,
-                log,
-                only=only,
-                context=context,
-                expected_runtime=expected_runtime,
-                sustain=not processes,
-            )
+            counting = Counting(folder, bench, counted, expected_runtime, sustain=not processes)
+            count_work([counting], log, context)
     if not folder.finished:
         raise CannotVouchError(f"{path}: no process finished: {'; '.join(folder.failures)}")
     return load_run(path)
@@ -59,9 +55,10 @@ def _time(
     expected_runtime: Path | None,
 ) -> Mapping[str, str] | None:
     """Returns a process's context, or None if the run gave up."""
-    context, failed_in_a_row = None, 0
+    context, failed_in_a_row, sustaining = None, 0, Sustaining([bench])
     with progress(log) as advance:
-        for number, sustained in enumerate(share_out(candidates(bench, only), processes), 1):
+        for number in range(1, processes + 1):
+            sustained = sustaining.due(only)
             advance((number - 1) / processes, f"{folder.path}: process {number} of {processes}")
             try:
                 process = _measure(folder, bench, number, only, sustained)
@@ -74,6 +71,7 @@ def _time(
             if expected_runtime is not None:
                 require_loaded([expected_runtime], process.context)
             folder.keep(number)
+            sustaining.add(sustained, [process])
             context, failed_in_a_row = process.context, 0
     return context
 

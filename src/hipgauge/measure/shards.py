@@ -16,7 +16,7 @@ Shard = Sequence[str]
 
 _MOST_SHARDS = 16
 _SLOW_COST = 7
-_CHILD_COST = 10
+_CHILD_COST = 5
 """A child's start, while other processes start theirs."""
 _MOST_IN_A_CHILD = 20
 

@@ -1,45 +1,41 @@
 """Which processes give a benchmark the sustained repetition, which looks for stalls, helpers and leaks.
 
-It takes longer than all the other repetitions together, and what it finds hardly differs between processes.
+It takes longer than all the other repetitions together. Chance only adds to what it finds, so one that finds
+nothing is enough, and a finding must show in a second process too.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterable
 
 from hipgauge.measure.bench import Bench
+from hipgauge.model import Measurement, Process
 
-PROCESSES = 2
-"""How many give it to each benchmark. A finding must show in both."""
-
-
-def candidates(bench: Bench, only: Collection[str] | None) -> list[str]:
-    """The request's benchmarks, or only these. None, if the executable has no such repetition."""
-    if not bench.offers("--sustain"):
-        return []
-    return list(bench.selection if only is None else only)
+_NOTHING = 0.05
+"""As a share of the typical time: a quarter of the least that is ever reported."""
 
 
-def share_out(names: Iterable[str], processes: int) -> list[list[str]]:
-    """What each process of a run sustains. A benchmark's two are far apart, to outlast a busy moment."""
-    shares: list[list[str]] = [[] for _ in range(processes)]
-    offsets = {turn * processes // PROCESSES for turn in range(PROCESSES)} if processes else set()
-    for index, name in enumerate(names):
-        for offset in offsets:
-            shares[(index + offset) % processes].append(name)
-    return shares
-
-
-class FirstGenerations:
-    """Where set-ups take turns, a benchmark is sustained in the first generations that measure it."""
+class Sustaining:
+    """Keeps track for one run, or for set-ups that take turns."""
 
     def __init__(self, benches: Iterable[Bench]) -> None:
         self._benches = list(benches)
-        self._done: Counter[str] = Counter()
+        self._tried: set[str] = set()
+        self._settled: set[str] = set()
 
     def due(self, only: Collection[str] | None) -> set[str]:
-        names = {name for bench in self._benches for name in candidates(bench, only)}
-        return {name for name in names if self._done[name] < PROCESSES}
+        """Of the request's benchmarks, or only of these."""
+        offering = (bench for bench in self._benches if bench.offers("--sustain"))
+        names = {name for bench in offering for name in (bench.selection if only is None else only)}
+        return names - self._settled
 
-    def add(self, names: Iterable[str]) -> None:
-        """After a generation that was complete."""
-        self._done.update(names)
+    def add(self, names: Collection[str], processes: Iterable[Process]) -> None:
+        """After these have been sustained, in one process of each set-up."""
+        findings = {name for one in processes for name, found in one.measurements.items() if _finds(found)}
+        self._settled.update(name for name in names if name in self._tried or name not in findings)
+        self._tried.update(names)
+
+
+def _finds(measurement: Measurement) -> bool:
+    last = {name: values[-1] for name, values in measurement.metrics.items() if values}
+    typical = last.get("window_p50", 0)
+    extra = max(abs(last.get("mean", typical) - typical), last.get("other_thread_cpu", 0))
+    return extra > _NOTHING * typical or any(last[name] for name in last if name.startswith("retained_"))

@@ -33,6 +33,7 @@ class _Manifest(Struct):
     work_processes: int = 0
     alternated: bool = False
     lockstep: bool = False
+    places: tuple[int, ...] = ()
     failures: tuple[object, ...] = ()
 
 
@@ -132,6 +133,7 @@ def _load_manifest(path: Path) -> tuple[Plan | None, list[str]]:
         given.work_processes,
         given.alternated,
         given.lockstep,
+        given.places,
     )
     return plan, [plain(failure) for failure in given.failures]
 

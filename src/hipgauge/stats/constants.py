@@ -62,6 +62,8 @@ NEARLY_DOUBLE = math.log(1.9)  # however noisy a benchmark is, a run that is thi
 # Counts, and other steady metrics
 LARGEST_FLICKER = 0.2
 """Twice the most by which a count of instructions differed between two unchanged runs on H200s."""
+MOST_FLICKERS, FLICKERING_SHARE = 5, 0.1
+"""Chance raises no more counts at once than the larger of these. On H200s it raised up to 2% of them."""
 RECOUNTS = 2
 """How often `ab` counts a benchmark again while its counts differ by less than that."""
 
@@ -78,11 +80,13 @@ AS_GOOD_AS_NORMAL = 200  # degrees of freedom, from which Student's interval is 
 TRIMMED_SHARE = 0.2  # at each end: enough for an occasional second mode
 FEWEST_TO_TRIM = 10  # below this, trimming costs more degrees of freedom than it is worth
 FEWEST_PAIRS = 12  # before a series may stop early
+NO_SPREAD = 0.1  # of the wanted margin: luck hardly gives so little, so a series may stop at its fourth pair
+FEWEST_IN_EACH_ORDER = 3  # pairs, to allow for who started first: with two, a second mode would pass for that
 STOPPING_ALLOWANCE = 1.1  # repays the coverage lost by stopping on a spread that is low by luck
 
 # Taking turns
-GENERATIONS = 16  # that the time should last for, so that the scatter between them is known well
-SHARE_OF_START = 1 / 8  # of a generation's start-up: beyond it, a row gains more from another generation
+TURNS_TO_START = 1.5  # times its start-up: a generation that takes turns for longer gains less than another
+SHARE_OF_START = 1 / 8  # the same for one benchmark
 
 # Bisection
 WRONG_TURN = 0.01  # the chance that noise makes a good build look bad, which no later step would undo
