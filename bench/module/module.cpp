@@ -64,7 +64,9 @@ const Registrar registrar([](Catalogue& catalogue) {
                            "kernel or of this many.",
                        .child = child::mappings,
                        .slow_to_count = true};
-  catalogue.add("module/load", loading, [](Bench& bench) { cycle(bench, kernels::module_image(), true); });
+  Traits revised = loading;
+  revised.revision = 2;
+  catalogue.add("module/load", revised, [](Bench& bench) { cycle(bench, kernels::module_image(), true); });
   catalogue.add("module/unload", loading, [](Bench& bench) { cycle(bench, kernels::module_image(), false); });
   const std::string many = fmt::format("/kernels:{}", kernels::many_kernels);
   catalogue.add("module/load" + many, loading,

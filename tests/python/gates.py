@@ -1,12 +1,14 @@
 """Seeded baselines and runs for the gate, and ways to read its judgement."""
 
+from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
 
-from synthetic import make_run
+from synthetic import SUITE, make_run
 
 from hipgauge.baseline.learn import learn
 from hipgauge.judge.options import Options
+from hipgauge.model import Plan
 from hipgauge.reports.benchmarks import document
 from hipgauge.reports.check import check_report
 from hipgauge.reports.reproduce import Invocation
@@ -33,6 +35,11 @@ def partly_fast():
 
 def tonight(**kwargs):
     return make_run(99, **{**QUIET, **kwargs})
+
+
+def alone_on_a_fast_host(slowdown):
+    run = tonight(host=0.6, scale={"event/record": slowdown}, figures={"event/record": SUITE["event/record"]})
+    return replace(run, plan=Plan(len(run.processes), filter="^(control/|event/record)"))
 
 
 def having(judgement, verdict):

@@ -5,7 +5,20 @@ from datetime import date
 from functools import cache
 
 import pytest
-from gates import ENQUEUE, QUIET, code, doubts, having, learned, partly_fast, quiet, row_of, tonight, warnings
+from gates import (
+    ENQUEUE,
+    QUIET,
+    alone_on_a_fast_host,
+    code,
+    doubts,
+    having,
+    learned,
+    partly_fast,
+    quiet,
+    row_of,
+    tonight,
+    warnings,
+)
 from support import shared
 from synthetic import CONTROLS, SUITE, edited, large_suite, make_run
 
@@ -77,13 +90,23 @@ def test_host_controls_never_turn_the_gate_red(moved, factor):
     assert not having(judge(tonight(scale={moved: factor}), varied(), Options()), "regressed")
 
 
-@pytest.mark.parametrize(("slowdown", "expected"), [(1.0, 0), (1.3, 3), (1.6, 3), (2.0, 1)])
+@pytest.mark.parametrize(("slowdown", "expected"), [(1.0, 0), (1.3, 1), (1.6, 1), (2.0, 1)])
 def test_a_fast_host_that_the_baseline_knows_lets_no_slowdown_pass(slowdown, expected):
     """Up to +75%, the row is still faster than on the baseline's median host."""
     judgement = judge(tonight(host=0.6, scale={"event/record": slowdown}), partly_fast(), Options())
     assert code(judgement) == expected
     assert max(judgement.reaches) < 0.3
-    assert all("event/record" in doubt for doubt in doubts(judgement))
+    assert having(judgement, "regressed") <= {"event/record"}
+
+
+def test_with_no_other_benchmark_to_show_that_the_host_is_fast_such_a_slowdown_gets_no_verdict():
+    judgement = judge(alone_on_a_fast_host(1.3), partly_fast(), Options())
+    assert (code(judgement), having(judgement, "regressed")) == (3, set())
+    assert "on a host this fast" in doubts(judgement)[0]
+
+
+def test_controls_that_are_fast_by_themselves_make_nothing_red():
+    assert not having(judge(tonight(scale={"control/*": 0.6}), partly_fast(), Options()), "regressed")
 
 
 def test_a_machine_that_is_slower_all_over_cannot_be_vouched_for():

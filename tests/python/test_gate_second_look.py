@@ -3,7 +3,18 @@
 from dataclasses import replace
 
 import pytest
-from gates import ENQUEUE, QUIET, code, having, partly_fast, quiet, row_of, tonight, warnings
+from gates import (
+    ENQUEUE,
+    QUIET,
+    alone_on_a_fast_host,
+    code,
+    having,
+    partly_fast,
+    quiet,
+    row_of,
+    tonight,
+    warnings,
+)
 from synthetic import CONTROLS, SUITE, counted, edited, make_run
 
 from hipgauge.baseline.learn import learn
@@ -66,7 +77,7 @@ def test_a_second_look_that_fails_clears_nothing(again, note):
 
 
 def test_a_second_look_in_doubt_clears_nothing_and_says_so():
-    first, again = (tonight(host=0.6, scale={"event/record": slowdown}) for slowdown in (2.0, 1.3))
+    first, again = map(alone_on_a_fast_host, (2.0, 1.3))
     judgement = judge(first, partly_fast(), Options(), lambda _: again)
     assert (code(judgement), row_of(judgement, "event/record").note) == (1, "in doubt when measured again")
 

@@ -16,7 +16,7 @@ from hipgauge.judge.options import BETWEEN_MACHINES, Options
 from hipgauge.judge.run import Role
 from hipgauge.model import is_host_control
 from hipgauge.stats.arrays import Floats, Indices
-from hipgauge.stats.constants import POOLED_SHARE
+from hipgauge.stats.constants import FEWEST_WITNESSES, POOLED_SHARE
 from hipgauge.stats.levels import clip_lone_outliers
 from hipgauge.stats.pooling import Pool, make_pools, pooled_widths
 from hipgauge.stats.prediction import Evidence, fit, set_against
@@ -82,8 +82,17 @@ class LimitTest:
                 single_shot=all(len(logs) == 1 for logs in summary.repetitions.values()),
                 best=float(evidence.adjusted[i]) + best - metric.cost(summary.value),
             )
-            found[name] = held_to_raw(change)
+            found[name] = change if change.significant and self._borne_out(i) else held_to_raw(change)
         return found
+
+    def _borne_out(self, row: int) -> bool:
+        """Whether other benchmarks did gain what the controls promised this one, so that it stands out."""
+        adjusted, promised = self.evidence.adjusted, self.evidence.adjusted - self.evidence.raw
+        alike = promised >= promised[row] / 2
+        alike[row] = False
+        if promised[row] <= 0 or np.count_nonzero(alike) < FEWEST_WITNESSES:
+            return False
+        return bool(adjusted[row] - max(float(np.median(adjusted[alike])), 0) > self.own_limits[row])
 
     def slowed(self, change: float) -> "LimitTest":
         step, old = math.log1p(change), self.evidence

@@ -30,6 +30,7 @@ ERROR_TRUST = 0.7  # a run's own error comes from a few processes, so it sets on
 UNUSUAL_SCATTER = 2.0  # times the usual variance among repetitions: one run's estimate of it is that rough
 SCATTER_SHARE = 0.18  # of unusual scatter among repetitions, this much reaches the value
 UNSEEN_CONTROL_RATIO = 1.05  # a control further than this outside their range is more than its own noise
+FEWEST_WITNESSES = 5  # other benchmarks, to show that a host is as fast as its controls say
 CONFIRMING_SHARE = 2 / 3  # of its limit: a second look at a few rows needs less proof than a wide search
 
 # Variances that steady one another
@@ -85,7 +86,7 @@ FEWEST_IN_EACH_ORDER = 3  # pairs, to allow for who started first: with two, a s
 STOPPING_ALLOWANCE = 1.1  # repays the coverage lost by stopping on a spread that is low by luck
 
 # Taking turns
-TURNS_TO_START = 1.5  # times its start-up: a generation that takes turns for longer gains less than another
+TURNS_TO_START = 2.5  # times its start-up: a generation that takes turns for longer gains less than another
 SHARE_OF_START = 1 / 8  # the same for one benchmark
 
 # Bisection
