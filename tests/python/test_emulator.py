@@ -205,3 +205,14 @@ def test_a_count_does_not_depend_on_how_fast_the_emulator_is(count_in_hsa):
 
 def test_a_count_is_taken_once_the_streams_signals_exist(count_in_hsa):
     assert count_in_hsa("launch/round_trip") < 1000
+
+
+def test_ab_only_counts_and_still_refuses_equal_sides(preloaded, tmp_path):
+    def ab(folder, *new):
+        sides = ("--setup", "old", "--setup", "new", *new)
+        return hipgauge("ab", "-o", tmp_path / folder, "--bench", preloaded, "--filter", f"^{ROW}$", *sides)
+
+    result = ab("more", "HIPGAUGE_SIM_WORK=hipEventRecord:500")
+    assert (result.code, f"More work in {ROW}" in result.out) == (1, True)
+    assert not load_run(tmp_path / "more" / "new").processes
+    assert [ab("same").code, ab("allowed", "--allow-same").code, ab("timed", "--no-work").code] == [3, 0, 2]

@@ -99,10 +99,7 @@ def test_a_baseline_that_lacks_a_part_cannot_vouch(tmp_path):
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "baselines").glob("*/*.json")), ids=lambda path: path.stem)
-def test_the_committed_baselines_have_the_suite_as_it_is_measured_today(path, request):
-    if "h100" in path.stem:
-        reason = "no H100 has measured revision 2 of launch/device_gap"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=KeyError, strict=True))
+def test_the_committed_baselines_have_the_suite_as_it_is_measured_today(path):
     rows, entries = measure(f"--benchmark_filter=^{filter_for(VITALS)}$")[1], load_baseline(path).entries
     today = {name.removesuffix("/iterations:1/manual_time"): r.get("revision", 1) for name, r in rows.items()}
     assert today == {name: entries[name].revision for name in VITALS}

@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 
 import pytest
-from scenes import BENCHMARK, COMMANDS, Stage, changed, each_measurement, more_work, plus, times
+from scenes import BENCHMARK, COMMANDS, Stage, changed, each_measurement, more_work, plus, sound_run, times
 from support import hipgauge
+from synthetic import write_run
 
 from hipgauge.metric import DECLARED, Metric
 from hipgauge.model import Measurement, Status
@@ -112,6 +113,20 @@ def test_a_policy_sets_one_metrics_tolerance(stage, tmp_path):
     stall, lock = SCENES["a stall"][0], SCENES["a lock"][0]
     found = {c: [stage.judge(c, edit, "--policy", policy)[0] for edit in (stall, lock)] for c in COMMANDS}
     assert found == {command: [0, 1] for command in COMMANDS}
+
+
+@pytest.mark.parametrize(
+    ("name", "more", "code"), [(BENCHMARK, 1.1, 0), (BENCHMARK, 1.3, 1), ("event/record", 1.1, 1)]
+)
+def test_a_count_that_flickers_in_an_included_baseline_needs_more_to_be_red(
+    stage, tmp_path, monkeypatch, name, more, code
+):
+    levels = enumerate((1, 1.1, 1, 1, 1.1))
+    seen = [write_run(tmp_path / str(seed), more_work(level)(sound_run(seed))) for seed, level in levels]
+    assert hipgauge("baseline", *seen, "-o", tmp_path / "gfx000" / "another-product.json").code == 0
+    monkeypatch.setattr("hipgauge.baseline.find._INCLUDED", [tmp_path])
+    scene = changed([name], instructions=times(more), runtime_instructions=times(more))
+    assert {c: stage.judge(c, scene)[0] for c in COMMANDS} == dict.fromkeys(COMMANDS, code)
 
 
 def test_work_too_small_to_matter_is_excused_and_reported(tmp_path):

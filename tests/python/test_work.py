@@ -54,6 +54,21 @@ def judge(request, stored):
     return against_unchanged
 
 
+def with_counts(**counts):
+    """Changes a run so that `ROW` has these counts."""
+
+    def change(run):
+        metrics = run.work.processes[0].measurements[ROW].metrics | {k: (v,) for k, v in counts.items()}
+        return replace(run, work=edited(run.work, ROW, metrics=metrics))
+
+    return change
+
+
+def test_a_finding_leads_with_what_got_worse(judge, stored):
+    code, text = judge(stored(change=with_counts(syscalls=0, atomics=30)), form="text")
+    assert (code, f"More locking in {ROW}: 18 more locked instructions" in text) == (1, True)
+
+
 def time_alone(run):
     return replace(run, work=None, plan=replace(run.plan, work_processes=0))
 

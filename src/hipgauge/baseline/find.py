@@ -13,7 +13,9 @@ FOLDER = Path("baselines")
 
 _ARCH = re.compile(r"sm_\d+|gfx[0-9a-f]+")
 _PACKAGE = Path(__file__).resolve().parents[1]
-_SEARCHED = (FOLDER, _PACKAGE.parents[1] / FOLDER, _PACKAGE / "committed_baselines")
+_INCLUDED = (_PACKAGE.parents[1] / FOLDER, _PACKAGE / "committed_baselines")
+"""In a checkout, and in the installed package."""
+_SEARCHED = (FOLDER, *_INCLUDED)
 
 
 class NoBaselineError(CannotVouchError):
@@ -38,6 +40,12 @@ def find_baseline(context: Context, where: Path | None = None, *, any_device: bo
             if any(other.fits(device) for other in devices_of(path)):
                 return load_baseline(path)
     raise NoBaselineError(f"no baseline fits {device}" + (f" in {where}" if where else ""))
+
+
+def included_for(arch: str) -> list[Path]:
+    """The baselines that come with hipgauge, of every product with this architecture."""
+    folders = [folder / arch for folder in _INCLUDED] if _ARCH.fullmatch(arch) else []
+    return sorted(path for folder in folders for path in folder.glob("*.json"))
 
 
 def _candidates(folder: Path, device: Device) -> Iterator[Path]:

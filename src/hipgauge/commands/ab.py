@@ -2,7 +2,7 @@
 
 A set-up is a name, then any variables, then perhaps an executable of its own. The first is the reference.
 Each is stored as an ordinary run in DIR/NAME. Without --suite, --filter or --workload, the suite is quick.
-Exits as diff does, and 3 if two set-ups turn out the same.
+On an emulated GPU it only counts. Exits as diff does, and 3 if two set-ups turn out the same.
 """
 
 import argparse
@@ -12,12 +12,14 @@ from hipgauge.commands import Streams, setup_flags, verdict_flags, workload_flag
 from hipgauge.commands.output import emit
 from hipgauge.compare.comparison import compare_all
 from hipgauge.compare.turns import Turns
+from hipgauge.errors import CannotVouchError, InputError
 from hipgauge.judge.options import Options
 from hipgauge.measure.folder import require_free
 from hipgauge.measure.locate import SEARCH_PATH
-from hipgauge.measure.setups import Setups, Side, blaming, require_times
+from hipgauge.measure.record import record_run
+from hipgauge.measure.setups import Setups, Side, blaming, sameness
 from hipgauge.read import load_run
-from hipgauge.reports.ab import with_setups
+from hipgauge.reports.ab import with_setups, with_turns
 from hipgauge.reports.diff import diff_report
 from hipgauge.reports.workload import with_compared_workload
 
@@ -37,17 +39,33 @@ def execute(args: argparse.Namespace, streams: Streams) -> int:
     chosen = _setups(args)
     for name in chosen:
         require_free(args.folder / name)
-    turns = Turns(chosen, args.folder, setup_flags.goal_from(args), verdict_options, began)
-    turns.take(streams.err)
+    if next(iter(chosen.values())).emulator:  # a later set-up on another kind of device is refused anyway
+        turns, sides = None, _only_count(chosen, args, streams)
+    else:
+        turns = Turns(chosen, args.folder, setup_flags.goal_from(args), verdict_options, began)
+        turns.take(streams.err)
+        sides = turns.sides()
 
     # From disk, so that this verdict is the one that `diff --paired` gives later.
     comparisons = compare_all([load_run(args.folder / name) for name in chosen], verdict_options)
-    report = diff_report(list(chosen), comparisons)
     again = ["hipgauge", "diff", "--paired", *(str(args.folder / name) for name in chosen)]
     again += verdict_flags.as_words(args)
     again += ["--workload", str(args.workload.path)] if args.workload else []
-    report = with_setups(report, turns, args.precision, again)
+    report = with_setups(diff_report(list(chosen), comparisons), sides, again)
+    report = with_turns(report, turns, args.precision) if turns else report
     return emit(with_compared_workload(report, args.workload, list(chosen), comparisons), args, streams)
+
+
+def _only_count(chosen: Setups, args: argparse.Namespace, streams: Streams) -> list[Side]:
+    """An emulated GPU has no times, so there are no turns to take."""
+    if args.no_work:
+        raise InputError("--no-work: the GPU is emulated, so only work can be measured")
+    sides = [Side(name, bench, bench.context) for name, bench in chosen.items()]
+    if not args.allow_same and (cause := sameness(sides)):
+        raise CannotVouchError(cause)
+    for side in sides:
+        record_run(side.bench, args.folder / side.name, 0, streams.err, counted=None)
+    return sides
 
 
 def _setups(args: argparse.Namespace) -> Setups:
@@ -58,7 +76,6 @@ def _setups(args: argparse.Namespace) -> Setups:
             ours.append(bench.is_ours)
     if all(ours) and not args.workload:
         chosen = setup_flags.quick_by_default(chosen)
-    require_times(*next(iter(chosen.items())))  # a later set-up on another kind of device is refused anyway
     for name, bench in chosen.items():
         if bench.is_ours and SEARCH_PATH in bench.environment:
             with blaming(name):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from hipgauge import fingerprint
 from hipgauge.baseline import Baseline
+from hipgauge.baseline.flicker import with_known_flicker
 from hipgauge.compare.estimators import Paired, Sides, Subject, Unpaired
 from hipgauge.compare.learned import baseline_for, learned_noise
 from hipgauge.errors import CannotVouchError, InputError
@@ -58,6 +59,7 @@ def compare(old: Run, new: Run, options: Options) -> Comparison:
     sides = Sides(Summaries(old), Summaries(new))
     names = [name for name in old.names if not (is_control(name) or new.left_out(name))]
     baseline = None if options.run_noise is not None else baseline_for(old, names, options.baseline)
+    options = with_known_flicker(options, new.context, baseline)
     estimator = Paired() if options.paired else _unpaired(sides, baseline, options)
 
     def estimate(wanted: Wanted) -> dict[Role, Changes]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hipgauge import fingerprint
+from hipgauge.baseline.flicker import with_known_flicker
 from hipgauge.fleet import gaps
 from hipgauge.fleet.nodes import Node, Problem, reload_counted
 from hipgauge.fleet.stragglers import MOST_EXPLAINED, Ranking, Stragglers
@@ -56,6 +57,7 @@ class Survey:
 
 
 def survey(device: str, nodes: Sequence[Node], options: Options) -> Survey:
+    options = with_known_flicker(options, nodes[0].context)
     usual, split = _usual_context(nodes)
     everything = _at_the_usual_revision(grid_of([node.readings for node in nodes]))
     likeness = {key: tally.most_common(1)[0][0] for key, tally in split.items()} | usual

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hipgauge.baseline.flicker import with_known_flicker
 from hipgauge.fingerprint import dispatch_differs
 from hipgauge.fleet.gaps import budget_findings, lost_evidence
 from hipgauge.fleet.nodes import Node, Problem, reload_counted
@@ -82,6 +83,7 @@ class _BothSides:
 def judge_upgrade(device: str, pairs: Sequence[RunPair], options: Options) -> Upgrade:
     changes = Counter((key, *values) for pair in pairs for key, values in pair.differences.items())
     runs, context = [node for pair in pairs for node in pair], pairs[0].after.context
+    options = with_known_flicker(options, context)
     grid = grid_of([node.readings for node in runs])
     everything = _BothSides(grid)
     sides = _BothSides(judged.comparable(grid, [node.context for node in runs], context, options))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from hipgauge.baseline.flicker import with_known_flicker
 from hipgauge.baseline.model import Baseline
 from hipgauge.gate.limits import LimitTest, limit_test, slower_without
 from hipgauge.gate.machine import Machine, inspect
@@ -22,6 +23,7 @@ class Look(NamedTuple):
 
 
 def look_at(run: Summaries, baseline: Baseline, options: Options) -> Look:
+    options = with_known_flicker(options, run.run.context, baseline)
     machine, tests = inspect(run, baseline, adjust=options.controls), list[LimitTest]()
 
     def changes(test: LimitTest) -> Changes:

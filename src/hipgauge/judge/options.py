@@ -1,7 +1,7 @@
 """What a user can choose about a verdict. Each command offers the part that its estimator has a use for."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -15,6 +15,10 @@ from hipgauge.policy import Policy, Waiver
 BETWEEN_MACHINES, ON_ONE_MACHINE = 0.05, 0.03
 """The default tolerances for time: of `check` and `fleet`, and of `diff`, `ab` and `trend`."""
 FALSE_DISCOVERIES = 0.05
+
+
+def _no_flicker(_name: str, _metric: Metric) -> float:
+    return 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,8 @@ class Options:
     baseline: Path | None = None
     today: date = field(default_factory=date.today)
     """The day on which waivers are tested for expiry."""
+    flicker: Callable[[str, Metric], float] = _no_flicker
+    """How far a benchmark's steady metric is known to move on unchanged code, as a cost. No tolerance is less."""
 
     def __post_init__(self) -> None:
         for flag in ("tolerance", "work_tolerance", "run_noise"):
@@ -72,7 +78,7 @@ class Options:
         own, is_chosen = settings.tolerances.get(metric.name), metric == self.chosen(name)
         if metric.is_steady and not is_chosen:
             of_work = (self.work_tolerance, own, settings.work_tolerance) if metric.counted else (own,)
-            return math.log1p(_first(*of_work, metric.tolerance))
+            return max(math.log1p(_first(*of_work, metric.tolerance)), self.flicker(name, metric))
         relative = _first(self.tolerance, own, settings.tolerance, metric.tolerance, default)
         in_this_unit = not metric.relative and metric.unit == (settings.chosen_metric or TAIL).unit
         absolute = (settings.absolute_tolerance or 0) if in_this_unit else 0

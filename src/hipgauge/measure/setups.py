@@ -78,7 +78,7 @@ def require_times(name: str, bench: Bench) -> None:
     if bench.emulator:
         raise InputError(
             f"{name}: the GPU is emulated ({bench.emulator}), so it has no times to compare. "
-            "Count each side's work with hipgauge run, then use diff"
+            "Compare the builds' work with hipgauge ab"
         )
 
 

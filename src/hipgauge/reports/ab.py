@@ -12,13 +12,7 @@ from hipgauge.render.report import Cell, Command, Details, Paragraph, Report, Ta
 from hipgauge.variables import shown
 
 
-def with_setups(report: Report, turns: Turns, precision: float, again: Sequence[str]) -> Report:
-    sides = turns.sides()
-    goal = f"the precision of ±{precision:.1%}"
-    if turns.undecided:
-        ending = f"{units.count(len(turns.undecided), 'benchmark')} had not reached {goal}"
-    else:
-        ending = f"every benchmark that could be compared had reached {goal}"
+def with_setups(report: Report, sides: Sequence[Side], again: Sequence[str]) -> Report:
     place = next(i for i, block in enumerate(report.blocks) if isinstance(block, Details)) + 1
     return replace(
         report,
@@ -26,13 +20,31 @@ def with_setups(report: Report, turns: Turns, precision: float, again: Sequence[
             *report.blocks[:place],
             _setups_table(sides),
             *report.blocks[place:],
-            Paragraph(f"{_method(turns)} After {units.count(turns.count, 'turn')}, {ending}."),
             Command("To report on these runs again", again),
         ],
-        warnings=[*_search_path_warnings(sides), *_fallbacks(turns), *report.warnings],
+        warnings=[*_search_path_warnings(sides), *report.warnings],
+        data={**report.data, "setups": _setups_data(sides)},
+    )
+
+
+def with_turns(report: Report, turns: Turns, precision: float) -> Report:
+    """After `with_setups`, whose command stays last."""
+    goal = f"the precision of ±{precision:.1%}"
+    if turns.undecided:
+        ending = f"{units.count(len(turns.undecided), 'benchmark')} had not reached {goal}"
+    else:
+        ending = f"every benchmark that could be compared had reached {goal}"
+    *blocks, command = report.blocks
+    return replace(
+        report,
+        blocks=[
+            *blocks,
+            Paragraph(f"{_method(turns)} After {units.count(turns.count, 'turn')}, {ending}."),
+            command,
+        ],
+        warnings=[*_fallbacks(turns), *report.warnings],
         data={
             **report.data,
-            "setups": _setups_data(sides),
             "turns": turns.count,
             "lockstep": turns.in_lockstep,
             "fresh_benchmarks": turns.alone,

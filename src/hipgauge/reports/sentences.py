@@ -77,7 +77,7 @@ _PHRASES: dict[Cause, str | Callable[[Mapping[str, Any]], str]] = {
         f"not judged, since there is nothing to compare them with: {', '.join(facts['metrics'])}"
     ),
     Cause.OTHER_CONDITIONS: lambda facts: (
-        f"{facts['metric'].name} is not judged, since no earlier run has the same "
+        f"{facts['metric'].name} is not judged where no earlier run has the same "
         + " and ".join(facts["fields"])
         + (f": {facts['metric'].fallback} stands in for it" if facts["metric"].fallback else "")
     ),

@@ -195,7 +195,7 @@ def _warnings(standing: Standing) -> Iterator[str]:
         t.describes_machine for t in trend.tracks
     ):
         yield f"{device} has no controls, so its times are not adjusted for the state of the machine"
-    if revised := [track.key for track in trend.tracks if track.fit.series.breaks]:
+    if revised := sorted({track.key.name for track in trend.tracks if track.fit.series.breaks}):
         yield (
             f"{device}: the method of {units.count(len(revised), 'benchmark')} was revised, such as "
             f"{revised[0]}. A jump at a revision is not counted as a step"

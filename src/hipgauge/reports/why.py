@@ -30,12 +30,14 @@ _NAMED_SHARE = 0.1
 """A smaller share of the change is not worth a name."""
 
 
-def telling_first(change: Change) -> tuple[bool, int]:
-    """A sort key. Time comes last, since it says only that something happened."""
-    order = list(_TITLES)
-    return not change.metric.is_steady, order.index(
-        change.metric.name
-    ) if change.metric.name in order else not change.main
+def telling_first(change: Change) -> tuple[bool, bool, int]:
+    """A sort key. Time comes last, since it says only that something happened, and gains after losses."""
+    order, name = list(_TITLES), change.metric.name
+    return (
+        not change.metric.is_steady,
+        not change.is_red,
+        order.index(name) if name in order else not change.main,
+    )
 
 
 def title(change: Change) -> str:

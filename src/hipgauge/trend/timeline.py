@@ -10,6 +10,7 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from hipgauge import fingerprint
+from hipgauge.baseline.flicker import with_known_flicker
 from hipgauge.history import Entry
 from hipgauge.judge import controls
 from hipgauge.judge import grid as judged
@@ -103,6 +104,7 @@ def tag_changes(old: Entry, new: Entry) -> Differences:
 def fit_tracks(timeline: Timeline, options: Options) -> list[Track]:
     """The controls are searched first and alone. Times are then fitted beside them."""
     entries, contexts = timeline.entries, [entry.context for entry in timeline.entries]
+    options = with_known_flicker(options, contexts[-1])
     grid = judged.comparable(timeline.grid, contexts, _reference_context(timeline), options)
     costs, hints = grid.costs.T.copy(), _hints(entries)
 
