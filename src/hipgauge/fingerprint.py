@@ -215,7 +215,7 @@ def notices(context: Context) -> list[str]:
         )
     if context.get("stream_priorities") == "ignored":
         found.append(
-            "This runtime ignores stream priorities, so every priority's row measures a normal stream. "
+            "This runtime ignores stream priorities, so every priority's benchmark measures a normal stream. "
             "DEBUG_HIP_IGNORE_STREAM_PRIORITY=0 makes it honour them."
         )
     return found
@@ -229,7 +229,7 @@ def library_warnings(old: Context, new: Context, names: Iterable[str]) -> list[s
         return []
     return [
         "Only one side used Google Benchmark 1.9.0 or later. Earlier versions divide real_time by the "
-        f"number of threads, so /threads:N rows such as {threaded[0]} are not comparable."
+        f"number of threads, so /threads:N benchmarks such as {threaded[0]} are not comparable."
     ]
 
 

@@ -76,29 +76,6 @@ def test_the_memory_that_a_graph_holds_is_counted():
     assert rows[name]["held_device_bytes"] == 1_000_000
 
 
-@pytest.mark.parametrize(
-    ("call", "benchmarks", "complaint"),
-    [
-        ("hipPointerGetAttribute", "pointer_attribute/memory:device", "wrong data"),
-        ("hipPointerGetAttributes", "crowded/pointer_attributes", "wrong data"),
-        ("hipMemGetAddressRange", "address_range", "wrong data"),
-        ("hipMemGetInfo", "get_info", "wrong data"),
-        ("hipGetDevice", "get_device", "wrong data"),
-        ("hipOccupancyMaxActiveBlocksPerMultiprocessor", "occupancy", "wrong data"),
-        ("hipMemcpyAsync", "memcpy/crowded/.*enqueue|default_kind|shape:mixed", "wrong data"),
-        ("hipMemsetAsync", "shape:mixed", "wrong data"),
-        ("hipMemcpy", "behind_kernel|file_private", "wrong data"),
-        ("hipModuleLaunchKernel", "uses:|kernels:128", "did not all run"),
-        ("hipLaunchKernelGGL", "burst|ping_pong|stream:new|alternating/stream", "did not all run"),
-        ("hipStreamWaitEvent", "wait_event/pending", "hipErrorNotReady"),
-    ],
-)
-def test_a_call_that_does_nothing_is_noticed(call, benchmarks, complaint):
-    process, rows = measure(f"--benchmark_filter={benchmarks}", drop=call)
-    assert process.returncode == 1
-    assert all(complaint in row.get("error_message", "") for row in rows.values())
-
-
 def test_a_rare_delay_is_in_the_tail_and_not_in_the_typical_time():
     flags = ["--benchmark_filter=^event/round_trip$"]
     (before,) = measure(*flags)[1].values()

@@ -20,6 +20,7 @@ from synthetic import edited, make_run, write_run
 import hipgauge as package
 from hipgauge import cli, errors
 from hipgauge.api import Response
+from hipgauge.baseline import load_baseline
 from hipgauge.commands import COMMANDS
 from hipgauge.model import Status
 
@@ -148,6 +149,16 @@ def test_python_names_and_parameters_stay(released):
 def test_a_stored_baseline_knows_its_run_again(tmp_path):
     assert hipgauge("baseline", SAMPLES / "run-v1", "-o", tmp_path / "b.json").code == 0
     assert json.loads((tmp_path / "b.json").read_text())["runs"][0]["digest"] == "d411b6f522e7"
+
+
+def test_what_release_0_3_added_to_runs_and_baselines_still_opens():
+    run, baseline = package.load_run(SAMPLES / "run-v1-0.3"), SAMPLES / "baseline-v1-0.3.json"
+    assert (run.plan.places, run.shortfalls) == ((0, 1, 0, 1), ())
+    assert "once in 100 calls" in " ".join(hipgauge("show", run.path).out.split())
+    assert "event/record;hipEventRecord" in hipgauge("show", run.path, "--format", "folded").out
+    assert load_baseline(baseline).trees["event/record"]
+    (row,) = (one for one in package.check(run, baseline).to_dict()["benchmarks"] if not one["control"])
+    assert {"p50", "mean", "retained_bytes", "instructions", "allocations"} <= row["metrics"].keys()
 
 
 if __name__ == "__main__":

@@ -151,6 +151,7 @@ def test_a_pool_that_fills_once_is_no_leak(calls):
 def test_what_is_freed_once_the_device_is_waited_for_is_no_leak_and_hides_none(flags):
     backlog = "hipEventRecord:900"
     assert sustained(HOT, *flags, backlog=backlog)["retained_bytes"] == 0
+    assert sustained(HOT, *flags, backlog=backlog, drop="hipDeviceSynchronize")["retained_bytes"] > 900
     both = sustained(HOT, *flags, backlog=backlog, leak="hipEventRecord:24")
     assert both["retained_bytes"] == pytest.approx(32, rel=0.15)
 
