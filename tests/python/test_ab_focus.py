@@ -1,12 +1,15 @@
 """How `ab` shares its time out between counting, counting again and timing."""
 
 import json
+from unittest.mock import Mock
 
 import pytest
 from executable import needs_counting
 from support import hipgauge, sim_bench
 
 from hipgauge.compare.turns import Turns
+from hipgauge.measure.child import DeadlineError
+from hipgauge.measure.fresh import FreshProcesses
 from hipgauge.read import load_run
 
 pytestmark = needs_counting
@@ -56,6 +59,18 @@ def test_more_counts_than_chance_can_raise_are_not_counted_again(tmp_path):
     code, rows = ab(tmp_path, "^stream/create/.*priority", work)
     assert (code, [row["verdict"] for row in rows.values()]) == (1, ["regressed"] * 6)
     assert times_counted(tmp_path / "new") == {1}
+
+
+def test_work_is_counted_even_if_the_time_ends_within_the_first_round(tmp_path, monkeypatch):
+    turn = FreshProcesses.turn
+
+    def only_once(self, *arguments):
+        monkeypatch.setattr(FreshProcesses, "turn", Mock(side_effect=DeadlineError))
+        return turn(self, *arguments)
+
+    monkeypatch.setattr(FreshProcesses, "turn", only_once)
+    code, rows = ab(tmp_path, "^event/record$", "HIPGAUGE_SIM_WORK=hipEventRecord:500", "--no-lockstep")
+    assert (code, rows["event/record"]["processes"]) == (1, 1)
 
 
 @pytest.mark.parametrize(("delay", "turns"), [(0, 3), (5000, 4)])

@@ -127,6 +127,8 @@ def test_a_count_that_flickers_in_an_included_baseline_needs_more_to_be_red(
     monkeypatch.setattr("hipgauge.baseline.find._INCLUDED", [tmp_path])
     scene = changed([name], instructions=times(more), runtime_instructions=times(more))
     assert {c: stage.judge(c, scene)[0] for c in COMMANDS} == dict.fromkeys(COMMANDS, code)
+    slightly = changed(["event/record"], instructions=times(1.02), runtime_instructions=times(1.02))
+    assert stage.judge("diff", slightly, "--work-tolerance", "1%")[0] == 1
 
 
 def test_work_too_small_to_matter_is_excused_and_reported(tmp_path):

@@ -4,6 +4,7 @@ A count may take one of a few values in each process. That comes from the driver
 on every GPU of an architecture.
 """
 
+import math
 from dataclasses import replace
 from functools import cache
 
@@ -24,6 +25,8 @@ def with_known_flicker(options: Options, context: Context, at_hand: Baseline | N
     own = at_hand.path.resolve() if at_hand and at_hand.path else None
 
     def flicker(name: str, metric: Metric) -> float:
-        return max((_load(path).unsteadiness(name, metric) for path in paths if path != own), default=0)
+        seen = max((_load(path).unsteadiness(name, metric) for path in paths if path != own), default=0)
+        # Less than the default tolerance is no flicker, and leaves the user free to ask for a smaller one.
+        return seen if seen > math.log1p(metric.tolerance or 0) else 0
 
     return replace(options, flicker=flicker)

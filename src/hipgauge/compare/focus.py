@@ -31,11 +31,11 @@ def undecided(names: Sequence[str], runs: Sequence[Run], options: Options, preci
 
 
 def most_in_doubt(
-    names: Sequence[str], runs: Sequence[Run], options: Options, other_work: Collection[str]
+    names: Sequence[str], runs: Sequence[Run], options: Options, suspected: Collection[str]
 ) -> list[str]:
-    """Those whose verdict more turns are likeliest to settle. `other_work` names those whose counts moved."""
+    """Those whose verdict more turns are likeliest to settle."""
     doubts = [
-        (doubt(one.pairs, one.tolerance, suspected=one.name in other_work), one.name)
+        (doubt(one.pairs, one.tolerance, suspected=one.name in suspected), one.name)
         for one in _series(names, runs, options)
     ]
     most = max((level for level, _ in doubts), default=Doubt.NONE)
@@ -54,8 +54,10 @@ def _series(names: Collection[str], runs: Sequence[Run], options: Options) -> It
                 yield _Series(name, pairs, tolerance)
 
 
-def with_other_work(comparisons: Sequence[Comparison]) -> set[str]:
-    return {result.name for one in comparisons for result in one.results if _moved_counts(result.changes)}
+def suspects(comparisons: Sequence[Comparison]) -> set[str]:
+    """Those whose counts moved, or whose first sustained repetition found a change."""
+    results = (result for one in comparisons for result in one.results)
+    return {result.name for result in results if any(c.metric.is_steady and c.moved for c in result.changes)}
 
 
 def is_widespread(comparisons: Sequence[Comparison]) -> bool:

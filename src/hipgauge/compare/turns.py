@@ -10,7 +10,7 @@ from typing import TextIO
 
 from hipgauge import units
 from hipgauge.compare.comparison import Comparison, compare_all, require_one_kind_of_device
-from hipgauge.compare.focus import is_widespread, most_in_doubt, to_count_again, undecided, with_other_work
+from hipgauge.compare.focus import is_widespread, most_in_doubt, suspects, to_count_again, undecided
 from hipgauge.errors import CannotVouchError
 from hipgauge.judge.options import Options
 from hipgauge.measure.bench import ProcessError
@@ -67,7 +67,7 @@ class Turns:
         self._places: dict[str, list[int]] = {name: [] for name in setups}
         self._only = goal.only
         self._focus: list[str] = []
-        self._other_work: set[str] = set()
+        self._suspects: set[str] = set()
         self._runtime_changed = False
         self._grace = 0.0
         self._rng = random.Random(goal.seed)
@@ -89,6 +89,7 @@ class Turns:
             with guarded(*self._folders.values()):
                 with suppress(DeadlineError):
                     self._take_rounds(log)
+                self._count_work(log)  # if the time ended within the first round
                 self._count_again(log)
         except KeyboardInterrupt:  # the folders say so, and the finished turns still deserve a report
             self.interrupted = True
@@ -217,12 +218,12 @@ class Turns:
         began = time.monotonic()
         self._count([self._goal.only] * len(self._setups), log)
         comparisons = self._comparisons()
-        self._other_work, self._runtime_changed = with_other_work(comparisons), is_widespread(comparisons)
+        self._suspects, self._runtime_changed = suspects(comparisons), is_widespread(comparisons)
         self._grace = 0 if self._runtime_changed else time.monotonic() - began
 
     def _count_again(self, log: TextIO) -> None:
         """Each side keeps its least count, so a change that came from one odd process goes away."""
-        for _ in range(RECOUNTS if self._other_work and not self._runtime_changed else 0):
+        for _ in range(RECOUNTS if self._suspects and not self._runtime_changed else 0):
             if not any(again := to_count_again(self._comparisons())):
                 return
             self._count(again, log)
@@ -248,7 +249,7 @@ class Turns:
             return []
         if self.count < _FEWEST_TURNS and not self._runtime_changed:
             return []
-        doubtful = most_in_doubt(self.undecided, self._runs(), self._options, self._other_work)
+        doubtful = most_in_doubt(self.undecided, self._runs(), self._options, self._suspects)
         cheap = set(self.undecided) - self._lockstep.in_children
         return sorted({*doubtful, *cheap}) if left >= full_length or not doubtful else doubtful
 

@@ -38,7 +38,7 @@ class Options:
     today: date = field(default_factory=date.today)
     """The day on which waivers are tested for expiry."""
     flicker: Callable[[str, Metric], float] = _no_flicker
-    """How far a benchmark's steady metric is known to move on unchanged code, as a cost. No tolerance is less."""
+    """How far a steady metric is known to move on unchanged code, as a cost. No tolerance is less."""
 
     def __post_init__(self) -> None:
         for flag in ("tolerance", "work_tolerance", "run_noise"):
