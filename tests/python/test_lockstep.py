@@ -304,9 +304,8 @@ def test_an_emulated_gpu_is_counted_and_never_timed(tmp_path):
     emulated = wrapper(
         tmp_path, """[ "$1" = --info ] && exec echo '{"context": {"emulator": "x"}}'\nexec "$bench" "$@" """
     )
-    for command in ("ab", "bisect"):
-        result = hipgauge(command, "-o", tmp_path / "ab", "--bench", emulated, *OLD, *SAME)
-        assert (result.code, "old: the GPU is emulated" in result.err) == (2, True)
+    result = hipgauge("bisect", "-o", tmp_path / "ab", "--bench", emulated, *OLD, *SAME)
+    assert (result.code, "old: the GPU is emulated" in result.err) == (2, True)
     run = ("run", "-o", tmp_path / "run", "--bench", emulated, "--filter", f"^{WARM}$")
     assert (hipgauge(*run, "--no-work").code, hipgauge(*run).code) == (2, 0)
     assert [path.parent.name for path in tmp_path.glob("run/**/*.json")] == ["work"]

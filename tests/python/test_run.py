@@ -40,7 +40,7 @@ def test_a_run_is_four_fresh_processes_by_default(fake, out):
     assert result.code == 0
     assert len(fake.starts()) == len(stored.processes) == stored.plan.processes == 4
     assert not stored.shortfalls
-    assert "process 6 of 6" in result.err
+    assert "process 4 of 4" in result.err
 
 
 def test_flags_reach_the_executable(fake, out):

@@ -47,19 +47,21 @@ class Exit:
         return self.err.strip().rpartition("\n")[2][:300]
 
 
-class Command(NamedTuple):
+class Start(NamedTuple):
+    """How to start one program."""
+
     argv: Sequence[str]
     environment: Mapping[str, str]
     """The variables that are added to our own."""
 
 
 def run_child(argv: Sequence[str], environment: Mapping[str, str], time_limit: float) -> Exit:
-    [(_, ending)] = run_children([Command(argv, environment)], time_limit, at_once=1)
+    [(_, ending)] = run_children([Start(argv, environment)], time_limit, at_once=1)
     return ending
 
 
 def run_children(
-    commands: Sequence[Command], time_limit: float, at_once: int
+    commands: Sequence[Start], time_limit: float, at_once: int
 ) -> Generator[tuple[int, Exit], None, None]:
     """Yield each command's index and ending as it ends. Closing the generator kills those that still run."""
     waiting = deque(enumerate(commands))

@@ -12,7 +12,7 @@ from typing import NamedTuple, TextIO
 from hipgauge import units
 from hipgauge.fingerprint import runtime_started
 from hipgauge.measure.bench import Bench, ProcessError
-from hipgauge.measure.child import Command, run_children
+from hipgauge.measure.child import Start, run_children
 from hipgauge.measure.folder import FAILURES_IN_A_ROW, RunFolder
 from hipgauge.measure.libraries import require_loaded
 from hipgauge.measure.queues import processes_with_queues
@@ -128,7 +128,7 @@ def _outcomes(
             )
             job = counting.bench.job(output, names, flags, sustained=names if counting.sustain else ())
             jobs.append(stack.enter_context(job))
-            commands.append(Command(jobs[-1].argv, counting.bench.environment))
+            commands.append(Start(jobs[-1].argv, counting.bench.environment))
         time_limit = max((task.counting.bench.request.time_limit for task in tasks), default=0)
         for index, ending in stack.enter_context(closing(run_children(commands, time_limit, at_once))):
             try:
