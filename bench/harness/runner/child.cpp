@@ -87,7 +87,7 @@ Schedule schedule(const Selection& selection, const Options& options) {
       }
     }
   }
-  std::ranges::stable_partition(passes, [](const auto& pass) { return pass.first->cold; });
+  std::stable_partition(passes.begin(), passes.end(), [](const auto& pass) { return pass.first->cold; });
   for (const Entry* entry : selection) {
     if (sustains(*entry, options)) {
       passes.emplace_back(entry, Pass::sustained);
