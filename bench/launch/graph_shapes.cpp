@@ -1,7 +1,9 @@
 // Graphs that are more than a fixed chain: with branches, allocations or copies, and with a node that
 // changes.
 #include "harness/hip/emulator_gaps.hpp"
+#include "harness/machine/emulator.hpp"
 #include "harness/runner/catalogue.hpp"
+#include "harness/timing/process_state.hpp"
 #include "launch/graphs.hpp"
 #include "launch/idle_chain.hpp"
 
@@ -59,6 +61,14 @@ std::size_t launch_kernels(hipStream_t stream, std::size_t count, bool round_tri
   return count;
 }
 
+/// After a launch has ended, a thread of AMD's runtime still holds the executable and tidies its commands up.
+/// Destroying it then may leave the work to that thread, and in ROCm 6.4 may corrupt the heap.
+void let_runtime_release_launch() {
+  if (on_amd) {
+    emulator() ? let_emulator_catch_up() : let_other_threads_finish(true);
+  }
+}
+
 void time_launches(Bench& bench, const Graph& graph, bool round_trip, std::size_t counting) {
   CountedKernel kernel;
   const GraphExec executable = instantiate(graph);
@@ -69,6 +79,7 @@ void time_launches(Bench& bench, const Graph& graph, bool round_trip, std::size_
   };
   round_trip ? bench.time_completion(stream, launch) : bench.time_enqueue(stream, launch, 1);
   kernel.verify();
+  let_runtime_release_launch();
 }
 
 /// The runtime runs the branches on streams of its own.
@@ -104,6 +115,7 @@ void destroy_fan(Bench& bench) {
     HIP_CHECK(hipGraphLaunch(executable.get(), stream));
     kernel.expect(width + 2);
     synchronise(stream);
+    let_runtime_release_launch();
     timer.time([&] { executable.destroy(); });
   });
   kernel.verify();
