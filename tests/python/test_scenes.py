@@ -179,6 +179,12 @@ def test_a_finding_names_its_kind_and_states_no_noise_as_a_change(stage, edit, w
     assert "time: no clear change" in said
 
 
+def test_a_leak_that_grew_is_given_as_so_much_more(tmp_path):
+    stage = Stage(tmp_path, prepare=changed(retained_bytes=plus(800)))
+    said = " ".join(hipgauge(*stage.words("check", changed(retained_bytes=plus(1000)))).out.split())
+    assert "leaks 1,000 bytes more a call." in said
+
+
 def test_a_stall_is_named_with_its_length_and_period_even_by_one_run(stage):
     def stalling(one):
         stall = {"mean": (1.6 * one.metrics["p50"][0],), "stall_time": (480_000.0,), "stall_period": (100.0,)}

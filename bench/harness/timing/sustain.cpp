@@ -30,7 +30,16 @@ constexpr std::size_t most_samples_in_window = 8192;
 
 constexpr std::size_t most_windows_for_time = 4;
 constexpr std::size_t least_windows_for_growth = 4;
-constexpr std::size_t most_windows_for_growth = 8;
+constexpr std::size_t usual_windows_for_growth = 8;
+/// Blocks that wait in malloc's caches count as in use, so the heap wavers by some KiB where threads free
+/// each other's. A few slow calls cannot tell that from a leak, so uneven growth doubles the windows.
+constexpr std::size_t most_windows_for_growth = 32;
+/// Twice this must not be taken for a hang.
+constexpr Nanoseconds most_time_to_double = 20s;
+/// Uneven growth that comes to less than this in the later half of the windows is such wavering.
+constexpr double heap_wavering = 1 << 14;
+/// In even growth, no window has more than this many times another's.
+constexpr double evenness = 1.25;
 
 /// A mean this near its median, and other threads' time this small beside the call's, need no second window.
 constexpr double quiet_share = 0.05;
@@ -89,6 +98,21 @@ double total_growth(std::span<const Window> windows, double Holdings::*kind) {
   return growth;
 }
 
+bool heap_grows_unevenly(std::span<const Window> windows) {
+  const auto rate = [](const Window& window) { return window.growth.heap / window.calls; };
+  const auto [least, most] = std::ranges::minmax(windows.subspan(windows.size() / 2), {}, rate);
+  return lasting_growth(windows, &Holdings::heap) > 0 && rate(most) > evenness * rate(least);
+}
+
+double lasting_heap_growth(std::span<const Window> windows) {
+  const double rate = lasting_growth(windows, &Holdings::heap);
+  double calls = 0;
+  for (const Window& window : windows.subspan(windows.size() / 2)) {
+    calls += window.calls;
+  }
+  return heap_grows_unevenly(windows) && rate * calls < heap_wavering ? 0 : rate;
+}
+
 class Sustainer {
  public:
   Sustainer(const Budget& budget, const TakeSample& take_sample, const RuntimeCalls& runtime)
@@ -107,6 +131,9 @@ class Sustainer {
     held_ = holdings();
     do {
       add_window();
+      if (plan_is_too_short()) {
+        planned_windows_ *= 2;
+      }
     } while (time_is_in_doubt() || growth_is_in_doubt());
     return {.p99 = {}, .samples = rounds_.samples().size(), .sustained = readings()};
   }
@@ -244,8 +271,13 @@ class Sustainer {
     const auto too_much = [&](auto kind) {
       return total_growth(std::span(windows_).subspan(1), kind) > most_growth.*kind;
     };
-    return windows_.size() < most_windows_for_growth && std::ranges::any_of(kinds, grows) &&
+    return windows_.size() < planned_windows_ && std::ranges::any_of(kinds, grows) &&
            (windows_.size() < least_windows_for_growth || std::ranges::none_of(kinds, too_much));
+  }
+
+  [[nodiscard]] bool plan_is_too_short() const {
+    return windows_.size() == planned_windows_ && planned_windows_ < most_windows_for_growth &&
+           now() - began_ <= most_time_to_double && heap_grows_unevenly(windows_);
   }
 
   /// By how much each sample of a window, as a whole, took longer than the typical one.
@@ -291,7 +323,7 @@ class Sustainer {
     const auto retained = [&](auto kind) { return lasting_growth(windows_, kind); };
     RowCounters readings{{"retained_handles", retained(&Holdings::handles)}};
     if (heap_is_readable) {
-      readings["retained_bytes"] = retained(&Holdings::heap) + retained(&Holdings::mappings);
+      readings["retained_bytes"] = lasting_heap_growth(windows_) + retained(&Holdings::mappings);
     }
     if (device_answers_) {
       readings["retained_device_bytes"] = retained(&Holdings::device);
@@ -314,6 +346,8 @@ class Sustainer {
   // Both have their room from the start, since the heap is among the things measured.
   std::vector<double> sorted_;
   std::vector<Window> windows_;
+  std::size_t planned_windows_ = usual_windows_for_growth;
+  const Nanoseconds began_ = now();
   Nanoseconds call_cost_ = window_time;
   Holdings held_;
   /// A runtime may keep finished commands until the device is next waited for, which is no leak. Waiting also

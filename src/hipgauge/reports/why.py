@@ -86,9 +86,10 @@ def symptom(metric: Metric, value: float, details: Details, time: float | None, 
         more = " more" if usual > 0.1 else ""
         return f"keeps another thread busy for {units.duration(gain * time)}{more} a call"
     size = f"{gain:,.0f} bytes" if gain < 10_000 else units.size(gain)
+    more = " more" if usual > metric.offset else ""
     return {
-        "retained_bytes": f"leaks {size} a call",
-        "retained_device_bytes": f"leaks {size} of device memory a call",
+        "retained_bytes": f"leaks {size}{more} a call",
+        "retained_device_bytes": f"leaks {size}{more} of device memory a call",
         "retained_handles": f"leaks descriptors or threads, {gain:.2g} a call",
         "thread_waits": "waits for one of the runtime's own threads",
     }.get(metric.name, "")
