@@ -103,7 +103,7 @@ def _count(change: Change, details: Details, place: WorkCause | None) -> str:
     named = _gains(details, "syscalls_of:", both=False) if change.metric.name == "syscalls" else {}
     if calls := [_more_or_fewer(gain, name) for name, gain in named.items() if gain]:
         caller = where(place).partition(", ")[2] if place else ""
-        return ", ".join(filter(None, (units.listed(calls), caller)))
+        return ", ".join(filter(None, (units.listed(calls, most=8), caller)))
     gain = change.new - change.old
     said = f"{_more_or_fewer(gain, change.metric.noun + ('' if abs(gain) == 1 else 's'))} ({amount(change)})"
     return f"{said}, {where(place)}" if place else said
