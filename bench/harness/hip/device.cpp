@@ -4,10 +4,7 @@
 #include "kernels/kernels.hpp"
 
 namespace hipgauge {
-namespace {
 
-/// On AMD each of a stream's first 64 waits creates a signal, which is up to 7% of a short operation's work.
-/// Whether a count falls among them would depend on how many samples the benchmarks before it took.
 void fill_signal_pool(hipStream_t stream) {
   constexpr int waits = 80;
   for (int i = 0; i < waits; ++i) {
@@ -15,8 +12,6 @@ void fill_signal_pool(hipStream_t stream) {
     let_emulator_catch_up();
   }
 }
-
-}  // namespace
 
 std::string_view name(Priority priority) {
   constexpr std::array<std::string_view, priorities.size()> names{"low", "normal", "high"};

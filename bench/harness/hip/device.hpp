@@ -76,4 +76,8 @@ void run_one_kernel(hipStream_t stream);
 std::vector<Stream> make_used_streams(std::size_t count, unsigned flags,
                                       Priority priority = Priority::normal);
 
+/// On AMD each of a stream's first 64 waits creates a signal, which is up to 12% of a short operation's work.
+/// Whether a count falls among them would depend on how many samples came before it.
+void fill_signal_pool(hipStream_t stream);
+
 }  // namespace hipgauge

@@ -26,6 +26,8 @@ constexpr Nanoseconds cheap_window_time = 10ms;
 /// However fast the call, a helper thread that naps must get its turn.
 constexpr Nanoseconds least_window_time = 2ms;
 constexpr std::size_t least_rounds = 3;
+/// The emulator takes up to seconds for one call, and all windows together must not be taken for a hang.
+constexpr Nanoseconds most_window_time = 2s;
 constexpr std::size_t most_samples_in_window = 8192;
 
 constexpr std::size_t most_windows_for_time = 4;
@@ -182,7 +184,8 @@ class Sustainer {
       const std::size_t samples = rounds_.samples().size() - first_sample;
       const bool complete = rounds_.calls() - first_call >= length.calls && time >= length.time;
       const bool overlong = time >= 8 * window_time || samples >= most_samples_in_window;
-      if (rounds >= length.rounds && (complete || overlong)) {
+      const std::size_t due = time < most_window_time ? length.rounds : least_rounds;
+      if (rounds >= due && (complete || overlong)) {
         if (samples == 0) {
           throw Failure("the benchmark timed nothing");
         }
