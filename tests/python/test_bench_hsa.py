@@ -15,6 +15,7 @@ LIBRARY = """
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 struct Packet { unsigned short header, format; unsigned reserved; long signals[5], rest[2]; };
@@ -67,6 +68,7 @@ int hipEventSynchronize(void* event) {
   if (strstr(does, "rectangle")) hsa_amd_memory_async_copy_rect(0, 0, 0, 0, 0, 0, 0, 3);
   long value = 0;
   if (strstr(does, "poll") && hsa_amd_signal_wait_any(atoi(does), 0, 0, 0, 0, 0, &value) != value) abort();
+  if (strstr(does, "ioctl")) ioctl(-1, strtoul(does, nullptr, 16));
   if (strstr(does, "handler")) for (start_handlers(), asked = true; asked;) usleep(100);
   if (static int calls; strstr(does, "slow") && ++calls > 35) usleep(60000);
   return real(event);
@@ -75,19 +77,34 @@ int hipEventSynchronize(void* event) {
 """
 
 
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    path = tmp_path_factory.mktemp("hsa") / "libhsa-runtime64.so.1"
+# It takes these two functions from libc, as AMD's emulator does.
+EMULATOR = """
+extern "C" int mprotect() { for (volatile int i = 0; i < 99; i = i + 1) {} return 0; }
+extern "C" int ioctl() { return 0; }
+"""
+
+
+def compiled(source, path):
     subprocess.run(
-        ["c++", "-shared", "-fPIC", "-x", "c++", "-", "-o", path], input=LIBRARY, text=True, check=True
+        ["c++", "-shared", "-fPIC", "-x", "c++", "-", "-o", path], input=source, text=True, check=True
     )
     return path
 
 
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    return compiled(LIBRARY, tmp_path_factory.mktemp("hsa") / "libhsa-runtime64.so.1")
+
+
+@pytest.fixture(scope="module")
+def emulator(tmp_path_factory):
+    return compiled(EMULATOR, tmp_path_factory.mktemp("emulator") / "librocjitsu.so")
+
+
 @pytest.fixture
 def count(library, monkeypatch):
-    def row(does):
-        monkeypatch.setenv("LD_PRELOAD", str(library))
+    def row(does, *more_libraries):
+        monkeypatch.setenv("LD_PRELOAD", " ".join(map(str, [library, *more_libraries])))
         monkeypatch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0", prepend=":")
         monkeypatch.setenv("DOES", does)
         return measure("--count", f"--benchmark_filter=^{BENCHMARK}$")[1][BENCHMARK]
@@ -111,6 +128,15 @@ def test_a_wait_for_the_thread_that_runs_handlers_is_told_from_a_slow_call(count
     assert count(does)["thread_waits"] == waits
 
 
+@pytest.mark.parametrize("emulated", [False, True])
+def test_setting_or_awaiting_an_event_of_the_driver_is_no_system_call(count, emulator, emulated):
+    def system_calls(request):
+        return count(f"{request:x} ioctl", *[emulator] * emulated)["syscalls"]
+
+    set_event, wait_events, create_event = 0x40084B0A, 0xC0184B0C, 0xC0204B08
+    assert [system_calls(request) for request in (set_event, wait_events, create_event)] == [0, 0, 1]
+
+
 def test_without_hsa_neither_is_reported():
     row = measure("--count", f"--benchmark_filter=^{BENCHMARK}$")[1][BENCHMARK]
     assert "instructions" in row
@@ -118,13 +144,8 @@ def test_without_hsa_neither_is_reported():
 
 
 def test_a_call_that_the_emulator_takes_from_libc_is_one_instruction_and_one_system_call(
-    tmp_path, monkeypatch
+    emulator, monkeypatch
 ):
-    emulator = tmp_path / "librocjitsu.so"
-    source = 'extern "C" int mprotect() { for (volatile int i = 0; i < 99; i = i + 1) {} return 0; }'
-    subprocess.run(
-        ["c++", "-shared", "-fPIC", "-x", "c++", "-", "-o", emulator], input=source, text=True, check=True
-    )
     monkeypatch.setenv("LD_PRELOAD", str(emulator))
     monkeypatch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0", prepend=":")
     row = measure("--count", "--benchmark_filter=^event/query$", syscall="hipEventQuery:2")[1]["event/query"]

@@ -146,6 +146,7 @@ void on_step(ucontext_t& context) {
     return;
   }
   Step& step = record(address, registers[REG_RSP], instruction);
+  step.second_argument = static_cast<std::uint32_t>(registers[REG_RSI]);
   watch_hsa(registers, step);
   if (std::ranges::any_of(stepping.opaque, [&](const Segment& code) { return code.holds(address); })) {
     step.kind = Step::Kind::plain;

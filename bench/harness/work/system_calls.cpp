@@ -1,5 +1,6 @@
 #include "harness/work/system_calls.hpp"
 
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -95,6 +96,13 @@ bool is_pause(long number) {
 #endif
   };
   return std::ranges::count(pauses, number) != 0;
+}
+
+bool is_wake_or_sleep(long number, std::uint32_t request) {
+  // HSA's signals use the events of AMD's kernel driver as a mutex uses a futex. See linux/kfd_ioctl.h.
+  constexpr std::uint32_t set_event = _IOC(_IOC_WRITE, 'K', 0x0A, 8);
+  constexpr std::uint32_t wait_events = _IOC(_IOC_READ | _IOC_WRITE, 'K', 0x0C, 24);
+  return number == SYS_futex || (number == SYS_ioctl && (request == set_event || request == wait_events));
 }
 
 }  // namespace hipgauge

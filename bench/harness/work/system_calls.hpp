@@ -15,4 +15,8 @@ std::string syscall_name(std::uint16_t number);
 /// Whether it yields, sleeps or polls, as a wait does in each of its rounds.
 bool is_pause(long number);
 
+/// Whether it wakes a sleeping thread, or sleeps until it is woken. Such a call is made only if the other
+/// side happens to be asleep or late. `request` is its second argument.
+bool is_wake_or_sleep(long number, std::uint32_t request);
+
 }  // namespace hipgauge

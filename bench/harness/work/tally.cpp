@@ -1,7 +1,6 @@
 #include "harness/work/tally.hpp"
 
 #include <dlfcn.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
 #include <set>
@@ -91,7 +90,7 @@ void mark_syscalls(Trace& trace) {
       step.kind = Step::Kind::syscall;
       step.syscall_number = found->second;
     }
-    if (step.kind == Step::Kind::syscall && step.syscall_number != SYS_futex) {
+    if (step.kind == Step::Kind::syscall && !is_wake_or_sleep(step.syscall_number, step.second_argument)) {
       step.counts_as_syscall =
           !is_pause(step.syscall_number) || waits.emplace(step.syscall_number, step.stack).second;
     }

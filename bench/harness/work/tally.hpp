@@ -11,8 +11,8 @@ struct Tally {
   std::size_t runtime_instructions = 0;
   /// Those inside malloc, free and their kin, which depend on the state of the heap.
   std::size_t allocator_instructions = 0;
-  /// Without futex, which is called only if another thread is asleep or in the way. A wait's yielding,
-  /// sleeping or polling is one, however many rounds it takes.
+  /// Without those that wake a thread or wait to be woken. A wait's yielding, sleeping or polling is one,
+  /// however many rounds it takes.
   std::size_t syscalls = 0;
   /// Locked instructions, without those of the allocator, condition variables and semaphores. To take or
   /// release a mutex is at most one.

@@ -24,6 +24,8 @@ struct Step {
   std::uint16_t syscall_number = 0;
   /// The packets and dependencies that it hands to HSA.
   std::uint16_t packets = 0;
+  /// Of a system call or a function that starts here: an ioctl's is its request.
+  std::uint32_t second_argument = 0;
 };
 
 struct Trace {
