@@ -62,9 +62,7 @@ void query_busy(Bench& bench) {
 template <class GetEvent>
 void wait_for_pending(Bench& bench, unsigned stream_flags, GetEvent event) {
   const std::vector<Stream> waiting = make_used_streams(1, stream_flags);
-  if (on_amd) {
-    fill_signal_pool(waiting.front().get());
-  }
+  fill_signal_pool(waiting.front().get());
   RunningKernel kernel(bench.device());
   bench.sample([&, busy = bench.stream(), stream = waiting.front().get()](Timer& timer) {
     hipEvent_t pending = event();

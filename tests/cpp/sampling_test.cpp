@@ -3,23 +3,14 @@
 #include <gtest/gtest.h>
 
 #include "harness/errors.hpp"
+#include "virtual_clock.hpp"
 
 namespace hipgauge {
 namespace {
 
 using namespace std::chrono_literals;
 
-class Sampling : public testing::Test {
- protected:
-  void SetUp() override {
-    ASSERT_TRUE(clock_is_virtual()) << "set HIPGAUGE_SIM_CLOCK=virtual, as ctest does";
-  }
-
-  static void pass(Nanoseconds time) {
-    for (const auto start = now(); now() - start < time;) {
-    }
-  }
-};
+using Sampling = OnVirtualClock;
 
 Summary of_counting(std::size_t samples, std::size_t batch) {
   Timer timer;

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "harness/timing/process_state.hpp"
+#include "virtual_clock.hpp"
 
 namespace hipgauge {
 namespace {
@@ -10,10 +11,10 @@ namespace {
 using namespace std::chrono_literals;
 
 /// The heap under a call so slow that a window has only three of them.
-class SlowCalls : public testing::Test {
+class SlowCalls : public OnVirtualClock {
  protected:
   void SetUp() override {
-    ASSERT_TRUE(clock_is_virtual()) << "set HIPGAUGE_SIM_CLOCK=virtual, as ctest does";
+    OnVirtualClock::SetUp();
     if (!heap_is_readable) {
       GTEST_SKIP() << "a sanitizer has its own heap";
     }
@@ -23,10 +24,7 @@ class SlowCalls : public testing::Test {
   /// `bytes` says how much the call with a given number keeps.
   double retained(const std::function<std::size_t(std::size_t)>& bytes) {
     const auto take_sample = [&](Timer& timer) {
-      timer.time([] {
-        for (const auto start = now(); now() - start < 1ms;) {
-        }
-      });
+      timer.time([] { pass(1ms); });
       kept_.emplace_back(bytes(calls()));
     };
     const RuntimeCalls runtime{.device_memory = [] { return std::nullopt; }, .finish = [] {}};

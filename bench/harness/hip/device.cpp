@@ -6,7 +6,7 @@
 namespace hipgauge {
 
 void fill_signal_pool(hipStream_t stream) {
-  constexpr int waits = 80;
+  constexpr int waits = on_amd ? 80 : 0;
   for (int i = 0; i < waits; ++i) {
     run_one_kernel(stream);
     let_emulator_catch_up();
@@ -77,10 +77,8 @@ Device::Device(int index) : index_(index), properties_(device_properties(index))
       fill_queue_pool(priority);
     }
   }
-  if (on_amd) {
-    fill_signal_pool(nullptr);
-    fill_signal_pool(stream());
-  }
+  fill_signal_pool(nullptr);
+  fill_signal_pool(stream());
 }
 
 std::uint64_t Device::ticks_per_second() {

@@ -75,24 +75,19 @@ struct Window {
   [[nodiscard]] double batch() const { return calls / static_cast<double>(end - begin); }
 };
 
-/// Growth for each call that is still going on at the end: the smaller of the last two quarters'. A pool
-/// fills early, or in one step.
-double lasting_growth(std::span<const Window> windows, double Holdings::*kind) {
-  const auto rate = [&](std::span<const Window> part) {
-    double growth = 0;
-    double calls = 0;
-    for (const Window& window : part) {
-      growth += window.growth.*kind;
-      calls += window.calls;
-    }
-    return std::max(growth / calls, 0.0);
-  };
-  const auto late = windows.subspan(windows.size() / 2);
-  const std::size_t half = late.size() / 2;
-  return half == 0 ? rate(late) : std::min(rate(late.first(half)), rate(late.subspan(half)));
+using Windows = std::span<const Window>;
+
+Windows later_half(Windows windows) { return windows.subspan(windows.size() / 2); }
+
+double total_calls(Windows windows) {
+  double calls = 0;
+  for (const Window& window : windows) {
+    calls += window.calls;
+  }
+  return calls;
 }
 
-double total_growth(std::span<const Window> windows, double Holdings::*kind) {
+double total_growth(Windows windows, double Holdings::*kind) {
   double growth = 0;
   for (const Window& window : windows) {
     growth += window.growth.*kind;
@@ -100,19 +95,24 @@ double total_growth(std::span<const Window> windows, double Holdings::*kind) {
   return growth;
 }
 
-bool heap_grows_unevenly(std::span<const Window> windows) {
+/// Growth for each call that is still going on at the end: the smaller of the last two quarters'. A pool
+/// fills early, or in one step.
+double lasting_growth(Windows windows, double Holdings::*kind) {
+  const auto rate = [&](Windows part) { return std::max(total_growth(part, kind) / total_calls(part), 0.0); };
+  const Windows late = later_half(windows);
+  const std::size_t half = late.size() / 2;
+  return half == 0 ? rate(late) : std::min(rate(late.first(half)), rate(late.subspan(half)));
+}
+
+bool heap_grows_unevenly(Windows windows) {
   const auto rate = [](const Window& window) { return window.growth.heap / window.calls; };
-  const auto [least, most] = std::ranges::minmax(windows.subspan(windows.size() / 2), {}, rate);
+  const auto [least, most] = std::ranges::minmax(later_half(windows), {}, rate);
   return lasting_growth(windows, &Holdings::heap) > 0 && rate(most) > evenness * rate(least);
 }
 
-double lasting_heap_growth(std::span<const Window> windows) {
+double lasting_heap_growth(Windows windows) {
   const double rate = lasting_growth(windows, &Holdings::heap);
-  double calls = 0;
-  for (const Window& window : windows.subspan(windows.size() / 2)) {
-    calls += window.calls;
-  }
-  return heap_grows_unevenly(windows) && rate * calls < heap_wavering ? 0 : rate;
+  return heap_grows_unevenly(windows) && rate * total_calls(later_half(windows)) < heap_wavering ? 0 : rate;
 }
 
 class Sustainer {
@@ -269,8 +269,7 @@ class Sustainer {
   }
 
   [[nodiscard]] bool growth_is_in_doubt() const {
-    const auto late = std::span(windows_).subspan(windows_.size() / 2);
-    const auto grows = [&](auto kind) { return total_growth(late, kind) > 0; };
+    const auto grows = [&](auto kind) { return total_growth(later_half(windows_), kind) > 0; };
     const auto too_much = [&](auto kind) {
       return total_growth(std::span(windows_).subspan(1), kind) > most_growth.*kind;
     };
@@ -308,9 +307,7 @@ class Sustainer {
       passed += length = *delay;
     }
     std::vector<double> stalls;
-    double calls = 0;
     for (const Window& each : windows_) {
-      calls += each.calls;
       std::ranges::copy_if(delays(each), std::back_inserter(stalls),
                            [&](double delay) { return delay > length / 2 && delay < 2 * length; });
     }
@@ -318,7 +315,7 @@ class Sustainer {
     if (stands_out && stalls.size() >= windows_.size()) {
       std::ranges::sort(stalls);
       readings["stall_time"] = quantile(stalls, 0.5);
-      readings["stall_period"] = calls / static_cast<double>(stalls.size());
+      readings["stall_period"] = total_calls(windows_) / static_cast<double>(stalls.size());
     }
   }
 
