@@ -152,6 +152,13 @@ def test_what_the_emulator_cannot_run_is_skipped_with_the_reason(preloaded, tmp_
     assert ("HSA_ENABLE_SDMA=0" in run.worst(f"memcpy/h2d/pinned/{pitched}").message) == (dma == "1")
 
 
+def test_an_operation_too_long_to_count_on_a_gpu_is_counted(preloaded, tmp_path, monkeypatch):
+    monkeypatch.setenv("HIPGAUGE_SIM_WORK", "hipModuleUnload:310000")
+    result = hipgauge("run", "-o", tmp_path / "run", "--bench", preloaded, "--filter", "^module/unload$")
+    [(found,)] = load_run(tmp_path / "run").work.repetitions("module/unload", "runtime_instructions")
+    assert (result.code, found > 310_000) == (0, True)
+
+
 # Like AMD's runtime, it polls until the GPU is done, and does more in the first 64 waits for a stream.
 RUNTIME = """
 #include <atomic>

@@ -9,6 +9,7 @@
 #include <regex>
 
 #include "harness/json.hpp"
+#include "harness/machine/emulator.hpp"
 
 namespace hipgauge {
 
@@ -22,6 +23,7 @@ Measures what the HIP runtime costs, in one process. `hipgauge run` starts sever
   --no-bind                   do not bind to the GPU's NUMA node
   --count                     count each benchmark's work (instructions) in place of timing it
   --max-steps=N               with --count, give up on a longer operation (default: 300000)
+                              Under AMD's emulator the default is 1000000.
   --sustain=NAME              give only the benchmarks so named the sustained repetition, which looks for
                               stalls, other threads' work and leaks (default: all; with --count, none)
   --no-sustain                give it to none
@@ -226,6 +228,9 @@ std::function<bool(const std::string&)> matcher(const std::string& filter) {
 
 Options parse_options(std::span<const std::string> arguments) {
   Options options;
+  if (emulator()) {
+    options.budget.max_steps = emulated_max_steps;
+  }
   // The harness filters and warms up, so the library must do neither, whatever its variables say.
   options.library_arguments = {printable(arguments.front()), "--benchmark_filter=.",
                                "--benchmark_min_warmup_time=0"};

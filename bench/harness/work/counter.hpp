@@ -12,6 +12,9 @@ namespace hipgauge {
 
 /// At about 10 us a step, this is 3 s.
 inline constexpr std::size_t default_max_steps = 300'000;
+/// Under the emulator an operation that is not counted has no time to be judged by either. This takes in a
+/// cold stream's creation and a module's loading.
+inline constexpr std::size_t emulated_max_steps = 1'000'000;
 
 using Counters = std::map<std::string, std::size_t>;
 

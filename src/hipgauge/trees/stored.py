@@ -12,7 +12,7 @@ from hipgauge.trees.tree import STORED_COUNTS, CallNode, CallTree, Frame
 T = TypeVar("T")
 
 MAX_NODES = 500_000
-"""Of one tree. An operation is counted for at most 300,000 steps by default."""
+"""Of one tree. By default an operation is counted for at most a million steps, and a call takes two."""
 MAX_FRAMES = 1_000_000
 _LONGEST_TEXT = 500
 
