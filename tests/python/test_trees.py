@@ -95,16 +95,38 @@ def test_one_more_use_of_a_common_function_is_charged_to_the_line_that_uses_it()
     )
 
 
-def test_a_guard_that_now_locks_is_named_where_it_is_made():
+@pytest.mark.parametrize("scope", ["Guard::", ""])
+def test_a_guard_that_now_locks_is_named_where_it_is_made(scope):
     def guard(locks):
-        made, unmade = "launch@a.cpp:3 > Guard::Guard@m.cpp:1", "launch@a.cpp:60 > Guard::~Guard@m.cpp:5"
+        made, unmade = f"launch@a.cpp:3 > {scope}Guard@m.cpp:1", f"launch@a.cpp:60 > {scope}~Guard@m.cpp:5"
         return {
             made: (2, 0, 0, 0),
             f"{made} > lock": (9, locks, 0, 0),
             f"{unmade} > unlock": (9, 2 * locks, 0, 0),
         }
 
-    assert said(guard(0), guard(1), "atomics").startswith("all in launch (a.cpp:3): 67% in Guard::~Guard")
+    assert said(guard(0), guard(1), "atomics").startswith(f"all in launch (a.cpp:3): 67% in {scope}~Guard")
+
+
+def test_a_line_with_a_number_is_named_before_merged_code_that_gained_about_as_much():
+    old = {"sync@a.cpp:7 > wait@b.cpp:1": 2500}
+    new = {"sync@a.cpp:7 > wait@b.cpp:1": 2700, "sync@a.cpp:0 > release@b.cpp:9": 220}
+    assert said(old, new).startswith("all in sync (a.cpp:7)")
+
+
+@pytest.mark.parametrize(
+    ("function", "line", "caller"),
+    [
+        ("std::allocator<int>::allocate", 162, "record (marker.cpp:29)"),
+        ("allocate", 162, "record (marker.cpp:29)"),
+        ("hip::grow", 162, "hip::grow (new_allocator.h:162)"),
+        ("grow", 0, "grow (new_allocator.h)"),
+    ],
+)
+def test_the_standard_headers_work_is_charged_to_the_code_that_uses_them(function, line, caller):
+    inlined = f"{API} > record@src/marker.cpp:29 > {function}@/usr/include/c++/12/bits/new_allocator.h:{line}"
+    more = RECORD | {f"{inlined} > libc/malloc": (30, 0, 1, 0)}
+    assert said(RECORD, more, "allocations").startswith(f"all in malloc, called from {caller}")
 
 
 def test_allocations_and_system_calls_name_their_callers():

@@ -95,6 +95,13 @@ def _symbols(tree: CallTree) -> Mapping[str, _Symbols]:
     }
 
 
+def _is_from_standard_headers(frame: Frame) -> bool:
+    if frame.function.startswith(_STANDARD_HEADERS):
+        return True
+    # With -g1, an inlined function has no namespace, and only its line tells whose it is.
+    return "::" not in frame.function and frame.line > 0 and "/include/c++/" in frame.file
+
+
 def _function_of(frame: Frame, caller: Function, is_told_apart: Callable[[Frame], bool]) -> Function | None:
     """None where the frame's work belongs to the line that called it."""
     name, library = frame.function, frame.library
@@ -102,7 +109,7 @@ def _function_of(frame: Frame, caller: Function, is_told_apart: Callable[[Frame]
         return Function(name, library)
     if library == EXECUTABLE and (_HARNESS.match(name) or not is_told_apart(frame)):
         return None
-    if name.startswith(_STANDARD_HEADERS) or not is_told_apart(frame):
+    if _is_from_standard_headers(frame) or not is_told_apart(frame):
         return None if caller.library == library else Function("", library)
     return Function(name, library)
 

@@ -165,6 +165,11 @@ class _CauseSearch:
         if callee is None:  # its own work, and the calls whose work did not only move here
             gained = [function for function, share in self._by_callee(account).items() if share > _NOISE]
             # A destructor runs at a closing brace, and its constructor's line says more.
-            made = {function.name.rpartition("::")[0] for function in gained if "::~" not in function.name}
-            counted += (one for one in gained if one.name.partition("::~")[0] not in made)
+            destructors = {f"~{_unqualified(function)}" for function in gained}
+            counted += (function for function in gained if _unqualified(function) not in destructors)
         return PathStep(account.function, line_that_gained(before, after, counted), self._is_changed(account))
+
+
+def _unqualified(function: Function) -> str:
+    """With `-g1`, this is all that is known of an inlined function's name."""
+    return function.name.rpartition("::")[2]

@@ -38,9 +38,9 @@ def line_that_gained(
         gains = {line: amount(work - earlier) for line, work in after.items()}
         least = _TELLING_SHARE * (sum(map(amount, after.values())) - amount(earlier)) if before else 0.0
     most = max(gains.values(), default=0)
-    best = min(
-        (line for line, gain in gains.items() if gain >= min(_AS_MUCH * most, most)), default=SourceLine()
-    )
+    leading = [line for line, gain in gains.items() if gain >= min(_AS_MUCH * most, most)]
+    # Code that the compiler has merged from several lines has no number.
+    best = min(leading, key=lambda line: (not line.number, line), default=SourceLine())
     return best if gains.get(best, 0) > max(least, 0) else SourceLine(best.file)
 
 
