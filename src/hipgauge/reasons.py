@@ -29,6 +29,7 @@ class Cause(Enum):
     ZERO_COUNT = auto()
     COLLAPSED = auto()
     WORK_MAY_HAVE_MOVED = auto()
+    COUNTED_BY_OLDER = auto()
     STRICT = auto()
 
     # Remarks on a change

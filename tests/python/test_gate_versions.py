@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 from gates import QUIET, code, having, warnings
-from synthetic import CONTROLS, SUITE, make_run
+from synthetic import CONTROLS, SUITE, counted, make_run
 
 from hipgauge.baseline.learn import learn
 from hipgauge.gate.judgement import judge
@@ -54,3 +54,19 @@ def test_an_older_executable_with_nothing_to_compare_does_not_pass():
     newer = learn([of_version("0.10.0", seed) for seed in range(5)], print)
     assert code(judge(of_version("0.9.0", without=ADDED), newer, Options())) == 0
     assert code(judge(of_version("0.9.0", without=SUITE), newer, Options())) == 3
+
+
+@pytest.mark.parametrize(
+    ("version", "work", "expected"),
+    [("0.9.0", 1.02, 0), ("0.9.0", 1.1, 3), ("0.9.0", 1.3, 1), ("0.10.0", 1.1, 1), ("0.11.0", 1.1, 1)],
+)
+def test_a_small_rise_in_an_older_executables_count_gets_no_verdict(version, work, expected):
+    newer = learn([counted(of_version("0.10.0", seed)) for seed in range(5)], print)
+    assert code(judge(counted(of_version(version), {"event/record": work}), newer, Options())) == expected
+
+
+def test_an_older_executable_answers_for_a_count_that_its_own_version_gave():
+    both = learn(
+        [counted(of_version(version, seed)) for seed, version in enumerate(["0.9.0", "0.10.0"])], print
+    )
+    assert code(judge(counted(of_version("0.9.0"), {"event/record": 1.1}), both, Options())) == 1

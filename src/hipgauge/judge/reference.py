@@ -80,6 +80,12 @@ class Contrast:
             self._remark(Cause.OTHER_DISPATCH, thread=self._context["dispatch"])
         return differs
 
+    def is_older_than_counts(self, name: str) -> bool:
+        """Whether only later releases than the run's have counted this benchmark for the reference."""
+        own = fingerprint.executable_version(self._context)
+        theirs = (fingerprint.executable_version(self._old.contexts[run]) for run in self._counted(name))
+        return bool(own) and own < min(theirs, default=own)
+
     def details(self, name: str) -> Details:
         """A time that only the reference has stands for both sides, and any other value alone is new."""
         sides = (side.benchmarks.get(name) for side in (self._old.coverage, self._new.coverage))

@@ -14,6 +14,7 @@ from hipgauge.judge.reference import Contrast, Reference
 from hipgauge.judge.steady import steady_change
 from hipgauge.metric import Metric
 from hipgauge.reasons import Cause, Reason
+from hipgauge.stats.constants import LARGEST_FLICKER
 from hipgauge.summary.complete import shortfalls
 from hipgauge.summary.summaries import Summaries
 from hipgauge.verdict import Change, Result, Verdict
@@ -59,7 +60,8 @@ def judge_run(
             reference.unsteadiness(name, metric),
         )
         runs = len(reference.level(name, metric))
-        return replace(steady_change(metric, old, new, tolerated, learned), main=role.main, samples=runs)
+        steady = replace(steady_change(metric, old, new, tolerated, learned), main=role.main, samples=runs)
+        return _unless_outdated(steady, name, contrast)
 
     def result(name: str, pairing: Pairing) -> Result:
         if name in machine and not any(reason.blocks for reason in pairing.reasons):
@@ -87,6 +89,14 @@ def judge_run(
 def _roles(pairing: Pairing) -> list[Role]:
     main = [Role(pairing.main, True)] if pairing.main else []
     return [*main, *(Role(metric, False) for metric in pairing.others)]
+
+
+def _unless_outdated(change: Change, name: str, contrast: Contrast) -> Change:
+    """An older release counts a benchmark among other neighbours, which can explain a small rise."""
+    rose_a_little = change.is_work and change.significant and 0 < change.size <= LARGEST_FLICKER
+    if rose_a_little and contrast.is_older_than_counts(name):
+        return replace(change, significant=False, reason=Reason(Cause.COUNTED_BY_OLDER))
+    return change
 
 
 def _control(name: str, pairing: Pairing, contrast: Contrast) -> Result:

@@ -37,6 +37,7 @@ _PHRASES: dict[Cause, str | Callable[[Mapping[str, Any]], str]] = {
     Cause.ZERO_COUNT: "its count of instructions is zero",
     Cause.COLLAPSED: "its count collapsed from {old:,.0f} to {new:,.0f} instructions, while its time stayed",
     Cause.WORK_MAY_HAVE_MOVED: "less work, but it may have moved to the thread that now dispatches",
+    Cause.COUNTED_BY_OLDER: "a little more work, but an older hipgauge counted it: use the newer executable",
     Cause.STRICT: "inconclusive, which --strict does not let pass",
     # Remarks on a change
     Cause.MOSTLY_FAR_SLOWER: "far slower in {slow} of {processes} processes",
