@@ -19,6 +19,8 @@ from hipgauge.read.limits import MAX_BYTES, MAX_NESTING, MAX_ROWS, MAX_VALUES, r
 
 GZIP_MAGIC = b"\x1f\x8b"
 
+_PIECE = 8 << 20
+"""Most files fit into one, and are then never copied."""
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _TOKEN = re.compile(
     rf"""(?:"[^"\\\x00-\x1f]*+" | [^"a-zA-Z+-]++ | [eE][+-]?)++  # sound as it is, and passed in one step
@@ -61,16 +63,17 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
-    content = io.BytesIO()
+    pieces, size = [], 0
     try:
         with opened(path) as file:
-            while piece := file.read1(1 << 20):  # `read` would lose all that came before a cut
-                content.write(piece)
-                require_within(math.ceil(content.tell() / 2**20), limit >> 20, "MiB", path)
+            while piece := file.read1(_PIECE):  # `read` would lose all that came before a cut
+                pieces.append(piece)
+                size += len(piece)
+                require_within(math.ceil(size / 2**20), limit >> 20, "MiB", path)
     except CutOffError as error:
-        error.text = as_text(content.getvalue(), path)
+        error.text = as_text(b"".join(pieces), path)
         raise
-    return content.getvalue()
+    return b"".join(pieces)
 
 
 def as_text(data: bytes, path: Path) -> str:
