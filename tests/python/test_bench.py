@@ -8,6 +8,8 @@ import re
 import pytest
 from executable import catalogue, failures, measure, start
 
+from hipgauge.read import load_process
+
 ROUND_TRIP = "--benchmark_filter=^launch/round_trip$"
 
 
@@ -92,6 +94,24 @@ def test_csv_has_the_same_columns_for_every_row():
     process = start("--benchmark_filter=^(event/query|launch/round_trip)$", "--benchmark_format=csv")
     rows = {row["name"]: row for row in csv.DictReader(process.stdout.splitlines())}
     assert float(rows["launch/round_trip"]["p99"]) > float(rows["event/query"]["p50"]) > 0
+
+
+def test_csv_is_read_as_the_same_measurements_as_json(tmp_path):
+    def read(kind):
+        path = tmp_path / f"result.{kind}"
+        chosen = "--benchmark_filter=^(event/query|launch/round_trip|launch/contended/host_threads:4)$"
+        start(chosen, f"--benchmark_out={path}", f"--benchmark_out_format={kind}")
+        return load_process(path).measurements
+
+    from_csv, from_json = read("csv"), read("json")
+    assert from_csv.keys() == from_json.keys()
+    assert {one.gate_p99 for one in from_json.values()} == {False, True}
+    for name, one in from_json.items():
+        assert (from_csv[name].status, from_csv[name].gate_p99) == (one.status, one.gate_p99)
+        assert ("p99" in from_csv[name].metrics) == ("p99" in one.metrics)
+    assert from_csv["event/query"].metrics["p50"] == pytest.approx(
+        from_json["event/query"].metrics["p50"], rel=1e-5
+    )
 
 
 def test_the_context_is_a_fingerprint_without_secrets(monkeypatch):

@@ -1,11 +1,13 @@
 """Google Benchmark's CSV, as it writes it and as spreadsheets save it."""
 
+import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from hipgauge.errors import InputError
+from hipgauge.metric import TYPICAL_TIMES
 from hipgauge.read.cells import csv_rows, delimiter_of
 from hipgauge.read.limits import MAX_ROWS, MAX_VALUES, require_within
 
@@ -65,4 +67,9 @@ def _row(columns: Sequence[str], cells: Sequence[str], delimiter: str, place: st
                 ) from error
     if row.get("error_occurred", "").lower() == "false" and "real_time" not in row:
         row |= {"skipped": True, "skip_message": row.get("error_message")}
-    return row
+    return {column: value for column, value in row.items() if not _is_filler(column, value)}
+
+
+def _is_filler(column: str, value: object) -> bool:
+    """Every row must have every counter, so hipgauge-bench writes NaN for those that a benchmark lacks."""
+    return isinstance(value, float) and math.isnan(value) and column not in (*TYPICAL_TIMES, "cpu_time")
