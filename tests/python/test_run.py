@@ -86,6 +86,7 @@ def test_no_gpu_exits_3_and_leaves_the_folder_free(fake, out, monkeypatch):
     result = run(fake, out)
     assert result.code == 3
     assert "no GPU" in result.err
+    assert "--platform sim" in result.err  # a driver's device files can be there with no GPU
     assert run(fake, out).code == 0
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from hipgauge.errors import CannotVouchError, HipgaugeError, InputError
 from hipgauge.fingerprint import device_of
 from hipgauge.measure.child import Exit, run_child
-from hipgauge.measure.locate import NAME
+from hipgauge.measure.locate import NAME, TRY_SIM
 from hipgauge.measure.losses import Loss, Losses, blame
 from hipgauge.measure.request import Request
 from hipgauge.model import Process, Status, filter_for, is_control
@@ -231,7 +231,7 @@ class Bench:
         if self.is_ours and ending.status == _Code.USAGE:
             return InputError(cause)
         if self.is_ours and ending.status == _Code.NO_GPU:
-            return CannotVouchError(cause)
+            return CannotVouchError(f"{cause} {TRY_SIM}")
         if ending.status == -signal.SIGXFSZ:
             return InputError(f"{self.path}: cannot write: File too large (see ulimit -f)")
         if "unrecognized command-line flag" in ending.err:

@@ -12,6 +12,7 @@ from hipgauge.measure import installations
 NAME = "hipgauge-bench"
 PLATFORMS = ("amd", "nvidia", "sim")
 SEARCH_PATH = "LD_LIBRARY_PATH"
+TRY_SIM = "To try hipgauge on a simulated runtime, pass --platform sim"
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _INSTALLED = _PACKAGE / "native"
@@ -91,7 +92,7 @@ def _present_platform() -> str:
     if not present:
         raise CannotVouchError(
             "no GPU found: there is no /dev/kfd (AMD) and no /dev/nvidiactl (NVIDIA). Load the GPU's driver, "
-            "or give the container the GPU. To try hipgauge on a simulated runtime, pass --platform sim"
+            f"or give the container the GPU. {TRY_SIM}"
         )
     # Many processors have an AMD GPU built in, which nobody computes on unless ROCm is installed.
     return present[0] if len(present) == 1 or installations.installed_rocm() else present[-1]
