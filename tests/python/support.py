@@ -2,6 +2,7 @@
 
 import io
 import os
+import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,4 +40,11 @@ def sim_bench():
     """The executable built on the simulated runtime."""
     path = Path(os.environ.get("HIPGAUGE_TEST_BENCH", ROOT / "build" / "sim" / "hipgauge-bench"))
     assert path.exists(), f"{path} is not built: run scripts/test.sh"
+    return path
+
+
+def compiled(source, path, *flags):
+    """A shared library from C++ source, for a test to preload."""
+    command = ["c++", "-shared", "-fPIC", *flags, "-x", "c++", "-", "-o", path]
+    subprocess.run(command, input=source, text=True, check=True)
     return path

@@ -1,9 +1,8 @@
 """What counting makes of AMD's HSA library, for which a small one stands in here. No GPU is emulated."""
 
-import subprocess
-
 import pytest
 from executable import measure, needs_counting
+from support import compiled
 
 pytestmark = needs_counting
 
@@ -82,13 +81,6 @@ EMULATOR = """
 extern "C" int mprotect() { for (volatile int i = 0; i < 99; i = i + 1) {} return 0; }
 extern "C" int ioctl() { return 0; }
 """
-
-
-def compiled(source, path):
-    subprocess.run(
-        ["c++", "-shared", "-fPIC", "-x", "c++", "-", "-o", path], input=source, text=True, check=True
-    )
-    return path
 
 
 @pytest.fixture(scope="module")

@@ -1,12 +1,10 @@
 """Runs from an emulated GPU, and what the runtime's switches mean for a verdict."""
 
 import json
-import os
-import subprocess
 from dataclasses import replace
 
 import pytest
-from support import hipgauge, sim_bench
+from support import compiled, hipgauge, sim_bench
 from synthetic import counted, make_run, write_run
 
 from hipgauge.fingerprint import device_of
@@ -125,8 +123,7 @@ def test_reports_say_that_priorities_are_ignored(judge, stored, priorities):
 @pytest.fixture
 def preloaded(tmp_path, monkeypatch):
     """The simulated runtime, beside an empty library that has the emulator's name."""
-    library = tmp_path / "librocjitsu.so"
-    subprocess.run(["c++", "-shared", "-x", "c++", os.devnull, "-o", library], check=True)
+    library = compiled("", tmp_path / "librocjitsu.so")
     monkeypatch.setenv("LD_PRELOAD", str(library))
     monkeypatch.delenv("HSA_ENABLE_SDMA", raising=False)
     return sim_bench()
@@ -192,8 +189,7 @@ extern "C" int hipStreamSynchronize(void* stream) {
 @pytest.fixture
 def count_in_hsa(preloaded, tmp_path, monkeypatch):
     hsa = tmp_path / "libhsa-runtime64.so.1"
-    command = ["c++", "-shared", "-fPIC", f"-Wl,-soname,{hsa.name}", "-x", "c++", "-", "-o", hsa]
-    subprocess.run(command, input=RUNTIME, text=True, check=True)
+    compiled(RUNTIME, hsa, f"-Wl,-soname,{hsa.name}")
     monkeypatch.setenv("LD_PRELOAD", str(hsa), prepend=":")
 
     def count(row, milliseconds="0"):
